@@ -1,0 +1,1 @@
+//! The C-like printing that spivot's text backends share.

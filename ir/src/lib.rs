@@ -1,0 +1,37 @@
+//! The IR that every spivot frontend produces and every backend consumes. `ARCHITECTURE.md` states its invariants.
+//!
+//! This crate is an implementation detail of `spivot` and makes no promise of stability.
+
+mod builder;
+mod decorations;
+mod diagnostic;
+mod effects;
+mod module;
+mod region;
+mod rewrite;
+pub mod spirv;
+mod symbols;
+mod types;
+mod values;
+mod views;
+
+pub use builder::Builder;
+pub use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap, packed_option::PackedOption};
+pub use decorations::{Annotation, Decorations};
+pub use diagnostic::{Error, ErrorKind, Result, Span, Warning};
+pub use effects::Effects;
+pub use module::{EntryPoint, Function, FunctionId, Line, Mode, Module, Origin, Source};
+pub use region::{Case, Construct, ConstructKind, Join, Label, Loop, Region, Statement, Terminator};
+pub use rewrite::{Rewrite, Substitution};
+pub use spirv::Op;
+pub use symbols::Symbol;
+pub use types::{
+    Contents, Image, Length, MatrixLayout, Member, Pointer, Scalar, Stride, Struct, Type, TypeData, Types,
+};
+pub use values::{Node, Place, Value};
+pub use views::{ImageAccess, MemoryOperands};
+
+/// How deeply constructs may nest: SPIR-V's own limit. It bounds the recursion of every walk over regions.
+pub const MAX_NESTING: usize = 1023;
+/// How deeply types, and constants, may nest. It bounds the recursion of every walk over them.
+pub const MAX_TYPE_DEPTH: u32 = 255;

@@ -1,0 +1,250 @@
+//! Structured control flow.
+//!
+//! A region is a list of statements and one terminator. A value can be used later in its own region and in the
+//! regions nested there; it leaves only as an argument of an `Exit`, which becomes a parameter of the `Join` that
+//! the exit names.
+
+use cranelift_entity::entity_impl;
+use smallvec::SmallVec;
+
+use crate::{Span, Value};
+
+/// Names a `Join`. Unique in the module; see `Module::new_join`.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Label(u32);
+entity_impl!(Label, "^");
+
+/// A point where paths meet. Its parameters are `Phi` nodes.
+#[derive(Clone, Debug)]
+pub struct Join {
+    pub label: Label,
+    pub params: Vec<Value>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Region {
+    pub statements: Vec<Statement>,
+    pub end: Terminator,
+}
+
+#[derive(Clone, Debug)]
+pub enum Statement {
+    /// A local `Variable` may stand anywhere. It is a new variable each time, initialised by any value in scope.
+    Inst(Value),
+    Construct(Box<Construct>),
+}
+
+#[derive(Clone, Debug, Default)]
+pub enum Terminator {
+    /// Goes to the `merge` of any enclosing construct, from a loop's body to its `next`, from its `continuing` to its
+    /// `head`, or from a case to the `start` of the following one.
+    Exit {
+        target: Label,
+        args: Vec<Value>,
+    },
+    Return(Option<Value>),
+    /// Also what follows an instruction that ends the invocation (`Op::is_abort`).
+    #[default]
+    Unreachable,
+}
+
+#[derive(Clone, Debug)]
+pub struct Construct {
+    pub kind: ConstructKind,
+    /// The point after the construct. Its parameters are the construct's results.
+    pub merge: Join,
+    /// The selection or loop control mask and its literals. Empty if the source declared no merge here, which
+    /// allows a writer to leave it out.
+    pub control: SmallVec<[u32; 2]>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum ConstructKind {
+    If {
+        condition: Value,
+        then: Region,
+        otherwise: Region,
+    },
+    Loop(Loop),
+    /// Exactly one case is the default.
+    Switch {
+        selector: Value,
+        cases: Vec<Case>,
+    },
+    /// Runs once: a target for forward exits.
+    Block(Region),
+}
+
+/// The parameters of `head` are in scope in both regions; values of `body` reach `continuing` only through `next`.
+/// `continuing` ends with the one exit to `head`. It may leave the loop only by its last statement: an `If` whose
+/// arms are nothing but exits, one to the loop's merge and one to its own.
+#[derive(Clone, Debug)]
+pub struct Loop {
+    pub head: Join,
+    /// The arguments for `head` on entry.
+    pub initial: Vec<Value>,
+    pub body: Region,
+    pub next: Join,
+    pub continuing: Region,
+}
+
+#[derive(Clone, Debug)]
+pub struct Case {
+    /// The selector's bits, extended with zeros.
+    pub values: Vec<u64>,
+    pub is_default: bool,
+    pub start: Join,
+    /// The arguments for `start` when the selector chooses this case.
+    pub initial: Vec<Value>,
+    pub body: Region,
+}
+
+impl Terminator {
+    pub fn exit(target: Label) -> Terminator {
+        Terminator::Exit { target, args: Vec::new() }
+    }
+
+    pub fn target(&self) -> Option<Label> {
+        if let Terminator::Exit { target, .. } = self { Some(*target) } else { None }
+    }
+
+    pub fn operands(&self) -> &[Value] {
+        match self {
+            Terminator::Exit { args, .. } => args,
+            Terminator::Return(value) => value.as_slice(),
+            Terminator::Unreachable => &[],
+        }
+    }
+
+    pub fn operands_mut(&mut self) -> &mut [Value] {
+        match self {
+            Terminator::Exit { args, .. } => args,
+            Terminator::Return(value) => value.as_mut_slice(),
+            Terminator::Unreachable => &mut [],
+        }
+    }
+}
+
+impl Statement {
+    pub fn construct(kind: ConstructKind, merge: Join, span: Span) -> Statement {
+        Statement::Construct(Box::new(Construct { kind, merge, control: SmallVec::new(), span }))
+    }
+
+    #[inline]
+    pub fn as_inst(&self) -> Option<Value> {
+        if let Statement::Inst(value) = self { Some(*value) } else { None }
+    }
+
+    #[inline]
+    pub fn as_construct(&self) -> Option<&Construct> {
+        if let Statement::Construct(construct) = self { Some(construct) } else { None }
+    }
+}
+
+/// Defines an accessor once for shared and for mutable access.
+macro_rules! accessors {
+    ($regions:ident, $joins:ident, $operands:ident, $iter:ident $(, $mutable:tt)?) => {
+        /// The regions, in the order that they are written.
+        pub fn $regions(&$($mutable)? self) -> impl DoubleEndedIterator<Item = &$($mutable)? Region> {
+            let (fixed, cases): (_, &$($mutable)? [Case]) = match &$($mutable)? self.kind {
+                ConstructKind::If { then, otherwise, .. } => ([Some(then), Some(otherwise)], Default::default()),
+                ConstructKind::Loop(Loop { body, continuing, .. }) => ([Some(body), Some(continuing)], Default::default()),
+                ConstructKind::Block(body) => ([Some(body), None], Default::default()),
+                ConstructKind::Switch { cases, .. } => ([None, None], cases),
+            };
+            fixed.into_iter().flatten().chain(cases.$iter().map(|case| &$($mutable)? case.body))
+        }
+
+        /// The joins inside the construct, then its merge.
+        pub fn $joins(&$($mutable)? self) -> impl Iterator<Item = &$($mutable)? Join> {
+            let (fixed, cases): (_, &$($mutable)? [Case]) = match &$($mutable)? self.kind {
+                ConstructKind::Loop(Loop { head, next, .. }) => ([Some(head), Some(next)], Default::default()),
+                ConstructKind::Switch { cases, .. } => ([None, None], cases),
+                _ => ([None, None], Default::default()),
+            };
+            let starts = cases.$iter().map(|case| &$($mutable)? case.start);
+            fixed.into_iter().flatten().chain(starts).chain([&$($mutable)? self.merge])
+        }
+
+        /// The values that the construct reads on entry.
+        pub fn $operands(&$($mutable)? self) -> impl Iterator<Item = &$($mutable)? Value> {
+            let (single, initial, cases): (_, &$($mutable)? [Value], &$($mutable)? [Case]) = match &$($mutable)? self.kind {
+                ConstructKind::If { condition, .. } => (Some(condition), Default::default(), Default::default()),
+                ConstructKind::Loop(Loop { initial, .. }) => (None, initial, Default::default()),
+                ConstructKind::Switch { selector, cases } => (Some(selector), Default::default(), cases),
+                ConstructKind::Block(_) => (None, Default::default(), Default::default()),
+            };
+            single.into_iter().chain(initial).chain(cases.$iter().flat_map(|case| case.initial.$iter()))
+        }
+    };
+}
+
+impl Construct {
+    accessors!(regions, joins, operands, iter);
+    accessors!(regions_mut, joins_mut, operands_mut, iter_mut, mut);
+}
+
+impl Region {
+    pub fn ending(end: Terminator) -> Region {
+        Region { statements: Vec::new(), end }
+    }
+
+    /// The target, if the region does nothing but exit.
+    pub fn bare_exit(&self) -> Option<Label> {
+        self.end.target().filter(|_| self.statements.is_empty())
+    }
+
+    pub fn constructs(&self) -> impl DoubleEndedIterator<Item = &Construct> {
+        self.statements.iter().filter_map(Statement::as_construct)
+    }
+
+    pub fn constructs_mut(&mut self) -> impl DoubleEndedIterator<Item = &mut Construct> {
+        self.statements.iter_mut().filter_map(|statement| match statement {
+            Statement::Construct(construct) => Some(&mut **construct),
+            Statement::Inst(_) => None,
+        })
+    }
+
+    /// Visits this region, then each one nested in it.
+    pub fn for_each_region<'a>(&'a self, visit: &mut impl FnMut(&'a Region)) {
+        visit(self);
+        for construct in self.constructs() {
+            for region in construct.regions() {
+                region.for_each_region(visit);
+            }
+        }
+    }
+
+    /// Visits the nested regions first, so that what `visit` adds is not visited.
+    pub fn for_each_region_mut(&mut self, visit: &mut impl FnMut(&mut Region)) {
+        for construct in self.constructs_mut() {
+            for region in construct.regions_mut() {
+                region.for_each_region_mut(visit);
+            }
+        }
+        visit(self);
+    }
+
+    /// Visits every instruction in the order written, which has definitions before their uses.
+    pub fn for_each_inst(&self, visit: &mut impl FnMut(Value)) {
+        for statement in &self.statements {
+            match statement {
+                Statement::Inst(value) => visit(*value),
+                Statement::Construct(construct) => {
+                    for region in construct.regions() {
+                        region.for_each_inst(visit);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Visits every operand that belongs to a construct or a terminator, not to an instruction.
+    pub fn for_each_control_operand(&self, visit: &mut impl FnMut(Value)) {
+        self.for_each_region(&mut |region| {
+            let of_constructs = region.constructs().flat_map(Construct::operands);
+            of_constructs.chain(region.end.operands()).for_each(|&operand| visit(operand));
+        });
+    }
+}

@@ -1,0 +1,190 @@
+//! Opcodes: SPIR-V's, those of GLSL.std.450 beside them, and the few that only the IR has.
+
+use super::generated::ops::OPS;
+use super::generated::prelude::{FREE, many, one, op};
+use super::{Kind, Needs, Operand};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Op(pub u16);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    Type,
+    Constant,
+    /// Arithmetic, bit operations, comparisons and conversions.
+    Arithmetic,
+    Composite,
+    Derivative,
+    Image,
+    Atomic,
+    Subgroup,
+    /// An instruction of GLSL.std.450.
+    Glsl,
+    Other,
+}
+
+/// Which of a result type and a result id come before an instruction's operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Yields {
+    Nothing,
+    Untyped,
+    Typed,
+}
+
+#[derive(Debug)]
+pub struct OpInfo {
+    pub op: Op,
+    /// Without the `Op` prefix: the preferred name, then its aliases.
+    pub names: &'static [&'static str],
+    pub class: Class,
+    pub yields: Yields,
+    pub operands: &'static [Operand],
+    pub needs: Needs,
+}
+
+const GLSL_BASE: u16 = 0xF000;
+const IR_BASE: u16 = 0xF080;
+
+#[allow(non_upper_case_globals)]
+impl Op {
+    /// A type as an operand. The value's own type is the one meant.
+    pub const TypeRef: Op = Op(IR_BASE);
+    /// A function as an operand. The literal is its `FunctionId`.
+    pub const FunctionRef: Op = Op(IR_BASE + 1);
+    /// A string as an operand, or the name of an extended instruction set. The literal is its `Symbol`.
+    pub const Text: Op = Op(IR_BASE + 2);
+    /// An operation of a text target. The literals are the `Symbol` of its template and its `Effects`.
+    pub const Native: Op = Op(IR_BASE + 3);
+}
+
+static IR_OPS: [OpInfo; 4] = [
+    op(IR_BASE, &["TypeRef"], Class::Other, Yields::Typed, &[], FREE),
+    op(IR_BASE + 1, &["FunctionRef"], Class::Other, Yields::Typed, &[one(Kind::Integer)], FREE),
+    op(IR_BASE + 2, &["Text"], Class::Other, Yields::Typed, &[one(Kind::Symbol)], FREE),
+    op(
+        IR_BASE + 3,
+        &["Native"],
+        Class::Other,
+        Yields::Typed,
+        &[one(Kind::Symbol), one(Kind::Integer), many(Kind::Id)],
+        FREE,
+    ),
+];
+
+/// SPIR-V's own opcodes are below this, so the others fit in the slots after it.
+const CORE_SLOTS: usize = 0x1C00;
+const SLOTS: usize = CORE_SLOTS + 0x100;
+
+const fn slot(op: Op) -> usize {
+    match op.0 {
+        GLSL_BASE.. => CORE_SLOTS + (op.0 - GLSL_BASE) as usize,
+        core if (core as usize) < CORE_SLOTS => core as usize,
+        _ => SLOTS,
+    }
+}
+
+static ROW_OF_SLOT: [u16; SLOTS] = {
+    let mut rows = [u16::MAX; SLOTS];
+    let mut row = 0;
+    while row < Op::COUNT {
+        let op = if row < OPS.len() { OPS[row].op } else { IR_OPS[row - OPS.len()].op };
+        rows[slot(op)] = row as u16;
+        row += 1;
+    }
+    rows
+};
+
+impl Op {
+    /// How many opcodes the grammar has.
+    pub const COUNT: usize = OPS.len() + IR_OPS.len();
+
+    /// A dense index below `COUNT`, for an opcode that the grammar has.
+    #[inline]
+    pub fn index(self) -> Option<usize> {
+        ROW_OF_SLOT.get(slot(self)).map(|&row| usize::from(row)).filter(|&row| row < Op::COUNT)
+    }
+
+    #[inline]
+    pub fn info(self) -> Option<&'static OpInfo> {
+        self.index().map(|row| OPS.get(row).unwrap_or_else(|| &IR_OPS[row - OPS.len()]))
+    }
+
+    pub fn all() -> impl Iterator<Item = &'static OpInfo> {
+        OPS.iter().chain(&IR_OPS)
+    }
+
+    #[inline]
+    pub fn class(self) -> Class {
+        self.info().map_or(Class::Other, |info| info.class)
+    }
+
+    /// Whether this opcode can stand in a SPIR-V module as it is.
+    pub fn is_core(self) -> bool {
+        self.0 < GLSL_BASE
+    }
+
+    pub fn from_glsl(number: u32) -> Option<Op> {
+        let op = Op(GLSL_BASE.checked_add(u16::try_from(number).ok()?)?);
+        (op.class() == Class::Glsl).then_some(op)
+    }
+
+    /// The instruction's number in GLSL.std.450.
+    pub fn glsl_number(self) -> Option<u32> {
+        (GLSL_BASE..IR_BASE).contains(&self.0).then(|| u32::from(self.0 - GLSL_BASE))
+    }
+
+    /// Whether this ends the invocation, or its part in it, so that nothing follows in its region.
+    pub fn is_abort(self) -> bool {
+        matches!(
+            self,
+            Op::Kill
+                | Op::TerminateInvocation
+                | Op::IgnoreIntersectionKHR
+                | Op::TerminateRayKHR
+                | Op::EmitMeshTasksEXT
+                | Op::AbortKHR
+        )
+    }
+
+    /// Whether the result points into what the first operand points to, by the indices that follow.
+    pub fn is_access_chain(self) -> bool {
+        matches!(self, Op::AccessChain | Op::InBoundsAccessChain)
+    }
+}
+
+/// The name that a user knows: `OpIAdd`, or `GLSL.std.450 Sin`.
+impl std::fmt::Display for Op {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self.info() {
+            Some(info) if info.class == Class::Glsl => write!(f, "GLSL.std.450 {}", &info.names[0]["Glsl".len()..]),
+            Some(info) => write!(f, "Op{}", info.names[0]),
+            None => write!(f, "opcode {}", self.0),
+        }
+    }
+}
+
+impl std::fmt::Debug for Op {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        std::fmt::Display::fmt(self, f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_opcode_finds_its_own_row() {
+        for info in Op::all() {
+            assert_eq!(info.op.info().map(|found| found.names), Some(info.names));
+        }
+        assert!(Op(9).info().is_none() && Op(0x8000).info().is_none() && Op(0xFFFF).info().is_none());
+    }
+
+    #[test]
+    fn glsl_instructions_map_both_ways() {
+        assert_eq!(Op::from_glsl(13), Some(Op::GlslSin));
+        assert_eq!(Op::GlslSin.glsl_number(), Some(13));
+        assert_eq!(Op::from_glsl(0x80), None);
+    }
+}

@@ -1,0 +1,356 @@
+//! Values. Constants, variables, parameters and instructions are all `Node`s in one module-wide arena.
+
+use std::hash::BuildHasher;
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
+use smallvec::{SmallVec, smallvec};
+
+use crate::spirv::StorageClass;
+use crate::{Decorations, EntityRef, FunctionId, Module, Op, Pointer, Scalar, Span, Symbol, Type, TypeData};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Value(u32);
+entity_impl!(Value, "%");
+
+/// Where a value is defined, and so where it can be used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// Interned and usable anywhere: it has no name, span or decorations of its own. Includes `Undef`,
+    /// `TypeRef`, `FunctionRef` and `Text`.
+    Constant,
+    /// A specialisation constant or an expression of them, listed in `Module::globals`. An expression has its own
+    /// opcode, never `SpecConstantOp`.
+    Spec,
+    /// A variable listed in `Module::globals`.
+    Global,
+    /// An instruction in a region, a `FunctionParameter`, or a `Phi`: the parameter of a `Join`.
+    Local,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Run {
+    start: u32,
+    len: u32,
+}
+
+impl Run {
+    fn append<T: Copy>(pool: &mut Vec<T>, items: &[T]) -> Run {
+        let run = Run { start: pool.len() as u32, len: items.len() as u32 };
+        pool.extend_from_slice(items);
+        run
+    }
+
+    #[inline]
+    fn range(self) -> std::ops::Range<usize> {
+        self.start as usize..self.start as usize + self.len as usize
+    }
+}
+
+/// The operands are those of the SPIR-V instruction, in its order, but sorted into ids (`Module::args`) and
+/// literal words (`Module::literals`). The exceptions: `Variable` has no storage class literal, `Phi` has no
+/// operands, and the set of an `ExtInst` is a `Text`.
+#[derive(Clone, Copy, Debug)]
+pub struct Node {
+    pub op: Op,
+    pub place: Place,
+    /// `Type::VOID` if there is no result.
+    pub ty: Type,
+    pub name: Symbol,
+    pub decorations: Decorations,
+    pub span: Span,
+    args: Run,
+    literals: Run,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Values {
+    nodes: PrimaryMap<Value, Node>,
+    args: Vec<Value>,
+    literals: Vec<u32>,
+    constants: HashTable<Value>,
+    ops_seen: [u64; Op::COUNT.div_ceil(64)],
+}
+
+type Key<'a> = (Op, Type, &'a [Value], &'a [u32]);
+
+impl Values {
+    fn key(&self, value: Value) -> Key<'_> {
+        let node = &self.nodes[value];
+        (node.op, node.ty, &self.args[node.args.range()], &self.literals[node.literals.range()])
+    }
+
+    #[inline]
+    fn note(&mut self, op: Op) {
+        if let Some(index) = op.index() {
+            self.ops_seen[index / 64] |= 1 << (index % 64);
+        }
+    }
+}
+
+impl std::ops::Index<Value> for Module {
+    type Output = Node;
+
+    #[inline]
+    fn index(&self, value: Value) -> &Node {
+        &self.values.nodes[value]
+    }
+}
+
+impl std::ops::IndexMut<Value> for Module {
+    #[inline]
+    fn index_mut(&mut self, value: Value) -> &mut Node {
+        &mut self.values.nodes[value]
+    }
+}
+
+/// Making and changing nodes.
+impl Module {
+    /// Makes room for about this many more nodes.
+    pub fn reserve_values(&mut self, count: usize) {
+        self.values.nodes.reserve(count);
+        self.values.args.reserve(2 * count);
+        self.values.literals.reserve(count / 2);
+    }
+
+    /// A new node. The caller puts it in a region, a parameter list or `globals`.
+    #[inline]
+    pub fn add(&mut self, place: Place, op: Op, ty: Type, args: &[Value], literals: &[u32], span: Span) -> Value {
+        let values = &mut self.values;
+        values.note(op);
+        let (args, literals) = (Run::append(&mut values.args, args), Run::append(&mut values.literals, literals));
+        values.nodes.push(Node {
+            op,
+            place,
+            ty,
+            name: Symbol::EMPTY,
+            decorations: Decorations::NONE,
+            span,
+            args,
+            literals,
+        })
+    }
+
+    /// A new node with all that `value` has.
+    pub fn duplicate(&mut self, value: Value) -> Value {
+        let (mut node, values) = (self[value], &mut self.values);
+        let start = values.args.len() as u32;
+        values.args.extend_from_within(node.args.range());
+        node.args.start = start;
+        values.nodes.push(node)
+    }
+
+    /// Changes what a node computes. Its uses, type, name and decorations stay.
+    pub fn redefine(&mut self, value: Value, op: Op, args: &[Value], literals: &[u32]) {
+        self.values.note(op);
+        self.set_args(value, args);
+        self[value].op = op;
+        self[value].literals = Run::append(&mut self.values.literals, literals);
+    }
+
+    pub fn set_args(&mut self, value: Value, args: &[Value]) {
+        self[value].args = Run::append(&mut self.values.args, args);
+    }
+
+    #[inline]
+    pub fn args_mut(&mut self, value: Value) -> &mut [Value] {
+        let range = self[value].args.range();
+        &mut self.values.args[range]
+    }
+
+    /// A parameter for a `Join`.
+    pub fn phi(&mut self, ty: Type, span: Span) -> Value {
+        self.add(Place::Local, Op::Phi, ty, &[], &[], span)
+    }
+
+    /// A new module-scope variable, added to `globals`.
+    pub fn add_global(&mut self, name: &str, space: StorageClass, pointee: Type, initial: Option<Value>) -> Value {
+        let ty = self.types.pointer(space, pointee);
+        let variable = self.add(Place::Global, Op::Variable, ty, initial.as_slice(), &[], Span::NONE);
+        self[variable].name = self.symbol(name);
+        self.globals.push(variable);
+        variable
+    }
+}
+
+/// Constants. A scalar is always `Constant`, `ConstantTrue` or `ConstantFalse`, never `ConstantNull`.
+impl Module {
+    pub fn intern(&mut self, op: Op, ty: Type, args: &[Value], literals: &[u32]) -> Value {
+        let key: Key = (op, ty, args, literals);
+        let hash = FxBuildHasher.hash_one(key);
+        if let Some(&found) = self.values.constants.find(hash, |&each| self.values.key(each) == key) {
+            return found;
+        }
+        let value = self.add(Place::Constant, op, ty, args, literals, Span::NONE);
+        let mut constants = std::mem::take(&mut self.values.constants);
+        constants.insert_unique(hash, value, |&each| FxBuildHasher.hash_one(self.values.key(each)));
+        self.values.constants = constants;
+        value
+    }
+
+    /// The scalar with the low bits of `bits`, or the vector with that in every component.
+    pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
+        match self.types[ty] {
+            TypeData::Vector { element, count, .. } => {
+                let parts: SmallVec<[Value; 4]> = smallvec![self.constant(element, bits); count as usize];
+                self.intern(Op::ConstantComposite, ty, &parts, &[])
+            }
+            TypeData::Scalar(Scalar::Bool) => {
+                self.intern(if bits == 0 { Op::ConstantFalse } else { Op::ConstantTrue }, ty, &[], &[])
+            }
+            TypeData::Scalar(scalar) if scalar.bits() <= 32 => {
+                // SPIR-V extends a narrow signed integer with its sign, and anything else with zeros.
+                let spare = 32 - scalar.bits();
+                let high = (bits as u32) << spare;
+                let word = if scalar.is_signed() { (high as i32 >> spare) as u32 } else { high >> spare };
+                self.intern(Op::Constant, ty, &[], &[word])
+            }
+            _ => self.intern(Op::Constant, ty, &[], &[bits as u32, (bits >> 32) as u32]),
+        }
+    }
+
+    pub fn u32(&mut self, number: u32) -> Value {
+        self.constant(Type::U32, number.into())
+    }
+
+    pub fn i32(&mut self, number: i32) -> Value {
+        self.constant(Type::I32, number as u64)
+    }
+
+    pub fn f32(&mut self, number: f32) -> Value {
+        self.constant(Type::F32, number.to_bits().into())
+    }
+
+    pub fn bool(&mut self, truth: bool) -> Value {
+        self.constant(Type::BOOL, truth.into())
+    }
+
+    pub fn null(&mut self, ty: Type) -> Value {
+        match self.types[ty] {
+            TypeData::Scalar(_) => self.constant(ty, 0),
+            _ => self.intern(Op::ConstantNull, ty, &[], &[]),
+        }
+    }
+
+    pub fn undef(&mut self, ty: Type) -> Value {
+        self.intern(Op::Undef, ty, &[], &[])
+    }
+
+    pub fn type_ref(&mut self, ty: Type) -> Value {
+        self.intern(Op::TypeRef, ty, &[], &[])
+    }
+
+    pub fn function_ref(&mut self, function: FunctionId) -> Value {
+        self.intern(Op::FunctionRef, Type::VOID, &[], &[function.index() as u32])
+    }
+
+    pub fn text(&mut self, text: &str) -> Value {
+        let symbol = self.symbol(text);
+        self.intern(Op::Text, Type::VOID, &[], &[symbol.0])
+    }
+}
+
+/// Asking about values.
+impl Module {
+    /// How many values were ever made: the size of a table that has them all.
+    pub fn value_count(&self) -> usize {
+        self.values.nodes.len()
+    }
+
+    /// False only if no node ever had this opcode, so that a pass can be skipped.
+    #[inline]
+    pub fn may_use(&self, op: Op) -> bool {
+        op.index().is_none_or(|index| self.values.ops_seen[index / 64] >> (index % 64) & 1 != 0)
+    }
+
+    pub fn may_use_any(&self, ops: &[Op]) -> bool {
+        ops.iter().any(|&op| self.may_use(op))
+    }
+
+    #[inline]
+    pub fn args(&self, value: Value) -> &[Value] {
+        &self.values.args[self[value].args.range()]
+    }
+
+    /// A copy of `args`, for use while the module changes.
+    #[inline]
+    pub fn copy_args(&self, value: Value) -> SmallVec<[Value; 6]> {
+        SmallVec::from_slice(self.args(value))
+    }
+
+    #[inline]
+    pub fn literals(&self, value: Value) -> &[u32] {
+        &self.values.literals[self[value].literals.range()]
+    }
+
+    pub fn copy_literals(&self, value: Value) -> SmallVec<[u32; 4]> {
+        SmallVec::from_slice(self.literals(value))
+    }
+
+    #[inline]
+    pub fn type_data(&self, value: Value) -> TypeData {
+        self.types[self[value].ty]
+    }
+
+    #[inline]
+    pub fn pointer_type(&self, value: Value) -> Option<Pointer> {
+        self.types.as_pointer(self[value].ty)
+    }
+
+    /// What a pointer points to; `Type::VOID` for an untyped pointer or any other value.
+    #[inline]
+    pub fn pointee(&self, value: Value) -> Type {
+        self.pointer_type(value).map_or(Type::VOID, |pointer| pointer.pointee)
+    }
+
+    #[inline]
+    pub fn space(&self, value: Value) -> Option<StorageClass> {
+        self.pointer_type(value).map(|pointer| pointer.space)
+    }
+
+    /// The bits of a scalar constant, extended with zeros.
+    #[inline]
+    pub fn constant_bits(&self, value: Value) -> Option<u64> {
+        if self[value].place == Place::Constant { self.default_bits(value) } else { None }
+    }
+
+    /// Like `constant_bits`, but also the default of a scalar specialisation constant.
+    pub fn default_bits(&self, value: Value) -> Option<u64> {
+        match (self[value].op, self.literals(value)) {
+            (Op::ConstantFalse | Op::SpecConstantFalse, _) => Some(0),
+            (Op::ConstantTrue | Op::SpecConstantTrue, _) => Some(1),
+            (Op::Constant | Op::SpecConstant, &[low, high]) => Some(u64::from(high) << 32 | u64::from(low)),
+            (Op::Constant | Op::SpecConstant, &[word]) => {
+                let bits = self.types.scalar_of(self[value].ty)?.bits().clamp(1, 32);
+                Some((word & u32::MAX >> (32 - bits)).into())
+            }
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn constant_u32(&self, value: Value) -> Option<u32> {
+        self.constant_bits(value)?.try_into().ok()
+    }
+
+    /// An integer constant read as signed, whatever its type says.
+    pub fn constant_signed(&self, value: Value) -> Option<i64> {
+        let spare = 64 - self.types.scalar_of(self[value].ty)?.bits();
+        Some((self.constant_bits(value)? << spare) as i64 >> spare)
+    }
+
+    /// The function that a `FunctionRef` names.
+    pub fn as_function(&self, value: Value) -> Option<FunctionId> {
+        (self[value].op == Op::FunctionRef).then(|| FunctionId::new(self.literals(value)[0] as usize))
+    }
+
+    /// The string of a `Text`, or the template of a `Native`.
+    pub fn as_text(&self, value: Value) -> Option<&str> {
+        matches!(self[value].op, Op::Text | Op::Native).then(|| self.str(Symbol(self.literals(value)[0])))
+    }
+
+    pub fn name(&self, value: Value) -> &str {
+        self.str(self[value].name)
+    }
+}

@@ -1,0 +1,1 @@
+//! A shader cross-compiler.
