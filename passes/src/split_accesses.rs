@@ -1,0 +1,258 @@
+//! Splits loads, stores and copies of composites into accesses to their parts.
+//!
+//! Values are plain and memory has layout, so a target that cannot convert between the two moves one part at a time.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use spivot_ir::spirv::{Decoration, MemoryAccess};
+use spivot_ir::{
+    Builder, Decorations, EntitySet, MemoryOperands, Module, Op, Result, Rewrite, Span, Substitution, Symbol, TypeData,
+    Value, invalid,
+};
+
+use crate::expansion::{Budget, unrolled_parts};
+
+/// Replaces each `Load`, `Store` and `CopyMemory` through a pointer for which `should_split` holds by accesses to the
+/// members, elements, columns or components, asking again for the pointer to each of them.
+///
+/// A load that is only taken apart reads just the parts that are used. A long array is copied by a loop, through a
+/// temporary variable that is itself loaded or initialised whole.
+pub fn split_accesses(module: &mut Module, should_split: impl Fn(&Module, Value) -> bool) -> Result<()> {
+    let mut splitter = Splitter { should_split: &should_split, budget: Budget::new(module), loaded: Decorations::NONE };
+    let mut is_needed = false;
+    module.for_each_inst(|inst| is_needed = is_needed || splitter.applies_to(module, inst));
+    if !is_needed {
+        return Ok(());
+    }
+    let mut partial = PartialLoads::find(module, &splitter);
+    module.rewrite(|builder, inst| {
+        if partial.extracts.contains(inst) {
+            return Ok(partial.results.get(inst).map_or(Rewrite::Remove, Rewrite::Replace));
+        }
+        if let Some(wanted) = partial.wanted.remove(&inst) {
+            let source = splitter.begin_load(builder, inst);
+            splitter.load_wanted(builder, source, &wanted, 0, &mut partial.results)?;
+            return Ok(Rewrite::Remove);
+        }
+        if splitter.applies_to(builder, inst) { splitter.split(builder, inst) } else { Ok(Rewrite::Keep) }
+    })
+}
+
+/// A part of a loaded value that is used as it is, and the `CompositeExtract` that gives it.
+struct Wanted {
+    path: SmallVec<[u32; 4]>,
+    extract: Value,
+}
+
+/// The loads to be split that nothing but `CompositeExtract` uses.
+#[derive(Default)]
+struct PartialLoads {
+    /// For each load, sorted by path.
+    wanted: FxHashMap<Value, Vec<Wanted>>,
+    /// Every extract from such a load, directly or through other extracts.
+    extracts: EntitySet<Value>,
+    results: Substitution,
+}
+
+impl PartialLoads {
+    fn find(module: &Module, splitter: &Splitter) -> PartialLoads {
+        let mut used_whole = EntitySet::with_capacity(module.value_count());
+        module.bodies().for_each(|body| body.for_each_control_operand(&mut |operand| _ = used_whole.insert(operand)));
+        module.for_each_inst(|inst| {
+            if module[inst].op != Op::CompositeExtract {
+                module.args(inst).iter().for_each(|&arg| _ = used_whole.insert(arg));
+            }
+        });
+        let mut found = PartialLoads::default();
+        // The values that are only taken apart: the load that each comes from, and its path there.
+        let mut origins: FxHashMap<Value, (Value, SmallVec<[u32; 4]>)> = FxHashMap::default();
+        module.for_each_inst(|inst| match (module[inst].op, module.args(inst)) {
+            (Op::Load, _) if !used_whole.contains(inst) && splitter.applies_to(module, inst) => {
+                if !module.memory_operands(inst).mask.intersects(MemoryAccess::Volatile) {
+                    origins.insert(inst, (inst, SmallVec::new()));
+                    found.wanted.insert(inst, Vec::new());
+                }
+            }
+            (Op::CompositeExtract, [composite]) => {
+                let Some((load, mut path)) = origins.get(composite).cloned() else { return };
+                path.extend_from_slice(module.literals(inst));
+                found.extracts.insert(inst);
+                if used_whole.contains(inst) {
+                    found.wanted.entry(load).or_default().push(Wanted { path, extract: inst });
+                } else {
+                    origins.insert(inst, (load, path));
+                }
+            }
+            _ => {}
+        });
+        found.wanted.values_mut().for_each(|wanted| wanted.sort_by(|a, b| a.path.cmp(&b.path)));
+        found
+    }
+}
+
+/// A pointer, and how it is accessed.
+#[derive(Clone, Copy)]
+struct Location {
+    pointer: Value,
+    operands: MemoryOperands,
+}
+
+impl Location {
+    fn temporary(pointer: Value) -> Location {
+        Location { pointer, operands: MemoryOperands::default() }
+    }
+
+    fn part(self, builder: &mut Builder, index: u32) -> Location {
+        Location { operands: self.operands_of_part(builder, index), pointer: builder.access_part(self.pointer, index) }
+    }
+
+    fn element(self, builder: &mut Builder, index: Value) -> Location {
+        Location { operands: self.operands_of_part(builder, 1), pointer: builder.access(self.pointer, &[index]) }
+    }
+
+    fn operands_of_part(self, module: &Module, index: u32) -> MemoryOperands {
+        match module.types.part_offset(module.pointee(self.pointer), index) {
+            Some(offset) => self.operands.at_offset(offset),
+            None => MemoryOperands { alignment: None, ..self.operands },
+        }
+    }
+}
+
+struct Splitter<'a> {
+    should_split: &'a dyn Fn(&Module, Value) -> bool,
+    budget: Budget,
+    /// What each part inherits from the load that is being split.
+    loaded: Decorations,
+}
+
+impl Splitter<'_> {
+    fn splits(&self, module: &Module, pointer: Value) -> bool {
+        use TypeData::{Array, Matrix, Struct, Vector};
+        matches!(module.types[module.pointee(pointer)], Struct(_) | Array { .. } | Matrix { .. } | Vector { .. })
+            && (self.should_split)(module, pointer)
+    }
+
+    fn applies_to(&self, module: &Module, inst: Value) -> bool {
+        let pointer_count = match module[inst].op {
+            Op::Load | Op::Store => 1,
+            Op::CopyMemory => 2,
+            _ => return false,
+        };
+        module.args(inst).iter().take(pointer_count).any(|&pointer| self.splits(module, pointer))
+    }
+
+    fn split(&mut self, builder: &mut Builder, inst: Value) -> Result<Rewrite> {
+        self.loaded = Decorations::NONE;
+        match (builder[inst].op, builder.args(inst)) {
+            (Op::Store, &[pointer, value, ..]) => {
+                self.store(builder, Location { pointer, operands: builder.memory_operands(inst) }, value)?;
+            }
+            (Op::CopyMemory, &[target, source, ..]) => {
+                let (for_target, for_source) = builder.copy_operands(inst);
+                let target = Location { pointer: target, operands: for_target };
+                self.copy(builder, target, Location { pointer: source, operands: for_source })?;
+            }
+            _ => {
+                let source = self.begin_load(builder, inst);
+                return self.load(builder, source).map(Rewrite::Replace);
+            }
+        }
+        Ok(Rewrite::Remove)
+    }
+
+    fn begin_load(&mut self, module: &mut Module, load: Value) -> Location {
+        self.loaded = module.filter_decorations(module[load].decorations, |kind| kind == Decoration::NonUniform);
+        Location { pointer: module.args(load)[0], operands: module.memory_operands(load) }
+    }
+
+    fn load(&mut self, builder: &mut Builder, source: Location) -> Result<Value> {
+        self.budget.spend_part()?;
+        if !self.splits(builder, source.pointer) {
+            let value = builder.load_with(source.pointer, source.operands);
+            builder[value].decorations = self.loaded;
+            return Ok(value);
+        }
+        let ty = builder.types.plain(builder.pointee(source.pointer));
+        let Some(count) = unrolled_parts(builder, ty) else {
+            let temporary = builder.variable(ty, None);
+            self.copy(builder, Location::temporary(temporary), source)?;
+            return Ok(builder.load(temporary));
+        };
+        let mut parts = Vec::new();
+        for index in 0..count {
+            let part = source.part(builder, index);
+            parts.push(self.load(builder, part)?);
+        }
+        Ok(builder.construct(ty, &parts))
+    }
+
+    /// Loads the `wanted` parts, whose paths all lead to `source` in their first `depth` steps.
+    fn load_wanted(
+        &mut self,
+        builder: &mut Builder,
+        source: Location,
+        wanted: &[Wanted],
+        depth: usize,
+        results: &mut Substitution,
+    ) -> Result<()> {
+        if wanted.first().is_none_or(|shortest| shortest.path.len() > depth && self.splits(builder, source.pointer)) {
+            for group in wanted.chunk_by(|a, b| a.path[depth] == b.path[depth]) {
+                let part = source.part(builder, group[0].path[depth]);
+                self.load_wanted(builder, part, group, depth + 1, results)?;
+            }
+            return Ok(());
+        }
+        let whole = self.load(builder, source)?;
+        for Wanted { path, extract } in wanted {
+            let value = path[depth..].iter().fold(whole, |value, &index| builder.extract(value, index));
+            let old = builder[*extract];
+            if builder[value].place == old.place && builder[value].name == Symbol::EMPTY {
+                let added = builder.annotations(old.decorations).to_vec();
+                builder[value].decorations = builder.module.with_decorations(builder[value].decorations, &added);
+                builder[value].name = old.name;
+            }
+            results.insert(*extract, value);
+        }
+        Ok(())
+    }
+
+    fn store(&mut self, builder: &mut Builder, target: Location, value: Value) -> Result<()> {
+        self.budget.spend_part()?;
+        if !self.splits(builder, target.pointer) {
+            builder.store_with(target.pointer, value, target.operands);
+            return Ok(());
+        }
+        let ty = builder[value].ty;
+        let Some(count) = unrolled_parts(builder, ty) else {
+            let temporary = builder.variable(ty, Some(value));
+            return self.copy(builder, target, Location::temporary(temporary));
+        };
+        (0..count).try_for_each(|index| {
+            let (part, target) = (builder.extract(value, index), target.part(builder, index));
+            self.store(builder, target, part)
+        })
+    }
+
+    fn copy(&mut self, builder: &mut Builder, target: Location, source: Location) -> Result<()> {
+        self.budget.spend_part()?;
+        if !self.splits(builder, target.pointer) && !self.splits(builder, source.pointer) {
+            let value = self.load(builder, source)?;
+            return self.store(builder, target, value);
+        }
+        let ty = builder.pointee(target.pointer);
+        if let Some(count) = unrolled_parts(builder, ty) {
+            return (0..count).try_for_each(|index| {
+                let (target, source) = (target.part(builder, index), source.part(builder, index));
+                self.copy(builder, target, source)
+            });
+        }
+        let length =
+            builder.array_length(ty).ok_or_else(|| invalid!(Span::NONE, "a runtime array cannot be copied"))?;
+        let mut outcome = Ok(());
+        builder.for_each_index(length, |builder, index| {
+            let (target, source) = (target.element(builder, index), source.element(builder, index));
+            outcome = self.copy(builder, target, source);
+        });
+        outcome
+    }
+}
