@@ -12,6 +12,7 @@ mod rewrite;
 pub mod spirv;
 mod symbols;
 mod types;
+mod validate;
 mod values;
 mod views;
 
@@ -28,6 +29,7 @@ pub use symbols::Symbol;
 pub use types::{
     Contents, Image, Length, MatrixLayout, Member, Pointer, Scalar, Stride, Struct, Type, TypeData, Types,
 };
+pub use validate::validate;
 pub use values::{Node, Place, Value};
 pub use views::{ImageAccess, MemoryOperands};
 

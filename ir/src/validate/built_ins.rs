@@ -1,0 +1,53 @@
+//! The types of built-in variables, which passes and backends take for granted.
+
+use super::describe::describe;
+use super::rules::{BOOLS, FLOATS, INTS, Inst, Shape};
+use crate::spirv::BuiltIn;
+use crate::{Decorations, Result, Type, invalid};
+
+/// Checks a global variable, or the members of its block.
+pub fn check(variable: &Inst) -> Result<()> {
+    let (module, types) = (variable.module, variable.types());
+    let pointee = module.pointee(variable.value);
+    check_one(variable, module[variable.value].decorations, pointee)?;
+    let members = types.members(types.innermost_element(pointee));
+    // A block has built-ins in all of its members or in none.
+    let mut built_ins = members.iter().take_while(|member| module.built_in(member.decorations).is_some());
+    built_ins.try_for_each(|member| check_one(variable, member.decorations, member.ty))
+}
+
+fn check_one(variable: &Inst, decorations: Decorations, ty: Type) -> Result<()> {
+    let (module, types) = (variable.module, variable.types());
+    let Some(built_in) = module.built_in(decorations) else { return Ok(()) };
+    // Some stages have one for each vertex or primitive.
+    let element = types.innermost_element(ty);
+    match shape_of(built_in) {
+        Some(shape) if !shape.accepts(types, element) => {
+            let found = describe(module, element);
+            Err(invalid!(variable.span, "the built-in {built_in} is made of {found} where {shape} is needed"))
+        }
+        _ => Ok(()),
+    }
+}
+
+#[rustfmt::skip]
+fn shape_of(built_in: BuiltIn) -> Option<Shape> {
+    use BuiltIn as B;
+    let (floats, ints) = (FLOATS.bits(32), INTS.bits(32));
+    Some(match built_in {
+        B::Position | B::FragCoord => floats.width(4),
+        B::TessCoord | B::BaryCoordKHR | B::BaryCoordNoPerspKHR => floats.width(3),
+        B::PointCoord | B::SamplePosition => floats.width(2),
+        B::PointSize | B::ClipDistance | B::CullDistance | B::FragDepth | B::TessLevelOuter | B::TessLevelInner => {
+            floats.width(1)
+        }
+        B::FrontFacing | B::HelperInvocation => BOOLS.width(1),
+        B::NumWorkgroups | B::WorkgroupId | B::LocalInvocationId | B::GlobalInvocationId => ints.width(3),
+        B::VertexId | B::InstanceId | B::VertexIndex | B::InstanceIndex | B::BaseVertex | B::BaseInstance
+        | B::DrawIndex | B::PrimitiveId | B::InvocationId | B::Layer | B::ViewportIndex | B::PatchVertices
+        | B::SampleId | B::SampleMask | B::ViewIndex | B::DeviceIndex | B::LocalInvocationIndex | B::SubgroupSize
+        | B::NumSubgroups | B::SubgroupId | B::SubgroupLocalInvocationId | B::FragStencilRefEXT => ints.width(1),
+        B::SubgroupEqMask | B::SubgroupGeMask | B::SubgroupGtMask | B::SubgroupLeMask | B::SubgroupLtMask => INTS,
+        _ => return None,
+    })
+}

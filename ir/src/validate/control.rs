@@ -1,0 +1,283 @@
+//! Functions and their regions: what may stand where, and where an exit may go.
+
+use super::describe::{describe, mismatch};
+use super::rules::{FIRST, INTS, Inst, RESULT, Slot, value_type};
+use super::scope::{Scope, expect_plain};
+use crate::spirv::{Class, Yields};
+use crate::{
+    Case, Construct, ConstructKind, EntitySet, Function, Join, Label, Loop, MAX_NESTING, Op, Place, Region, Result,
+    Scalar, SecondaryMap, Span, Statement, Terminator, Type, Value, invalid, over_limit,
+};
+
+pub fn check_functions(scope: &mut Scope) -> Result<()> {
+    let module = scope.module;
+    let mut walk = Walk {
+        scope,
+        result: Type::VOID,
+        targets: SecondaryMap::new(),
+        labels: EntitySet::new(),
+        depth: 0,
+        continuing_depth: 0,
+    };
+    for &id in &module.function_order {
+        let function = &module.functions[id];
+        if walk.scope.functions.contains(id) {
+            return Err(invalid!(function.span, "{id} is listed twice"));
+        }
+        walk.function(function)?;
+        walk.scope.functions.insert(id);
+    }
+    Ok(())
+}
+
+pub fn check_call(inst: &Inst, scope: &Scope) -> Result<()> {
+    let (id, args) = inst.module.as_call(inst.value).ok_or_else(|| inst.wrong(FIRST, "a function"))?;
+    inst.require(!scope.entry_functions.contains(id), "an entry point cannot be called")?;
+    let callee = &inst.module.functions[id];
+    if args.len() != callee.params.len() {
+        let (needed, given) = (callee.params.len(), args.len());
+        return Err(invalid!(inst.span, "the function has {needed} parameters but is given {given} arguments"));
+    }
+    for (number, &param) in (1..).zip(&callee.params) {
+        let found = inst.type_of(Slot::Arg(number));
+        inst.expect_type_of(&format_args!("argument {number}"), found, inst.module[param].ty)?;
+    }
+    inst.expect_type(RESULT, callee.result)
+}
+
+/// A join that an exit may name, and the nesting depth of its construct.
+type Target<'a> = Option<(&'a Join, usize)>;
+
+struct Walk<'a, 's> {
+    scope: &'s mut Scope<'a>,
+    result: Type,
+    targets: SecondaryMap<Label, Target<'a>>,
+    labels: EntitySet<Label>,
+    depth: usize,
+    /// The depth of the innermost loop whose `continuing` this is in, or 0. Exits must stay deeper than that.
+    continuing_depth: usize,
+}
+
+impl<'a> Walk<'a, '_> {
+    fn function(&mut self, function: &'a Function) -> Result<()> {
+        expect_plain(self.scope.module, function.result, function.span)?;
+        self.result = function.result;
+        let mark = self.scope.mark();
+        self.define_params(&function.params, Op::FunctionParameter, function.span)?;
+        self.region(&[], &function.body, function.span)?;
+        self.scope.end(mark);
+        Ok(())
+    }
+
+    fn define_params(&mut self, params: &[Value], op: Op, span: Span) -> Result<()> {
+        params.iter().try_for_each(|&param| {
+            let node = &self.scope.module[param];
+            if (node.op, node.place) != (op, Place::Local) || node.ty == Type::VOID {
+                return Err(invalid!(node.span, "a parameter must be a local {op} that is not void").or_at(span));
+            }
+            self.scope.define(param, span)
+        })
+    }
+
+    /// `span` is that of the construct or function: a terminator has none.
+    fn region(&mut self, params: &[Value], region: &'a Region, span: Span) -> Result<()> {
+        let mark = self.scope.mark();
+        self.define_params(params, Op::Phi, span)?;
+        self.statements(&region.statements, matches!(region.end, Terminator::Unreachable))?;
+        self.terminator(&region.end, span)?;
+        self.scope.end(mark);
+        Ok(())
+    }
+
+    fn statements(&mut self, statements: &'a [Statement], may_end_in_abort: bool) -> Result<()> {
+        for (index, statement) in statements.iter().enumerate() {
+            match statement {
+                Statement::Inst(value) => {
+                    self.instruction(*value, may_end_in_abort && index + 1 == statements.len())?
+                }
+                Statement::Construct(construct) => self.construct(construct)?,
+            }
+        }
+        Ok(())
+    }
+
+    // Kept out of the frames of the recursion.
+    #[inline(never)]
+    fn instruction(&mut self, value: Value, may_abort: bool) -> Result<()> {
+        let module = self.scope.module;
+        let inst = Inst::new(module, value, module[value].span);
+        if module[value].place != Place::Local || !is_instruction(inst.op) {
+            return Err(invalid!(inst.span, "{} cannot stand among a function's instructions", inst.op));
+        }
+        inst.require(may_abort || !inst.op.is_abort(), "nothing may follow an instruction that ends the invocation")?;
+        self.scope.add(&inst)
+    }
+
+    fn terminator(&mut self, end: &Terminator, span: Span) -> Result<()> {
+        match end {
+            Terminator::Exit { target, args } => match self.targets[*target] {
+                Some((join, depth)) if depth > self.continuing_depth => self.pass(args, join, span),
+                Some(_) => Err(invalid!(span, "a loop's continue construct can only be left at its end")),
+                None => Err(invalid!(span, "a branch goes to {target}, which structured control flow cannot reach")),
+            },
+            Terminator::Return(_) if self.continuing_depth > 0 => {
+                Err(invalid!(span, "a loop's continue construct cannot return"))
+            }
+            Terminator::Return(None) if self.result == Type::VOID => Ok(()),
+            Terminator::Return(None) => Err(invalid!(span, "a function that has a result returns without one")),
+            Terminator::Return(Some(_)) if self.result == Type::VOID => {
+                Err(invalid!(span, "a function that has no result returns one"))
+            }
+            Terminator::Return(Some(value)) => self.expect("the returned value", *value, self.result, span),
+            Terminator::Unreachable => Ok(()),
+        }
+    }
+
+    fn expect(&mut self, subject: &str, value: Value, needed: Type, span: Span) -> Result<()> {
+        self.scope.refer_to(value, span)?;
+        match value_type(self.scope.module, value) {
+            found if found == needed => Ok(()),
+            found => Err(invalid!(span, "{subject} {}", mismatch(self.scope.module, found, needed))),
+        }
+    }
+
+    fn pass(&mut self, args: &[Value], join: &Join, span: Span) -> Result<()> {
+        if args.len() != join.params.len() {
+            let (label, needed, given) = (join.label, join.params.len(), args.len());
+            return Err(invalid!(span, "{label} has {needed} parameters but is given {given} arguments"));
+        }
+        args.iter().zip(&join.params).try_for_each(|(&arg, &param)| {
+            let phi = &self.scope.module[param];
+            self.expect("a value of the phi", arg, phi.ty, phi.span).map_err(|error| error.or_at(span))
+        })
+    }
+
+    fn open(&mut self, join: &'a Join) {
+        self.targets[join.label] = Some((join, self.depth));
+    }
+
+    fn close(&mut self, join: &Join) {
+        self.targets[join.label] = None;
+    }
+
+    fn construct(&mut self, construct: &'a Construct) -> Result<()> {
+        let span = construct.span;
+        self.enter(construct)?;
+        match &construct.kind {
+            ConstructKind::If { then, otherwise, .. } => {
+                self.region(&[], then, span)?;
+                self.region(&[], otherwise, span)?;
+            }
+            ConstructKind::Block(body) => self.region(&[], body, span)?,
+            ConstructKind::Loop(parts) => self.loop_regions(parts, construct)?,
+            ConstructKind::Switch { cases, .. } => self.cases(cases, span)?,
+        }
+        self.close(&construct.merge);
+        self.depth -= 1;
+        self.define_params(&construct.merge.params, Op::Phi, span)
+    }
+
+    /// Checks all of a construct but its regions.
+    #[inline(never)]
+    fn enter(&mut self, construct: &'a Construct) -> Result<()> {
+        let span = construct.span;
+        self.depth += 1;
+        if self.depth > MAX_NESTING {
+            return Err(over_limit!(span, "control flow is nested more than {MAX_NESTING} deep"));
+        }
+        if let Some(join) = construct.joins().find(|join| !self.labels.insert(join.label)) {
+            return Err(invalid!(span, "{} is defined twice", join.label));
+        }
+        self.open(&construct.merge);
+        match &construct.kind {
+            ConstructKind::If { condition, .. } => self.expect("the condition", *condition, Type::BOOL, span),
+            ConstructKind::Loop(Loop { initial, head, .. }) => self.pass(initial, head, span),
+            ConstructKind::Switch { selector, cases } => self.check_selection(*selector, cases, span),
+            ConstructKind::Block(_) => Ok(()),
+        }
+    }
+
+    fn check_selection(&mut self, selector: Value, cases: &[Case], span: Span) -> Result<()> {
+        let module = self.scope.module;
+        self.scope.refer_to(selector, span)?;
+        let ty = value_type(module, selector);
+        if !INTS.width(1).accepts(&module.types, ty) {
+            return Err(invalid!(span, "the selector is {} where an integer is needed", describe(module, ty)));
+        }
+        if cases.iter().filter(|case| case.is_default).count() != 1 {
+            return Err(invalid!(span, "a switch must have exactly one default case"));
+        }
+        let mut values: Vec<u64> = cases.iter().flat_map(|case| &case.values).copied().collect();
+        values.sort_unstable();
+        if let Some(pair) = values.windows(2).find(|pair| pair[0] == pair[1]) {
+            return Err(invalid!(span, "a switch has two cases for {}", pair[0]));
+        }
+        let bits = module.types.scalar_of(ty).map_or(0, Scalar::bits);
+        if let Some(largest) = values.last().filter(|largest| u64::BITS - largest.leading_zeros() > bits) {
+            return Err(invalid!(span, "the case {largest} does not fit the {bits} bits of the selector"));
+        }
+        cases.iter().try_for_each(|case| self.pass(&case.initial, &case.start, span))
+    }
+
+    fn cases(&mut self, cases: &'a [Case], span: Span) -> Result<()> {
+        for (index, case) in cases.iter().enumerate() {
+            self.close(&case.start);
+            if let Some(following) = cases.get(index + 1) {
+                self.open(&following.start);
+            }
+            self.region(&case.start.params, &case.body, span)?;
+        }
+        Ok(())
+    }
+
+    fn loop_regions(&mut self, parts: &'a Loop, construct: &'a Construct) -> Result<()> {
+        let (span, mark) = (construct.span, self.scope.mark());
+        self.define_params(&parts.head.params, Op::Phi, span)?;
+        self.open(&parts.next);
+        self.region(&[], &parts.body, span)?;
+        self.close(&parts.next);
+
+        self.define_params(&parts.next.params, Op::Phi, span)?;
+        let statements = &parts.continuing.statements;
+        let has_test = statements.last().is_some_and(|last| is_loop_test(last, construct.merge.label));
+        let (inner, test) = statements.split_at(statements.len() - usize::from(has_test));
+        let outer = std::mem::replace(&mut self.continuing_depth, self.depth);
+        self.statements(inner, false)?;
+        self.continuing_depth = outer;
+        self.statements(test, false)?;
+        match &parts.continuing.end {
+            Terminator::Exit { target, args } if *target == parts.head.label => self.pass(args, &parts.head, span)?,
+            _ => return Err(invalid!(span, "a loop's continue construct must end by going back to its head")),
+        }
+        self.scope.end(mark);
+        Ok(())
+    }
+}
+
+/// Whether this is the `If` by which a `continuing` region may leave its loop.
+fn is_loop_test(statement: &Statement, loop_merge: Label) -> bool {
+    let Some(Construct { kind: ConstructKind::If { then, otherwise, .. }, merge, .. }) = statement.as_construct()
+    else {
+        return false;
+    };
+    let arms = [then.bare_exit(), otherwise.bare_exit()];
+    arms.contains(&Some(loop_merge)) && arms.contains(&Some(merge.label))
+}
+
+/// False for the opcodes that the IR has another form for: declarations, annotations and control flow.
+#[rustfmt::skip]
+fn is_instruction(op: Op) -> bool {
+    let is_structure = matches!(
+        op,
+        Op::SourceContinued | Op::Source | Op::SourceExtension | Op::Name | Op::MemberName | Op::Line | Op::NoLine
+        | Op::ModuleProcessed | Op::Extension | Op::MemoryModel | Op::EntryPoint | Op::ExecutionMode
+        | Op::ExecutionModeId | Op::Capability | Op::Function | Op::FunctionParameter | Op::FunctionEnd | Op::Decorate
+        | Op::MemberDecorate | Op::GroupDecorate | Op::GroupMemberDecorate | Op::DecorateId | Op::DecorateString
+        | Op::MemberDecorateString | Op::MemberDecorateIdEXT | Op::Phi | Op::LoopMerge | Op::SelectionMerge | Op::Branch
+        | Op::BranchConditional | Op::Switch | Op::Return | Op::ReturnValue | Op::Unreachable | Op::TypeRef
+        | Op::FunctionRef | Op::Text
+    );
+    let is_declaration =
+        op.info().is_some_and(|info| info.yields == Yields::Untyped || matches!(info.class, Class::Type | Class::Constant));
+    !is_structure && !is_declaration
+}

@@ -1,0 +1,66 @@
+//! What stands outside functions: variables, specialisation constants and entry points.
+
+use super::rules::Inst;
+use super::scope::Scope;
+use super::types::is_integer_constant;
+use super::{built_ins, constants};
+use crate::spirv::{Class, ExecutionMode};
+use crate::{EntryPoint, Op, Place, Result, Type, invalid};
+
+pub fn check(scope: &mut Scope) -> Result<()> {
+    let module = scope.module;
+    for &global in &module.globals {
+        let inst = Inst::new(module, global, module[global].span);
+        match module[global].place {
+            Place::Global if inst.op == Op::Variable => built_ins::check(&inst)?,
+            Place::Global if inst.op == Op::UntypedVariableKHR => {}
+            Place::Spec if can_be_specialised(inst.op) => constants::check_operand_places(&inst)?,
+            _ => return Err(invalid!(inst.span, "{} cannot stand outside a function", inst.op)),
+        }
+        scope.add(&inst)?;
+    }
+    Ok(())
+}
+
+fn can_be_specialised(op: Op) -> bool {
+    match op.class() {
+        Class::Constant | Class::Arithmetic | Class::Composite | Class::Glsl => true,
+        // The core has only memory and control in this class. Extensions, which follow it, also have constants.
+        Class::Other => op > Op::PtrDiff || op == Op::ExtInst,
+        _ => false,
+    }
+}
+
+pub fn check_entry_points(scope: &mut Scope) -> Result<()> {
+    scope.module.entry_points.iter().try_for_each(|entry| check_entry_point(scope, entry))
+}
+
+fn check_entry_point(scope: &mut Scope, entry: &EntryPoint) -> Result<()> {
+    let (module, span) = (scope.module, entry.span);
+    if !scope.functions.contains(entry.function) {
+        return Err(invalid!(span, "the entry point's function is not part of the module"));
+    }
+    let function = &module.functions[entry.function];
+    if function.result != Type::VOID || !function.params.is_empty() {
+        return Err(invalid!(span, "an entry point cannot have parameters or a result"));
+    }
+    for &size in entry.workgroup_size.iter().flatten() {
+        scope.refer_to(size, span)?;
+        if !is_integer_constant(module, size) {
+            return Err(invalid!(span, "the size of a workgroup must be given by integer constants"));
+        }
+    }
+    for mode in &entry.modes {
+        if matches!(mode.kind, ExecutionMode::LocalSize | ExecutionMode::LocalSizeId) {
+            return Err(invalid!(mode.span, "{} belongs in the entry point's workgroup size", mode.kind));
+        }
+        mode.args.iter().try_for_each(|&arg| scope.refer_to(arg, mode.span))?;
+    }
+    for &variable in &entry.interface {
+        scope.refer_to(variable, span)?;
+        if module[variable].place != Place::Global {
+            return Err(invalid!(span, "an entry point's interface can only list global variables"));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,83 @@
+//! The extended instruction sets that compute: GLSL.std.450, and AMD's three-operand minimum and maximum.
+
+use super::memory;
+use super::rules::Rule::{AsWide, IntsLike, Is, MadeOf, SameAs};
+use super::rules::*;
+use crate::spirv::StorageClass;
+use crate::{Op, Result, Type};
+
+const VEC2: Rule = Is(FLOATS.bits(32).width(2));
+const VEC4: Rule = Is(FLOATS.bits(32).width(4));
+const DOUBLE: Rule = Is(FLOATS.bits(64).width(1));
+const TWO_WORDS: Rule = Is(INTS.bits(32).width(2));
+
+#[rustfmt::skip]
+pub fn check(inst: &Inst) -> Result<()> {
+    let (result, operands): (Rule, &[Rule]) = match inst.op {
+        Op::GlslSAbs | Op::GlslSSign | Op::GlslUMin | Op::GlslSMin | Op::GlslUMax | Op::GlslSMax | Op::GlslUClamp
+        | Op::GlslSClamp | Op::GlslIMix | Op::GlslFindILsb | Op::GlslFindSMsb | Op::GlslFindUMsb => {
+            (Is(INTS), &[IntsLike(RESULT); 3])
+        }
+        Op::GlslLdexp => (Is(FLOATS), &[SAME, AsWide(INTS, RESULT)]),
+        Op::GlslLength | Op::GlslDistance => (FLOAT, &[MadeOf(FLOATS, RESULT), SameAs(FIRST)]),
+        Op::GlslCross => (Is(FLOATS.width(3)), &[SAME; 2]),
+        Op::GlslRefract => (Is(FLOATS), &[SAME, SAME, FLOAT]),
+
+        Op::GlslPackSnorm4x8 | Op::GlslPackUnorm4x8 => (INT32, &[VEC4]),
+        Op::GlslPackSnorm2x16 | Op::GlslPackUnorm2x16 | Op::GlslPackHalf2x16 => (INT32, &[VEC2]),
+        Op::GlslPackDouble2x32 => (DOUBLE, &[TWO_WORDS]),
+        Op::GlslUnpackSnorm4x8 | Op::GlslUnpackUnorm4x8 => (VEC4, &[INT32]),
+        Op::GlslUnpackSnorm2x16 | Op::GlslUnpackUnorm2x16 | Op::GlslUnpackHalf2x16 => (VEC2, &[INT32]),
+        Op::GlslUnpackDouble2x32 => (TWO_WORDS, &[DOUBLE]),
+
+        Op::GlslDeterminant | Op::GlslMatrixInverse => return check_square(inst),
+        Op::GlslModf | Op::GlslFrexp | Op::GlslModfStruct | Op::GlslFrexpStruct => return check_split(inst),
+        Op::GlslInterpolateAtCentroid | Op::GlslInterpolateAtSample | Op::GlslInterpolateAtOffset => {
+            return check_interpolation(inst);
+        }
+        // All the others take floats and give the same type.
+        _ => (Is(FLOATS), &[SAME; 3]),
+    };
+    inst.signature(result, operands)
+}
+
+fn check_square(inst: &Inst) -> Result<()> {
+    let (size, _) = inst.matrix(FIRST)?;
+    inst.expect(RESULT, if inst.op == Op::GlslDeterminant { FLOAT } else { SameAs(FIRST) })?;
+    inst.expect_matrix(FIRST, size, size)
+}
+
+/// The operations with two results: the second is a member of a struct, or is written through a pointer.
+fn check_split(inst: &Inst) -> Result<()> {
+    inst.expect(FIRST, Is(FLOATS))?;
+    let [first, second] = if matches!(inst.op, Op::GlslModf | Op::GlslFrexp) {
+        [inst.ty, memory::written(inst, SECOND)?.unwrap_or(Type::VOID)]
+    } else {
+        inst.result_pair()?
+    };
+    inst.expect_of(&"the fraction", first, SameAs(FIRST))?;
+    match inst.op {
+        Op::GlslModf | Op::GlslModfStruct => inst.expect_of(&"the whole part", second, SameAs(FIRST)),
+        _ => inst.expect_of(&"the exponent", second, AsWide(INTS, FIRST)),
+    }
+}
+
+fn check_interpolation(inst: &Inst) -> Result<()> {
+    let place = if inst.op == Op::GlslInterpolateAtSample { INT32 } else { Is(FLOATS.width(2)) };
+    inst.signature(Is(FLOATS), &[ANY, place])?;
+    let pointer = inst.pointer(FIRST)?;
+    if pointer.space != StorageClass::Input {
+        return Err(inst.wrong(FIRST, "a pointer to an input"));
+    }
+    inst.expect_type(RESULT, pointer.pointee)
+}
+
+pub fn check_vendor(inst: &Inst) -> Result<()> {
+    if inst.module.as_text(inst.args[0]) != Some("SPV_AMD_shader_trinary_minmax") {
+        return Ok(());
+    }
+    // The set has a minimum, a maximum and a median, each for floats, then unsigned and signed integers.
+    let is_float = inst.literals[0] % 3 == 1;
+    inst.expect(RESULT, Is(if is_float { FLOATS } else { INTS }))?;
+    inst.expect_rest(1, if is_float { SAME } else { IntsLike(RESULT) })
+}

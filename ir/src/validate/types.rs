@@ -1,0 +1,176 @@
+//! Well-formed types, and complete layouts for those in buffers.
+
+use super::describe::describe;
+use super::rules::{INTS, value_type};
+use crate::spirv::{Capability, Decoration, Dim, FPEncoding, StorageClass};
+use crate::{
+    EntitySet, Image, Length, MAX_TYPE_DEPTH, Module, Place, Result, Scalar, Span, Stride, Type, TypeData, Value,
+    invalid, over_limit,
+};
+
+pub fn check(module: &Module) -> Result<()> {
+    let types = &module.types;
+    // A fault in a declared type is in its plain twin too, and the twin has no place to report.
+    let declared = types.all().filter(|&ty| types.span(ty) != Span::NONE);
+    let derived = types.all().filter(|&ty| types.span(ty) == Span::NONE);
+    for ty in declared.chain(derived) {
+        check_type(module, ty).map_err(|error| error.or_at(types.span(ty)))?;
+    }
+
+    let mut layouts = Layouts { module, complete: EntitySet::new() };
+    for ty in types.all() {
+        if let Some(pointer) = types.as_pointer(ty)
+            && pointer.space == StorageClass::PhysicalStorageBuffer
+            && types.as_struct(pointer.pointee).is_some()
+        {
+            layouts.check(pointer.pointee).map_err(|error| error.or_at(types.span(ty)))?;
+        }
+    }
+    for &global in &module.globals {
+        if let Some(pointer) = module.pointer_type(global)
+            && module[global].place == Place::Global
+            && matches!(pointer.space, StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::PushConstant)
+        {
+            layouts.check_block(pointer.pointee).map_err(|error| error.or_at(module[global].span))?;
+        }
+    }
+    Ok(())
+}
+
+/// The caller gives the error its place.
+macro_rules! require {
+    ($holds:expr, $($format:tt)+) => {
+        if $holds { Ok(()) } else { Err(invalid!(Span::NONE, $($format)+)) }
+    };
+}
+
+fn check_type(module: &Module, ty: Type) -> Result<()> {
+    let types = &module.types;
+    if types.depth(ty) > MAX_TYPE_DEPTH {
+        return Err(over_limit!(Span::NONE, "a type is nested more than {MAX_TYPE_DEPTH} deep"));
+    }
+    match types[ty] {
+        TypeData::Scalar(scalar) => {
+            require!(is_known_width(scalar), "there is no such type as {} of {} bits", kind_of(scalar), scalar.bits())
+        }
+        TypeData::Vector { element, count, .. } => {
+            require!(matches!(types[element], TypeData::Scalar(_)), "the components of a vector must be scalars")?;
+            require!(is_vector_width(module, count), "a vector cannot have {count} components")
+        }
+        TypeData::Matrix { column, count, .. } => {
+            let is_column = matches!(types[column], TypeData::Vector { count: 2..=4, stride: None, .. })
+                && types.scalar_of(column).is_some_and(Scalar::is_float);
+            require!(is_column, "the columns of a matrix must be vectors of 2 to 4 floats")?;
+            require!((2..=4).contains(&count), "a matrix cannot have {count} columns")
+        }
+        TypeData::Array { element, length, stride } => {
+            check_part(module, ty, element, false)?;
+            require!(length != Length::Fixed(0), "an array cannot have length 0")?;
+            let is_integer = |size| is_integer_constant(module, size);
+            require!(
+                !matches!(length, Length::Spec(size) if !is_integer(size)),
+                "a length must be an integer constant"
+            )?;
+            require!(!matches!(stride, Stride::Spec(size) if !is_integer(size)), "a stride must be an integer constant")
+        }
+        TypeData::Struct(_) => {
+            let mut from_last = types.members(ty).iter().rev().enumerate();
+            from_last.try_for_each(|(position, member)| check_part(module, ty, member.ty, position == 0))
+        }
+        TypeData::Pointer(pointer) => {
+            require!(pointer.space.info().is_some(), "{} is not a storage class", pointer.space)
+        }
+        TypeData::Image(image) => check_image(module, image),
+        TypeData::SampledImage(inner) => {
+            let can_be_sampled = matches!(types[inner], TypeData::Image(Image { sampled: 0 | 1, .. }));
+            require!(can_be_sampled, "a sampled image must be made of an image that can be sampled")
+        }
+        TypeData::Void | TypeData::Sampler | TypeData::Other { .. } => Ok(()),
+    }
+}
+
+fn kind_of(scalar: Scalar) -> &'static str {
+    if scalar.is_int() { "an integer" } else { "a float" }
+}
+
+fn is_known_width(scalar: Scalar) -> bool {
+    match scalar {
+        Scalar::Bool => true,
+        Scalar::Int { bits, .. } => matches!(bits, 8 | 16 | 32 | 64),
+        Scalar::Float { bits, encoding: None } => matches!(bits, 16 | 32 | 64),
+        Scalar::Float { bits, encoding: Some(FPEncoding::BFloat16KHR) } => bits == 16,
+        Scalar::Float { bits, encoding: Some(FPEncoding::Float6E2M3EXT | FPEncoding::Float6E3M2EXT) } => bits == 6,
+        Scalar::Float { bits, encoding: Some(FPEncoding::Float4E2M1EXT) } => bits == 4,
+        Scalar::Float { bits, encoding: Some(_) } => bits == 8,
+    }
+}
+
+fn is_vector_width(module: &Module, count: u32) -> bool {
+    let declares = |capability| module.origin.capabilities.contains(&capability);
+    match count {
+        0 | 1 => false,
+        2..=4 => true,
+        _ => declares(Capability::LongVectorEXT) || matches!(count, 8 | 16) && declares(Capability::Vector16),
+    }
+}
+
+pub fn is_integer_constant(module: &Module, value: Value) -> bool {
+    matches!(module[value].place, Place::Constant | Place::Spec)
+        && INTS.width(1).accepts(&module.types, value_type(module, value))
+}
+
+fn check_part(module: &Module, whole: Type, part: Type, is_last_member: bool) -> Result<()> {
+    let types = &module.types;
+    require!(part != Type::VOID, "a member or an element cannot be void")?;
+    // Depths that fall are what bounds every walk over a type.
+    require!(types.depth(part) < types.depth(whole), "a type contains a struct that is not defined before it")?;
+    let is_runtime_array = matches!(types[part], TypeData::Array { length: Length::Runtime, .. });
+    require!(is_last_member || !is_runtime_array, "a runtime array can only be the last member of a struct")
+}
+
+fn check_image(module: &Module, image: Image) -> Result<()> {
+    let is_numeric = matches!(module.types[image.texel], TypeData::Scalar(scalar) if scalar != Scalar::Bool);
+    require!(is_numeric, "the texels of an image must be made of integers or floats")?;
+    let is_in_range = image.depth.max(image.sampled).max(image.access.unwrap_or(0)) <= 2
+        && image.dim.info().is_some()
+        && image.format.info().is_some();
+    require!(is_in_range, "an operand of an image type is out of range")?;
+    require!(image.dim != Dim::SubpassData || image.sampled == 2, "a subpass input cannot be sampled")
+}
+
+struct Layouts<'a> {
+    module: &'a Module,
+    complete: EntitySet<Type>,
+}
+
+impl Layouts<'_> {
+    /// The arrays around a block are of descriptors, and have no layout.
+    fn check_block(&mut self, pointee: Type) -> Result<()> {
+        let block = self.module.types.innermost_element(pointee);
+        match self.module.types[block] {
+            TypeData::Struct(_) => self.check(block),
+            TypeData::Void | TypeData::Other { .. } => Ok(()),
+            _ => Err(invalid!(Span::NONE, "a buffer is {} where a struct is needed", describe(self.module, block))),
+        }
+    }
+
+    fn check(&mut self, ty: Type) -> Result<()> {
+        if self.complete.contains(ty) {
+            return Ok(());
+        }
+        let (module, types) = (self.module, &self.module.types);
+        let verdict = match types[ty] {
+            TypeData::Matrix { layout, .. } => require!(layout.is_some(), "a matrix in a buffer has no MatrixStride"),
+            TypeData::Array { stride: Stride::None, .. } => require!(false, "an array in a buffer has no ArrayStride"),
+            TypeData::Array { element, .. } => self.check(element),
+            TypeData::Struct(_) => types.members(ty).iter().enumerate().try_for_each(|(index, member)| {
+                let is_placed = member.offset.is_some() || module.has(member.decorations, Decoration::OffsetIdEXT);
+                require!(is_placed, "member {index} of {} in a buffer has no Offset", describe(module, ty))?;
+                self.check(member.ty)
+            }),
+            _ => Ok(()),
+        };
+        self.complete.insert(ty);
+        verdict.map_err(|error| error.or_at(types.span(ty)))
+    }
+}
