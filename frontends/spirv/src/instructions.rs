@@ -1,0 +1,142 @@
+//! The instructions inside blocks. Most are decoded by the grammar alone; pointers need their types worked out.
+
+use spivot_ir::spirv::{Class, Count, Kind, OpInfo, Operand, Yields};
+use spivot_ir::{Contents, Op, Place, Pointer, Result, Statement, Type, TypeData, Value, invalid, unsupported};
+
+use crate::annotations::Annotations;
+use crate::binary::Instruction;
+use crate::reader::{Id, InstructionSet, Operands, Reader, unknown_opcode};
+
+impl Reader<'_> {
+    pub fn instruction(&mut self, inst: Instruction, out: &mut Vec<Statement>) -> Result<()> {
+        let Some(info) = inst.op.info().filter(|_| inst.op.is_core()) else { return Err(unknown_opcode(inst)) };
+        if inst.op == Op::Variable || inst.op == Op::UntypedVariableKHR {
+            out.push(Statement::Inst(self.variable(inst, Place::Local)?));
+            return Ok(());
+        }
+        if !belongs_in_block(info) {
+            return Err(invalid!(inst.span(), "this instruction cannot stand inside a block"));
+        }
+        let (declared, id, words) = match info.yields {
+            Yields::Typed => inst.split().and_then(|([ty, id], words)| Ok((self.memory_type(ty)?, Some(id), words)))?,
+            _ => (Type::VOID, None, inst.operands),
+        };
+        let mut operands = Operands::default();
+        let op = match inst.op {
+            Op::ExtInst | Op::ExtInstWithForwardRefsKHR => self.extended(inst, &mut operands)?,
+            op => self.decode(inst, info.operands, words, &mut operands).map(|()| op)?,
+        };
+        let mut ty = self.module.types.plain(declared);
+        match (op, &mut operands.args[..], id) {
+            (Op::CopyObject | Op::CopyLogical, &mut [source], Some(id)) if self.is_plain_copy(source, ty, id) => {
+                return self.define(id, Id::Value(source));
+            }
+            (Op::AccessChain | Op::InBoundsAccessChain, [base, indices @ ..], _) => {
+                ty = self.chain_type(inst, ty, *base, indices)?
+            }
+            (Op::PtrAccessChain | Op::InBoundsPtrAccessChain, [base, _, indices @ ..], _) => {
+                ty = self.chain_type(inst, ty, *base, indices)?;
+            }
+            (Op::CopyObject, &mut [source], _) | (Op::Select, &mut [_, source, _], _)
+                if self.is_refinement(source, ty) =>
+            {
+                ty = self.module[source].ty;
+            }
+            (Op::Load, [pointer, ..], _) => *pointer = self.typed_view(inst, *pointer, declared, out),
+            (Op::Store, [pointer, stored, ..], _)
+                if self.module.pointee(*pointer) == Type::VOID
+                    && self.module.types.is_aggregate(self.module[*stored].ty) =>
+            {
+                let stored = self.declared_type_of(inst.split::<2>()?.0[1])?;
+                *pointer = self.typed_view(inst, *pointer, stored, out);
+            }
+            _ => {}
+        }
+        let value = self.module.add(Place::Local, op, ty, &operands.args, &operands.literals, inst.span());
+        out.push(Statement::Inst(value));
+        if let Some(id) = id {
+            self.define_value(id, value)?;
+        }
+        Ok(())
+    }
+
+    fn extended(&mut self, inst: Instruction, out: &mut Operands) -> Result<Op> {
+        const IDS: &[Operand] = &[Operand { kind: Kind::Id, count: Count::Many }];
+        let ([_, _, _, number], words) = inst.split()?;
+        if let InstructionSet::Other(name) = self.instruction_set(inst)? {
+            out.args.push(name);
+            out.literals.push(number);
+            return self.decode(inst, IDS, words, out).map(|()| Op::ExtInst);
+        }
+        let Some(info) = Op::from_glsl(number).and_then(Op::info) else {
+            return Err(unsupported!(inst.span(), "GLSL.std.450 has no instruction {number}"));
+        };
+        self.decode(inst, info.operands, words, out).map(|()| info.op)
+    }
+
+    /// A copy that changes nothing and carries no name or decoration needs no instruction.
+    fn is_plain_copy(&self, source: Value, ty: Type, id: u32) -> bool {
+        let is_same = self.module[source].ty == ty || self.is_refinement(source, ty);
+        is_same && !self.annotations.has_any(id)
+    }
+
+    /// Whether `pointer` has the declared type, but for what `chain_type` adds to it.
+    fn is_refinement(&self, pointer: Value, declared: Type) -> bool {
+        let types = &self.module.types;
+        let (Some(actual), Some(declared)) = (self.module.pointer_type(pointer), types.as_pointer(declared)) else {
+            return false;
+        };
+        types.plain(actual.pointee) == types.plain(declared.pointee) && actual.stride == declared.stride
+    }
+
+    /// The declared type of an access chain cannot tell a storage buffer of the old kind from a uniform one, nor
+    /// the layout of a matrix. The base's type can.
+    fn chain_type(&mut self, inst: Instruction, declared: Type, base: Value, indices: &[Value]) -> Result<Type> {
+        let (Some(from), Some(to)) = (self.module.pointer_type(base), self.module.types.as_pointer(declared)) else {
+            return Err(invalid!(inst.span(), "the base and the result of an access chain must be pointers"));
+        };
+        let mut pointee = from.pointee;
+        for (number, &index) in indices.iter().enumerate() {
+            let index = self.module.constant_u32(index).unwrap_or(u32::MAX);
+            let Some(part) = self.module.types.part_in_memory(pointee, index) else {
+                return Err(invalid!(inst.span(), "index {} of the access chain selects nothing", number + 1));
+            };
+            pointee = part;
+        }
+        if pointee == to.pointee && from.space == to.space {
+            return Ok(declared);
+        }
+        if self.module.types.plain(pointee) != self.module.types.plain(to.pointee) {
+            return Err(invalid!(inst.span(), "the indices do not lead to the type that the result points to"));
+        }
+        Ok(self.module.types.intern(TypeData::Pointer(Pointer { space: from.space, pointee, stride: to.stride })))
+    }
+
+    /// The type, with layout, that the module gave to a value.
+    pub fn declared_type_of(&mut self, id: u32) -> Result<Type> {
+        let definition = self.definition(id)?;
+        self.memory_type(definition.split::<1>()?.0[0])
+    }
+
+    /// An access through an untyped pointer takes its layout from the value. The IR's values have none, so the
+    /// pointer is viewed as a typed one.
+    fn typed_view(&mut self, inst: Instruction, pointer: Value, accessed: Type, out: &mut Vec<Statement>) -> Value {
+        let untyped = self.module.pointer_type(pointer).filter(|ty| ty.pointee == Type::VOID);
+        let Some(untyped) = untyped.filter(|_| self.module.types.contains(accessed, Contents::LAYOUT)) else {
+            return pointer;
+        };
+        let ty = self.module.types.pointer(untyped.space, accessed);
+        let view = self.module.add(Place::Local, Op::Bitcast, ty, &[pointer], &[], inst.span());
+        out.push(Statement::Inst(view));
+        view
+    }
+}
+
+fn belongs_in_block(info: &OpInfo) -> bool {
+    let is_preamble = (Op::SourceContinued..=Op::Capability).contains(&info.op) && info.op != Op::ExtInst
+        || matches!(info.op, Op::ModuleProcessed | Op::ExecutionModeId | Op::Function | Op::FunctionParameter);
+    !is_preamble
+        && !matches!(info.class, Class::Type | Class::Constant)
+        && info.yields != Yields::Untyped
+        && !Annotations::is_annotation(info.op)
+}
