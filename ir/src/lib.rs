@@ -11,6 +11,7 @@ mod region;
 mod rewrite;
 pub mod spirv;
 mod symbols;
+pub mod text;
 mod types;
 mod validate;
 mod values;

@@ -393,6 +393,11 @@ impl Types {
         if let TypeData::Struct(index) = self[ty] { Some(&self.structs[index as usize]) } else { None }
     }
 
+    /// Whether it is a struct from `reserve_struct`, and so distinct from any other with the same definition.
+    pub fn is_reserved(&self, ty: Type) -> bool {
+        self.as_struct(ty).is_some_and(|definition| self.interned_structs.get(definition) != Some(&ty))
+    }
+
     /// Empty for anything but a struct.
     #[inline]
     pub fn members(&self, ty: Type) -> &[Member] {

@@ -7,7 +7,7 @@ use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 use smallvec::{SmallVec, smallvec};
 
-use crate::spirv::StorageClass;
+use crate::spirv::{StorageClass, number_words};
 use crate::{Decorations, EntityRef, FunctionId, Module, Op, Pointer, Scalar, Span, Symbol, Type, TypeData};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -199,13 +199,7 @@ impl Module {
             TypeData::Scalar(Scalar::Bool) => {
                 self.intern(if bits == 0 { Op::ConstantFalse } else { Op::ConstantTrue }, ty, &[], &[])
             }
-            TypeData::Scalar(scalar) if scalar.bits() <= 32 => {
-                // SPIR-V extends a narrow signed integer with its sign, and anything else with zeros.
-                let spare = 32 - scalar.bits();
-                let high = (bits as u32) << spare;
-                let word = if scalar.is_signed() { (high as i32 >> spare) as u32 } else { high >> spare };
-                self.intern(Op::Constant, ty, &[], &[word])
-            }
+            TypeData::Scalar(scalar) => self.intern(Op::Constant, ty, &[], &number_words(bits, scalar)),
             _ => self.intern(Op::Constant, ty, &[], &[bits as u32, (bits >> 32) as u32]),
         }
     }

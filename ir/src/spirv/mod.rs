@@ -3,10 +3,12 @@
 //! Every name is a constant of an open newtype, so a newer grammar costs table rows and no code.
 
 mod generated;
+mod number;
 mod op;
 mod walk;
 
 pub use generated::names::*;
+pub use number::{number_words, parse_number, write_number_words};
 pub use op::{Class, Op, OpInfo, Yields};
 pub use walk::{OperandWalk, Slot};
 
@@ -23,6 +25,12 @@ impl Version {
 
     pub fn from_word(word: u32) -> Version {
         Version((word >> 16) as u8, (word >> 8) as u8)
+    }
+
+    /// Reads `1.3`.
+    pub fn parse(text: &str) -> Option<Version> {
+        let (major, minor) = text.split_once('.')?;
+        Some(Version(major.parse().ok()?, minor.parse().ok()?))
     }
 
     pub fn word(self) -> u32 {
@@ -193,6 +201,13 @@ pub fn decode_string(words: &[u32]) -> String {
     let mut bytes = Vec::with_capacity(4 * string_words(words).unwrap_or(words.len()));
     bytes.extend(words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0));
     String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+}
+
+/// The literal string at the start of `words`, if `encode_string` gives the same words back.
+pub fn exact_string(words: &[u32]) -> Option<String> {
+    let (text, mut encoded) = (decode_string(words), Vec::new());
+    encode_string(&text, &mut encoded);
+    words.starts_with(&encoded).then_some(text)
 }
 
 /// Declares the newtype for one kind of enumerant.

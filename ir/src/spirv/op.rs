@@ -1,5 +1,9 @@
 //! Opcodes: SPIR-V's, those of GLSL.std.450 beside them, and the few that only the IR has.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
 use super::generated::ops::OPS;
 use super::generated::prelude::{FREE, many, one, op};
 use super::{Kind, Needs, Operand};
@@ -111,6 +115,13 @@ impl Op {
 
     pub fn all() -> impl Iterator<Item = &'static OpInfo> {
         OPS.iter().chain(&IR_OPS)
+    }
+
+    /// The opcode with this name or alias, which has no `Op` prefix.
+    pub fn named(name: &str) -> Option<Op> {
+        static BY_NAME: LazyLock<FxHashMap<&str, Op>> =
+            LazyLock::new(|| Op::all().flat_map(|info| info.names.iter().map(|&name| (name, info.op))).collect());
+        BY_NAME.get(name).copied()
     }
 
     #[inline]
