@@ -33,7 +33,7 @@ impl MemoryOperands {
             (MemoryAccess::MakePointerVisible, self.visible_scope.is_some()),
         ];
         let mask =
-            with_operand.iter().fold(self.mask.0, |mask, &(bit, is_set)| mask & !bit.0 | bit.0 * u32::from(is_set));
+            with_operand.iter().fold(self.mask.0, |mask, &(bit, is_set)| mask & !bit.0 | (bit.0 * u32::from(is_set)));
         let literals = (mask != 0).then_some(mask).into_iter().chain(self.alignment).collect();
         (self.available_scope.into_iter().chain(self.visible_scope).collect(), literals)
     }
