@@ -4,6 +4,7 @@
 //! validator. This crate is an implementation detail of `spivot` and makes no promise of stability.
 
 mod annotations;
+mod assemble;
 mod binary;
 mod blocks;
 mod constants;
@@ -18,6 +19,7 @@ mod types;
 
 use spivot_ir::{Module, Result, Warning};
 
+pub use assemble::{Assembly, assemble};
 pub use binary::{has_magic, instruction_at, words_from_bytes};
 
 /// Reads a module from words in the host's byte order. A span is four times an instruction's index in `words`.

@@ -2,11 +2,13 @@
 //!
 //! Every name is a constant of an open newtype, so a newer grammar costs table rows and no code.
 
+mod context;
 mod generated;
 mod number;
 mod op;
 mod walk;
 
+pub use context::{Import, LiteralContext};
 pub use generated::names::*;
 pub use number::{number_words, parse_number, write_number_words};
 pub use op::{Class, Op, OpInfo, Yields};
