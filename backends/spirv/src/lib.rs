@@ -1,1 +1,5 @@
 //! The SPIR-V writer and disassembler of spivot.
+
+mod disassemble;
+
+pub use disassemble::disassemble;
