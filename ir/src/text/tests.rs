@@ -43,6 +43,7 @@ fn @"main("(%n.1: plain<$Node> [Restrict]) control Inline|Pure [LinkageAttribute
     loop ^1 [DependencyLength 4] head ^2 { exit ^0 } next ^3(%4: bool) { exit ^2 }
     unreachable
   }
+  if false ^4 { exit ^4 } else { unreachable }
   Kill
   unreachable
 }

@@ -139,10 +139,12 @@ impl<'a> Parser<'a> {
             *end = Terminator::Exit { target, args };
         } else if self.cursor.eat_word("return") {
             *end = Terminator::Return((!self.cursor.at_statement_end()).then(|| self.value()).transpose()?);
+        } else if self.cursor.eat_word("unreachable") {
+            *end = Terminator::Unreachable;
         } else if self.cursor.peek() == Some('}') {
             return Err(self.cursor.expected("`exit`, `return` or `unreachable`"));
         } else {
-            return Ok(self.cursor.eat_word("unreachable"));
+            return Ok(false);
         }
         Ok(true)
     }
