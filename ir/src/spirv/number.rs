@@ -225,9 +225,9 @@ impl Format {
         }
         let bits = bits & low_bits(self.magnitude_bits());
         let magnitude = self.decode(bits);
-        // Other tools do not agree on decimal subnormals.
+        // `spirv-as` misreads decimals near the top of the formats that have one NaN.
         let is_ordinary =
-            self.fraction_bits > 0 && bits <= self.largest_finite() && (bits == 0 || bits >> self.fraction_bits != 0);
+            self.top != Top::OneNan && bits <= self.largest_finite() && (bits == 0 || bits >> self.fraction_bits != 0);
         match (self, SINGLE.encode(magnitude)) {
             (DOUBLE, _) if is_ordinary => write!(out, "{:?}", f64::from_bits(bits)),
             (_, Some(single)) if is_ordinary => write!(out, "{:?}", f32::from_bits(single as u32)),

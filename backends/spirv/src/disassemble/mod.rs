@@ -10,7 +10,8 @@ mod tests;
 use std::fmt::Write;
 
 use spivot_ir::spirv::{
-    Kind, LiteralContext, MAGIC, OpInfo, OperandWalk, Version, Yields, exact_string, string_words, write_number_words,
+    FPEncoding, Kind, LiteralContext, MAGIC, OpInfo, OperandWalk, Version, Yields, exact_string, string_words,
+    write_number_words,
 };
 use spivot_ir::{Op, Result, Scalar, Span, invalid, unsupported};
 
@@ -160,16 +161,28 @@ impl Printer {
         let (word, out) = (words[0], &mut self.out);
         match kind {
             Kind::String => write!(out, "\"{}\"", exact_string(words)?.replace('\\', "\\\\").replace('"', "\\\"")).ok(),
-            Kind::Number => write_number_words(words, self.context.number_type(earlier)?, out).map(drop),
+            Kind::Number => {
+                let scalar = self.context.number_type(earlier).filter(|&scalar| has_portable_literals(scalar))?;
+                write_number_words(words, scalar, out).map(drop)
+            }
             Kind::Float => write_number_words(words, Scalar::float(32), out).map(drop),
             Kind::Enum(kind) => OperandWalk::new(&[]).enter(kind, word).then(|| kind.write(word, out))?.ok(),
             Kind::SpecOp => out.write_str(core_op(word)?.names[0]).ok(),
             Kind::ExtendedOp => match self.context.import(earlier).grammar.and_then(|set| set.by_number(word)) {
-                Some(known) => out.write_str(known.names[0]).ok(),
-                None => write!(out, "{word}").ok(),
+                // `spirv-as` knows this one only by its number.
+                Some(known) if known.names[0] != "DebugBreak" => out.write_str(known.names[0]).ok(),
+                _ => write!(out, "{word}").ok(),
             },
             _ => write!(out, "{word}").ok(),
         }
+    }
+}
+
+/// `spirv-as` 2026.4 misreads the subnormals of floats below 8 bits, and refuses one value of two other encodings.
+fn has_portable_literals(scalar: Scalar) -> bool {
+    match scalar {
+        Scalar::Float { encoding: Some(FPEncoding::Float8UnsignedE8M0EXT | FPEncoding::MXInt8EXT), .. } => false,
+        _ => !scalar.is_float() || scalar.bits() >= 8,
     }
 }
 

@@ -69,12 +69,16 @@ fn literals_without_a_spelling_stay_words() {
             (Op::Decorate, &[1, 41, 0xFF, 1]),
             (Op::TypeInt, &[2, 8, 0]),
             (Op::Constant, &[2, 3, 0x100]),
+            (Op::TypeFloat, &[4, 4, FPEncoding::Float4E2M1EXT.0]),
+            (Op::Constant, &[4, 5, 3]),
         ],
         &[
             "OpCapability !0x77777",
             "OpDecorate %1 LinkageAttributes !0xff !0x1",
             "%uint8 = OpTypeInt 8 0",
             "%3 = OpConstant %uint8 !0x100",
+            "%float4 = OpTypeFloat 4 Float4E2M1EXT",
+            "%float4_1_5 = OpConstant %float4 !0x3",
         ],
     );
 }
