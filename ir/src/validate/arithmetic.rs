@@ -124,3 +124,48 @@ fn check_bitcast(inst: &Inst) -> Result<()> {
     let (to, from) = (size(RESULT)?, size(FIRST)?);
     if to == from { Ok(()) } else { Err(inst.wrong(FIRST, format_args!("a value of {to} bits in all"))) }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::validate::testing::check;
+
+    #[test]
+    fn operands_follow_the_result() {
+        check("%r: u32 = IAdd %i, `%u~%f`", "the second operand is a 32-bit float where a 32-bit integer is needed");
+        check("%r: u32 = IAdd `%u~type<u32>`, %u", "the first operand is void");
+        check("%r: u64 = ShiftLeftLogical `%long~%u`, %u", "a 64-bit integer is needed");
+        check("%r: `f32~u32` = FMul %f, %f", "the result is a 32-bit unsigned integer where a float or a vector");
+        check("%r: vec2<bool> = SLessThan %i2, `%i2~%i3`", "a vector of 2 32-bit integers is needed");
+        check("%r: bool = FUnordEqual %f, `%f~1.0f64`", "a 64-bit float where a 32-bit float");
+        check("%r: vec2<f32> = ConvertSToF `%i2~%i`", "a vector of 2 integers is needed");
+        check("%r: bool = All `%b2~%b`", "a vector of at least 2 booleans");
+        check("%r: f32 = DPdx `%f~%f2`", "the first operand is a vector of 2");
+        check("%r: `$Words~$Pair` = IAddCarry %u, %u", "a member of the result is a 32-bit float");
+        check("%r: i32 = SDot %u, %u`, PackedVectorFormat4x8Bit~`", "a vector of at least 2 integers");
+    }
+
+    #[test]
+    fn a_selection_is_whole_or_by_component() {
+        check("%r: vec2<f32> = Select `%b2~%i2`, %f2, %f2", "a vector of 2 booleans is needed");
+        check("%r: $Pair = Select `%b~%b2`, %pair, %pair", "where a boolean is needed");
+        check("%r: ptr<Function, f32> = Select %b, %local, `%local~%input`", "a pointer into Input");
+    }
+
+    #[test]
+    fn products_have_matching_sizes() {
+        check("%r: vec3<f32> = MatrixTimesVector %m23, `%f2~%f3`", "a vector of 2 floats is needed");
+        check("%r: vec2<f32> = VectorTimesMatrix `%f3~%f2`, %m23", "a vector of 3 floats is needed");
+        check("%r: mat2x3<f32> = MatrixTimesMatrix %m23, `%m22~%m23`", "a matrix of 2 columns and 2 rows is needed");
+        check("%r: `mat2x3<f32>~mat3x2<f32>` = OuterProduct %f3, %f2", "a vector of 2 floats is needed");
+        check("%r: `f32~f16` = Dot %f2, %f2", "each component of the first operand is a 32-bit float");
+    }
+
+    #[test]
+    fn bitcasts_keep_the_size() {
+        check("%r: u64 = Bitcast `%f2~%f3`", "64 bits in all");
+        check("%r: u32 = Bitcast `%f~%b`", "where a number");
+        check("%r: vec2<u32> = Bitcast `%address~%shared`", "a PhysicalStorageBuffer pointer is needed");
+        check("%r: ptr<Workgroup, f32> = Bitcast `%untyped~%shared`", "a PhysicalStorageBuffer pointer is needed");
+        check("%r: u64 = ConvertPtrToU `%address~%long`", "a pointer is needed");
+    }
+}

@@ -51,3 +51,20 @@ fn shape_of(built_in: BuiltIn) -> Option<Shape> {
         _ => return None,
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::validate::testing::check_module;
+
+    #[test]
+    fn variables_and_members_are_checked() {
+        check_module(
+            "global %g: ptr<Output, `vec4<f32>~vec3<f32>`> = Variable [BuiltIn Position]",
+            "a vector of 4 32-bit floats is needed",
+        );
+        check_module(
+            "struct $S { `f32~u32` [BuiltIn PointSize] }\nglobal %g: ptr<Input, array<$S, 3>> = Variable",
+            "PointSize",
+        );
+    }
+}

@@ -116,3 +116,34 @@ fn match_logically(types: &Types, left: Type, right: Type, known: &mut MatchingT
     };
     is_match && known.insert((left, right))
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::validate::testing::check;
+
+    #[test]
+    fn indices_are_in_bounds() {
+        check("%r: f32 = CompositeExtract %m23, 1, `2~3`", "index 3 is past the 3 parts");
+        check("%r: f32 = CompositeExtract %pair, `1~0`", "the result is a 32-bit float where");
+        check("%r: f32 = CompositeExtract %f2, `0~0, 0`", "what is indexed is a 32-bit float");
+        check("%r: $Pair = CompositeInsert `%u~%i`, %pair, 0", "the first operand is a 32-bit signed integer");
+        check("%r: vec2<f32> = VectorShuffle %f2, %f3, 4, `4294967295~5`", "index 5 is past the 5 components");
+        check("%r: f32 = VectorExtractDynamic %f2, `%i~%f`", "an integer is needed");
+    }
+
+    #[test]
+    fn every_part_is_given() {
+        check("%r: vec4<f32> = CompositeConstruct %f, `%f3~%f2`", "has 4 parts but is given 3");
+        check("%r: vec3<f32> = CompositeConstruct %f, `%f2~%i2`", "each component of the second operand");
+        check("%r: $Pair = CompositeConstruct %u, `%f~%u`", "part 1 of the composite");
+        check("%r: `array<u32, 1>~u32` = CompositeConstruct %u", "a composite is needed");
+        check("%r: `$Words~$Pair` = CompositeConstructReplicateEXT %u", "a 32-bit float is needed");
+        check("%r: vec2<f32> = VectorShuffle %f2, %f2, `0, 1~0`", "has 2 parts but is given 1");
+    }
+
+    #[test]
+    fn copies_keep_the_structure() {
+        check("%r: `$Pair~$Words` = CopyLogical %pair", "do not have the same structure");
+        check("%r: `mat3x2<f32>~mat2x3<f32>` = Transpose %m23", "3 columns and 2 rows");
+    }
+}

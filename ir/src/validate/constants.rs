@@ -33,3 +33,32 @@ pub fn check_operand_places(inst: &Inst) -> Result<()> {
     let holds = inst.args.iter().all(|&arg| is_early(inst.module[arg].place));
     inst.require(holds, "a constant is made from something that is not constant")
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::validate::testing::check_module;
+
+    #[test]
+    fn constants_have_their_types() {
+        check_module("fn @f() -> vec2<u32> { return vec2<u32>(1u32, `2u32~2i32`) }", "part 1 of the composite");
+        check_module("fn @f() -> vec2<u32> { return vec2<u32>(`1u32, 2u32~1u32`) }", "has 2 parts but is given 1");
+        check_module(
+            "fn @f() { %r: array<vec2<u32>, 1> = CopyObject array<vec2<u32>, 1>(vec2<u32>(1u32, `2u32~true`)); return }",
+            "a boolean",
+        );
+        check_module(
+            "fn @f() { Native \"f({0})\", 0, null<`vec2<f32>~sampler`>; return }",
+            "a null constant is a sampler",
+        );
+        check_module("spec %s: `bool~u32` = SpecConstantTrue", "a boolean is needed");
+    }
+
+    #[test]
+    fn expressions_follow_the_rules_of_instructions() {
+        check_module("spec %a: u32 = SpecConstant 1\nspec %b: u32 = IAdd %a, `1u32~1.0f32`", "the second operand");
+        check_module(
+            "global %g: ptr<Private, u32> = Variable\nspec %b: u32 = CopyObject `1u32~%g`",
+            "something that is not constant",
+        );
+    }
+}

@@ -281,3 +281,56 @@ fn is_instruction(op: Op) -> bool {
         op.info().is_some_and(|info| info.yields == Yields::Untyped || matches!(info.class, Class::Type | Class::Constant));
     !is_structure && !is_declaration
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::validate::testing::{check, check_module};
+
+    #[test]
+    fn exits_go_where_they_may() {
+        check("block ^0 { exit ^0 }; block ^1 { exit `^1~^0` }", "cannot reach");
+        check("loop ^0 head ^1 { exit `^2~^1` } next ^2 { exit ^1 }", "cannot reach");
+        check(
+            "switch %u ^0 { case 1 ^1 { exit `^2~^3` }; case 2 ^2 { exit ^3 }; case default ^3 { exit ^0 } }",
+            "cannot reach",
+        );
+        check("(%r: u32) = block ^0 { exit ^0`(%u)~` }", "has 1 parameters but is given 0");
+        check("(%r: u32) = block ^0 { exit ^0(`%u~%i`) }", "a value of the phi is a 32-bit signed integer");
+        check("loop ^0 head ^1(%n: u32 = `%u~%f`) { exit ^0 } next ^2 { exit ^1(%n) }", "a value of the phi");
+    }
+
+    #[test]
+    fn continuing_leaves_only_at_its_end() {
+        check("loop ^0 head ^1 { exit ^2 } next ^2 { `exit ^1~unreachable` }", "going back to its head");
+        check(
+            "loop ^0 head ^1 { exit ^2 } next ^2 { if %b ^3 { exit ^0 }; `~Nop;` exit ^1 }",
+            "only be left at its end",
+        );
+        check("loop ^0 head ^1 { exit ^2 } next ^2 { if %b ^3 { `exit ^3~return` }; exit ^1 }", "cannot return");
+    }
+
+    #[test]
+    fn selections() {
+        check("if `%b~%b2` ^0 { exit ^0 }", "the condition");
+        check("switch `%u~%f` ^0 { case default ^1 { exit ^0 } }", "the selector");
+        check("switch %u ^0 { case 1 `default~` ^1 { exit ^0 } }", "exactly one default");
+        check("switch %u ^0 { case 1 ^1 { exit ^0 }; case `2~1` default ^2 { exit ^0 } }", "two cases for 1");
+    }
+
+    #[test]
+    fn statements() {
+        check("block ^0 { Kill; `unreachable~exit ^0` }", "nothing may follow");
+        check("`Nop~Return`", "cannot stand among");
+    }
+
+    #[test]
+    fn calls_and_returns() {
+        check_module(
+            "fn @f(%a: u32) { return }\nfn @g() { FunctionCall @f, `1u32~true`; return }",
+            "argument 1 is a boolean",
+        );
+        check_module("fn @f() { return }\nfn @g() { FunctionCall @f`~, true`; return }", "has 0 parameters");
+        check_module("fn @f() -> u32 { return `1u32~1i32` }", "the returned value");
+        check_module("fn @f() -> u32 { return `1u32~` }", "returns without one");
+    }
+}

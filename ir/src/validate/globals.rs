@@ -64,3 +64,25 @@ fn check_entry_point(scope: &mut Scope, entry: &EntryPoint) -> Result<()> {
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::validate::testing::check_module;
+
+    #[test]
+    fn globals() {
+        check_module("global %g: ptr<`Private~Function`, u32> = Variable", "a global variable cannot be in Function");
+        check_module("spec %s: f32 = `FNegate~DPdx` 1.0f32", "cannot stand outside a function");
+        check_module("spec %a: u32 = Not `1u32~%b`\nspec %b: u32 = SpecConstant 1", "is not defined");
+    }
+
+    #[test]
+    fn entry_points() {
+        check_module("entry Vertex @f\nfn @f(`~%a: u32`) { return }", "cannot have parameters");
+        check_module("entry GLCompute @f size(1u32, 1i32, `1u32~1.0f32`)\nfn @f() { return }", "integer constants");
+        check_module(
+            "entry Vertex @g\nentry Vertex `@g~@f`\nfn @f() { return }\nfn @g() { FunctionCall @f; return }",
+            "cannot be called",
+        );
+    }
+}

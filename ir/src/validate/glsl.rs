@@ -81,3 +81,27 @@ pub fn check_vendor(inst: &Inst) -> Result<()> {
     inst.expect(RESULT, Is(if is_float { FLOATS } else { INTS }))?;
     inst.expect_rest(1, if is_float { SAME } else { IntsLike(RESULT) })
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::validate::testing::check;
+
+    #[test]
+    fn signatures() {
+        check("%r: vec2<f32> = GlslFMix %f2, %f2, `%f2~%f`", "the third operand");
+        check("%r: u32 = GlslSMax %i, `%u~%long`", "a 32-bit integer is needed");
+        check("%r: f32 = GlslDistance %f2, `%f2~%f3`", "the second operand");
+        check("%r: vec2<f32> = GlslLdexp %f2, `%i2~%i`", "a vector of 2 integers");
+        check("%r: u32 = GlslPackHalf2x16 `%f2~%f4`", "a vector of 2 32-bit floats is needed");
+        check("%r: f32 = GlslDeterminant `%m22~%m23`", "2 columns and 2 rows");
+        check("%r: f32 = ExtInst \"SPV_AMD_shader_trinary_minmax\", FMid3AMD, %f, %f, `%f~%u`", "the fourth operand");
+    }
+
+    #[test]
+    fn pointers_and_pairs() {
+        check("%r: f32 = GlslModf %f, `%local~%input`", "read-only");
+        check("%r: f32 = GlslFrexp %f, `%shared~%local`", "the exponent is a 32-bit float");
+        check("%r: $Pair = `Undef~GlslModfStruct %f`", "the fraction is a 32-bit unsigned integer");
+        check("%r: f32 = GlslInterpolateAtSample `%input~%local`, %i", "a pointer to an input");
+    }
+}

@@ -226,3 +226,50 @@ fn check_operands(inst: &Inst, access: &ImageAccess, image: Image, method: Metho
         .take(scopes.count_ones() as usize)
         .try_for_each(|&scope| expect_named(inst, "the scope", Some(scope), INT32))
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::validate::testing::check;
+
+    #[test]
+    fn the_image_suits_the_operation() {
+        check("%r: vec4<f32> = ImageSampleImplicitLod `%flat~%texture`, %f2", "a sampled image is needed");
+        check("%r: vec4<f32> = ImageSampleProjImplicitLod `%flat~%cube`, %f4", "cannot be done with a Cube image");
+        check("%r: vec4<u32> = `ImageRead~ImageFetch` %storage, %i2", "cannot be done with a 2D storage image");
+        check("%r: image<f32, 2D, sampled 1> = Image `%flat~%cube`", "different kinds of image");
+        check(
+            "%r: sampled<image<f32, 2D, depth 1, sampled 1>> = SampledImage %texture, `%sampler~%u`",
+            "a sampler is needed",
+        );
+        check("%r: u32 = ImageQuerySamples `%multi~%texture`", "cannot be done with a 2D image");
+    }
+
+    #[test]
+    fn coordinates_and_texels() {
+        check("%r: vec4<f32> = ImageSampleImplicitLod %layers, `%f3~%f2`", "a vector of at least 3 floats");
+        check("%r: `f32~vec4<f32>` = ImageSampleDrefImplicitLod %flat, %f4, %f", "the texel is a vector of 4");
+        check("%r: `$Pair~$Words` = ImageSparseSampleDrefImplicitLod %flat, %f2, %f", "each component of the texel");
+        check("ImageWrite %storage, %i2, `%u4~%f4`", "each component of the texel is a 32-bit float");
+        check("%r: `vec2<u32>~u32` = ImageQuerySizeLod %texture, %i", "a vector of 2 integers");
+        check(
+            "%r: ptr<Image, `u32~f32`> = ImageTexelPointer undef<ptr<UniformConstant, image<u32, 1D>>>, %i, %i",
+            "points to",
+        );
+    }
+
+    #[test]
+    fn image_operands() {
+        check("%r: vec4<f32> = ImageSampleExplicitLod %flat, %f2, `Lod~MinLod`, %f", "needs Lod or Grad");
+        check("%r: vec4<f32> = ImageSampleImplicitLod %flat, %f2, `Bias~Lod`, %f", "cannot have the image operand Lod");
+        check("%r: vec4<f32> = ImageSampleExplicitLod %flat, %f2, `Grad~Lod|Grad, %f`, %f2, %f2", "exclude each other");
+        check("%r: vec4<f32> = ImageSampleExplicitLod %cube, %f3, Grad, %f3, `%f3~%f2`", "a gradient");
+        check("%r: vec4<f32> = ImageFetch %texture, %i2, Lod, `%i~%f`", "the level is a 32-bit float");
+        check("%r: vec4<f32> = ImageFetch %multi, %i2, `Sample~Lod`, %i", "needs a Sample operand");
+        check("%r: vec4<f32> = ImageGather %flat, %f2, %i, `Offset~ConstOffset`, %i2", "must be a constant");
+        check(
+            "%r: vec4<f32> = ImageGather %flat, %f2, %i, ConstOffsets, null<array<vec2<i32>, `4~3`>>",
+            "an array of 4",
+        );
+        check("ImageWrite %storage, %i2, %u, MakeTexelAvailable, `1u32~%f`", "the scope");
+    }
+}

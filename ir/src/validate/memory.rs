@@ -159,3 +159,47 @@ pub fn check_atomic(inst: &Inst) -> Result<()> {
     (1..first_value).try_for_each(|index| inst.expect(Slot::Arg(index), INT32))?;
     inst.expect_rest(first_value, SameAs(value))
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::validate::testing::check;
+
+    #[test]
+    fn accesses_have_the_type_of_the_pointee() {
+        check("%r: `f32~u32` = Load %local", "the result is a 32-bit unsigned integer");
+        check("%r: f32 = Load `%untyped~%f`", "a pointer is needed");
+        check("Store `%local~%input`, %f", "writes to Input memory");
+        check("Store %shared, %u, MakePointerAvailable, `2u32~%f`", "the third operand");
+        check("CopyMemory %local, `%input~%shared`", "the source is a 32-bit unsigned integer");
+        check("%r: plain<$Buffer> = `Undef~Load %buffer`", "element by element");
+    }
+
+    #[test]
+    fn chains_lead_to_their_result() {
+        check("%r: ptr<StorageBuffer, u32> = AccessChain %buffer, `1u32~%u`, %i", "must be a constant");
+        check("%r: ptr<StorageBuffer, u32> = AccessChain %buffer, `1u32~2u32`, %i", "past the 2 members");
+        check(
+            "%r: ptr<`StorageBuffer~Uniform`, u32> = AccessChain %buffer, 1u32, %i",
+            "a pointer into StorageBuffer is needed",
+        );
+        check("%r: ptr<StorageBuffer, `vec3<f32, stride 16>~vec3<f32>`> = AccessChain %buffer, 0u32, %i", "row-major");
+        check("%r: ptr<Workgroup, u32> = PtrAccessChain %shared, `%i~%i, %i`", "a composite is needed");
+        check("%r: u32 = ArrayLength %buffer, `1~0`", "not a runtime array");
+        check("%r: bool = PtrEqual %local, `%local~%input`", "the second operand is a pointer into Input");
+    }
+
+    #[test]
+    fn variables() {
+        check("%r: ptr<`Function~Private`, u32> = Variable", "a local variable cannot be in Private");
+        check("%r: ptr<Function, u32> = Variable `%u~%i`", "the initial value");
+        check("%r: ptr<Function, `array<u32, 2>~array<u32>`> = Variable", "cannot hold a runtime array");
+    }
+
+    #[test]
+    fn atomics() {
+        check("%r: u32 = AtomicIAdd %shared, 1u32, 0u32, `%u~%i`", "the fourth operand");
+        check("%r: f32 = `AtomicFAddEXT~AtomicIAdd` %local, 1u32, 0u32, %f", "an integer is needed");
+        check("%r: u32 = AtomicCompareExchange %shared, 1u32, 0u32, `0u32~%f`, %u, %u", "the fourth operand");
+        check("AtomicStore `%local~%shared`, 1u32, 0u32, %f", "a 32-bit unsigned integer is needed");
+    }
+}

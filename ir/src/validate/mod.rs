@@ -18,6 +18,8 @@ mod memory;
 mod rules;
 mod scope;
 mod subgroups;
+#[cfg(test)]
+mod testing;
 mod types;
 
 use rules::Inst;
@@ -67,4 +69,118 @@ fn check_unclassed(inst: &Inst, scope: &Scope) -> Result<()> {
 fn has_extension_type(inst: &Inst) -> bool {
     let types = inst.args.iter().map(|&arg| inst.module[arg].ty);
     types.chain([inst.ty]).any(|ty| matches!(inst.types()[ty], TypeData::Other { .. }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::testing::{check_module, in_function};
+    use super::*;
+    use crate::spirv::{Capability, Kind};
+    use crate::text::parse;
+    use crate::{
+        Builder, ConstructKind, ErrorKind, MAX_NESTING, Place, Region, Span, Statement, Terminator, Type, Value,
+    };
+
+    /// A module whose one function has parameters of many types, and no statements.
+    fn playground() -> (Module, Vec<Value>) {
+        let module = parse(&in_function("")).unwrap();
+        let params = module.functions[module.function_order[0]].params.clone();
+        (module, params)
+    }
+
+    fn check(module: &mut Module, statements: Vec<Statement>) -> Result<()> {
+        module.functions[module.function_order[0]].body.statements = statements;
+        validate(module)
+    }
+
+    fn check_alone(module: &mut Module, op: Op, ty: Type, args: &[Value], literals: &[u32]) -> Result<()> {
+        let inst = module.add(Place::Local, op, ty, args, literals, Span(8));
+        check(module, vec![Statement::Inst(inst)])
+    }
+
+    #[test]
+    fn every_operation_of_core_shaders_has_a_rule() {
+        let (mut module, params) = playground();
+        let sampler = params.into_iter().find(|&param| module.name(param) == "sampler").unwrap();
+        let is_for_shaders = |capability: &Capability| ![Capability::Kernel, Capability::Groups].contains(capability);
+        for info in Op::all().filter(|info| info.op <= Op::PtrDiff || info.class == Class::Glsl) {
+            let needed = info.needs.capabilities;
+            if info.class != Class::Other && (needed.is_empty() || needed.iter().any(is_for_shaders)) {
+                let args = vec![sampler; info.operands.iter().filter(|operand| operand.kind == Kind::Id).count()];
+                let is_refused = |literals: &[u32]| {
+                    [Type::VOID, Type::U32]
+                        .iter()
+                        .all(|&ty| check_alone(&mut module, info.op, ty, &args, literals).is_err())
+                };
+                assert!([&[][..], &[0]].into_iter().all(is_refused), "{} takes samplers", info.op);
+            }
+        }
+    }
+
+    #[test]
+    fn any_operands_get_a_verdict_with_a_place() {
+        let (mut module, params) = playground();
+        let types: Vec<Type> = module.types.all().collect();
+        let mut state = 1u64;
+        let mut below = |bound: usize| {
+            state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+            (state >> 33) as usize % bound
+        };
+        for info in Op::all() {
+            for _ in 0..24 {
+                let args: Vec<Value> =
+                    (0..below(info.operands.len() + 2)).map(|_| params[below(params.len())]).collect();
+                let literals: Vec<u32> = (0..below(2)).map(|_| below(5) as u32).collect();
+                if let Err(error) = check_alone(&mut module, info.op, types[below(types.len())], &args, &literals) {
+                    assert_eq!((error.kind, error.span), (ErrorKind::Invalid, Span(8)), "{}", info.op);
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn operands_are_counted() {
+        let (mut module, params) = playground();
+        let message = |verdict: Result<()>| verdict.unwrap_err().to_string();
+        let few = check_alone(&mut module, Op::LogicalOr, Type::BOOL, &params[..1], &[]);
+        assert_eq!(message(few), "OpLogicalOr has too few operands");
+        let many = check_alone(&mut module, Op::LogicalNot, Type::BOOL, &params[..1], &[0]);
+        assert_eq!(message(many), "OpLogicalNot has too many operands");
+    }
+
+    #[test]
+    fn the_types_of_extensions_are_not_held_to_the_rules() {
+        let declaration = "type $V of f32 = TypeVectorIdEXT type<f32>, 8u32";
+        let twins = "fn @f(%v: $V) { %r: `$V = FAdd %v, %v~f32 = Load %v`; return }";
+        check_module(&format!("{declaration}\n{twins}"), "an OpTypeVectorIdEXT where a pointer is needed");
+    }
+
+    #[test]
+    fn an_instruction_stands_in_one_place() {
+        let (mut module, params) = playground();
+        let mut builder = Builder::new(&mut module, Span(8));
+        let inst = builder.apply(Op::LogicalNot, &params[..1]);
+        let error = check(&mut module, vec![Statement::Inst(inst); 2]).unwrap_err();
+        assert!(error.message.ends_with("is defined twice"));
+    }
+
+    #[test]
+    fn callees_come_first() {
+        let mut module = parse("fn @f() { return }\nfn @g() { FunctionCall @f; return }").unwrap();
+        assert_eq!(validate(&module), Ok(()));
+        module.function_order.reverse();
+        assert_eq!(validate(&module).unwrap_err().to_string(), "a function is used before it is defined");
+    }
+
+    #[test]
+    fn nesting_is_limited() {
+        let (mut module, _) = playground();
+        for (depth, verdict) in [(MAX_NESTING, Ok(())), (MAX_NESTING + 1, Err(ErrorKind::Limit))] {
+            let statements = (0..depth).fold(Vec::new(), |statements, _| {
+                let block = ConstructKind::Block(Region { statements, end: Terminator::Return(None) });
+                vec![Statement::construct(block, module.new_join(Vec::new()), Span::NONE)]
+            });
+            assert_eq!(check(&mut module, statements).map_err(|error| error.kind), verdict);
+        }
+    }
 }

@@ -118,3 +118,19 @@ impl<'a> Scope<'a> {
 pub fn expect_plain(module: &Module, ty: Type, span: Span) -> Result<()> {
     if module.types.plain(ty) == ty { Ok(()) } else { Err(invalid!(span, "the type of a value has a layout")) }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::validate::testing::check;
+
+    #[test]
+    fn values_stay_in_their_region() {
+        check("if %b ^0 { %x: u32 = Not %u; exit ^0 }; Store %shared, `%u~%x`", "is not defined on every path");
+        check(
+            "loop ^0 head ^1 { %x: u32 = Not %u; exit ^2 } next ^2 { Store %shared, `%u~%x`; exit ^1 }",
+            "is not defined",
+        );
+        check("%x: void = Nop; Native \"f({0})\", 0, `%u~%x`", "has no result");
+        check("%x: `array<u32, 2>~array<u32, 2, stride 4>` = Undef", "has a layout");
+    }
+}

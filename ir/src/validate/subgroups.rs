@@ -67,3 +67,18 @@ fn check_reduction(inst: &Inst, shape: Shape) -> Result<()> {
     };
     inst.expect_of(&subject, inst.type_of(THIRD), rule)
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::validate::testing::check;
+
+    #[test]
+    fn signatures() {
+        check("ControlBarrier 2u32, 2u32, `%u~%long`", "a 32-bit integer is needed");
+        check("%r: vec4<u32> = GroupNonUniformBallot 3u32, `%b~%u`", "a boolean is needed");
+        check("%r: f32 = GroupNonUniformShuffle 3u32, `%f~%u`, %u", "the second operand");
+        check("%r: u32 = GroupNonUniformBallotBitCount 3u32, Reduce, `%u4~%u`", "a vector of 4 32-bit integers");
+        check("%r: f32 = `GroupNonUniformFMin~GroupNonUniformSMin` 3u32, Reduce, %f", "an integer or a vector");
+        check("%r: u32 = GroupNonUniformIAdd 3u32, ClusteredReduce, %u`, 4u32~`", "the cluster size");
+    }
+}

@@ -174,3 +174,42 @@ impl Layouts<'_> {
         verdict.map_err(|error| error.or_at(types.span(ty)))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::validate::testing::check_module;
+
+    #[test]
+    fn types_are_well_formed() {
+        check_module("struct $S { `u16~u24` }", "an integer of 24 bits");
+        check_module("struct $S { `vec4<f32>~vec8<f32>` }", "cannot have 8 components");
+        check_module("capability `Vector16~Shader`\nstruct $S { vec8<f32> }", "cannot have 8 components");
+        check_module("struct $S { mat2x2<`f16~u32`> }", "vectors of 2 to 4 floats");
+        check_module("struct $S { array<`u32~void`, 2> }", "cannot be void");
+        check_module("struct $S { array<u32, `1~0`> }", "length 0");
+        check_module("struct $S { `u32, array<u32>~array<u32>, u32` }", "only be the last member");
+        check_module(
+            "spec %n: `u32~f32` = SpecConstant 1\nstruct $S { array<u32, %n> }",
+            "a length must be an integer",
+        );
+        check_module("struct $S { image<f32, 2D, depth `2~3`> }", "out of range");
+        check_module("struct $S { sampled<image<f32, 2D, sampled `1~2`>> }", "that can be sampled");
+    }
+
+    #[test]
+    fn buffers_have_a_complete_layout() {
+        check_module(
+            "struct $S { u32 `offset 0~` }\nglobal %g: ptr<Uniform, array<$S, 2>> = Variable",
+            "has no Offset",
+        );
+        check_module(
+            "struct $S { array<u32`, stride 4~`> offset 0 }\nglobal %g: ptr<StorageBuffer, $S> = Variable",
+            "no ArrayStride",
+        );
+        check_module(
+            "struct $S { mat2x2<f32`, stride 8~`> offset 0 }\nstruct $T { ptr<PhysicalStorageBuffer, $S> }",
+            "no MatrixStride",
+        );
+        check_module("global %g: ptr<`Private~PushConstant`, u32> = Variable", "a struct is needed");
+    }
+}
