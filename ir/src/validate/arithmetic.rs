@@ -39,8 +39,6 @@ pub fn check(inst: &Inst) -> Result<()> {
 
         Op::VectorTimesScalar => (const { Is(FLOATS.at_least(2)) }, &[SAME, Rule::ComponentOf(RESULT)]),
         Op::Dot => (FLOAT, const { &[MadeOf(FLOATS.at_least(2), RESULT), SameAs(FIRST)] }),
-        Op::ExpectKHR => (Is(SCALARS), &[SAME; 2]),
-        Op::AssumeTrueKHR => (Rule::Void, &[BOOL]),
         op if op.class() == Class::Derivative => (Is(FLOATS), &[SAME]),
         _ => return check_irregular(inst),
     };

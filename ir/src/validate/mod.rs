@@ -50,7 +50,7 @@ fn check_operation(inst: &Inst, scope: &mut Scope) -> Result<()> {
         Class::Atomic => return memory::check_atomic(inst),
         Class::Type | Class::Other => return check_unclassed(inst, scope),
     };
-    // Extensions overload these classes for their own types, such as cooperative matrices.
+    // Extensions overload these classes for their own types, such as cooperative matrices and vectors of one.
     if verdict.is_err() && has_extension_type(inst) { Ok(()) } else { verdict }
 }
 
@@ -60,7 +60,8 @@ fn check_unclassed(inst: &Inst, scope: &Scope) -> Result<()> {
         Op::Undef => inst.signature(rules::ANY, &[]),
         Op::ImageTexelPointer => images::check_texel_pointer(inst),
         Op::ExtInst => glsl::check_vendor(inst),
-        Op::ExpectKHR | Op::AssumeTrueKHR => arithmetic::check(inst),
+        Op::ExpectKHR => inst.signature(rules::ANY, &[rules::SAME; 2]),
+        Op::AssumeTrueKHR => inst.expect(rules::FIRST, rules::BOOL),
         _ => memory::check(inst).and_then(|()| subgroups::check(inst)),
     }
 }
@@ -68,7 +69,9 @@ fn check_unclassed(inst: &Inst, scope: &Scope) -> Result<()> {
 #[cold]
 fn has_extension_type(inst: &Inst) -> bool {
     let types = inst.args.iter().map(|&arg| inst.module[arg].ty);
-    types.chain([inst.ty]).any(|ty| matches!(inst.types()[ty], TypeData::Other { .. }))
+    types
+        .chain([inst.ty])
+        .any(|ty| matches!(inst.types()[ty], TypeData::Other { .. } | TypeData::Vector { count: 1, .. }))
 }
 
 #[cfg(test)]

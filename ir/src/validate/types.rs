@@ -108,7 +108,7 @@ fn is_known_width(scalar: Scalar) -> bool {
 fn is_vector_width(module: &Module, count: u32) -> bool {
     let declares = |capability| module.origin.capabilities.contains(&capability);
     match count {
-        0 | 1 => false,
+        0 => false,
         2..=4 => true,
         _ => declares(Capability::LongVectorEXT) || matches!(count, 8 | 16) && declares(Capability::Vector16),
     }
