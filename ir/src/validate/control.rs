@@ -291,7 +291,7 @@ mod tests {
         check("block ^0 { exit ^0 }; block ^1 { exit `^1~^0` }", "cannot reach");
         check("loop ^0 head ^1 { exit `^2~^1` } next ^2 { exit ^1 }", "cannot reach");
         check(
-            "switch %u ^0 { case 1 ^1 { exit `^2~^3` }; case 2 ^2 { exit ^3 }; case default ^3 { exit ^0 } }",
+            "switch %u ^0 { case 1 ^1 { exit `^2~^3` } case 2 ^2 { exit ^3 } case default ^3 { exit ^0 } }",
             "cannot reach",
         );
         check("(%r: u32) = block ^0 { exit ^0`(%u)~` }", "has 1 parameters but is given 0");
@@ -314,7 +314,7 @@ mod tests {
         check("if `%b~%b2` ^0 { exit ^0 }", "the condition");
         check("switch `%u~%f` ^0 { case default ^1 { exit ^0 } }", "the selector");
         check("switch %u ^0 { case 1 `default~` ^1 { exit ^0 } }", "exactly one default");
-        check("switch %u ^0 { case 1 ^1 { exit ^0 }; case `2~1` default ^2 { exit ^0 } }", "two cases for 1");
+        check("switch %u ^0 { case 1 ^1 { exit ^0 } case `2~1` default ^2 { exit ^0 } }", "two cases for 1");
     }
 
     #[test]

@@ -46,8 +46,8 @@ fn check_entry_point(scope: &mut Scope, entry: &EntryPoint) -> Result<()> {
     }
     for &size in entry.workgroup_size.iter().flatten() {
         scope.refer_to(size, span)?;
-        if !is_integer_constant(module, size) {
-            return Err(invalid!(span, "the size of a workgroup must be given by integer constants"));
+        if !is_integer_constant(module, size) || module.constant_bits(size) == Some(0) {
+            return Err(invalid!(span, "the size of a workgroup must be given by integer constants above 0"));
         }
     }
     for mode in &entry.modes {
@@ -78,6 +78,7 @@ mod tests {
 
     #[test]
     fn entry_points() {
+        check_module("entry GLCompute @f size(1u32, 1u32, `1u32~0u32`)\nfn @f() { return }", "above 0");
         check_module("entry Vertex @f\nfn @f(`~%a: u32`) { return }", "cannot have parameters");
         check_module("entry GLCompute @f size(1u32, 1i32, `1u32~1.0f32`)\nfn @f() { return }", "integer constants");
         check_module(

@@ -221,10 +221,8 @@ fn check_operands(inst: &Inst, access: &ImageAccess, image: Image, method: Metho
     }
     // The scopes are the last operands, except for `Offsets`.
     let scopes = access.mask.0 & (ImageOperands::MakeTexelAvailable | ImageOperands::MakeTexelVisible).0;
-    let from_last = inst.args.iter().rev().skip(usize::from(access.mask.intersects(ImageOperands::Offsets)));
-    from_last
-        .take(scopes.count_ones() as usize)
-        .try_for_each(|&scope| expect_named(inst, "the scope", Some(scope), INT32))
+    let end = inst.args.len() - usize::from(access.mask.intersects(ImageOperands::Offsets));
+    (end - scopes.count_ones() as usize..end).try_for_each(|index| inst.expect(Slot::Arg(index), SCOPE))
 }
 
 #[cfg(test)]
@@ -270,6 +268,6 @@ mod tests {
             "%r: vec4<f32> = ImageGather %flat, %f2, %i, ConstOffsets, null<array<vec2<i32>, `4~3`>>",
             "an array of 4",
         );
-        check("ImageWrite %storage, %i2, %u, MakeTexelAvailable, `1u32~%f`", "the scope");
+        check("ImageWrite %storage, %i2, %u, MakeTexelAvailable, `1u32~%f`", "the fourth operand");
     }
 }

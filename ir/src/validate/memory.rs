@@ -3,7 +3,7 @@
 use super::rules::Rule::{Is, SameAs};
 use super::rules::*;
 use crate::spirv::StorageClass;
-use crate::{Contents, Length, MatrixLayout, Op, Place, Result, Type, TypeData, Types, invalid};
+use crate::{Contents, Length, MatrixLayout, MemoryOperands, Op, Place, Result, Type, TypeData, Types, invalid};
 
 pub fn check(inst: &Inst) -> Result<()> {
     match inst.op {
@@ -52,7 +52,10 @@ fn check_access(inst: &Inst, value: Slot, pointee: Option<Type>, first_scope: us
         None => inst.expect(value, ANY)?,
     }
     expect_sized(inst, inst.type_of(value))?;
-    inst.expect_rest(first_scope, INT32)
+    if inst.literals.is_empty() {
+        return Ok(());
+    }
+    check_operands(inst, &[inst.module.memory_operands(inst.value)], first_scope)
 }
 
 fn check_copy(inst: &Inst) -> Result<()> {
@@ -60,7 +63,13 @@ fn check_copy(inst: &Inst) -> Result<()> {
     let copied = target.or(source).ok_or_else(|| inst.wrong(SECOND, "a typed pointer"))?;
     inst.expect_type_of(&"the source", source.unwrap_or(copied), copied)?;
     expect_sized(inst, copied)?;
-    inst.expect_rest(2, INT32)
+    check_operands(inst, &<[_; 2]>::from(inst.module.copy_operands(inst.value)), 2)
+}
+
+fn check_operands(inst: &Inst, accesses: &[MemoryOperands], first_scope: usize) -> Result<()> {
+    let is_aligned = accesses.iter().all(|access| access.alignment.is_none_or(u32::is_power_of_two));
+    inst.require(is_aligned, "an alignment must be a power of two")?;
+    inst.expect_rest(first_scope, SCOPE)
 }
 
 fn check_variable(inst: &Inst) -> Result<()> {
@@ -156,7 +165,8 @@ pub fn check_atomic(inst: &Inst) -> Result<()> {
     inst.expect(value, Is(if is_halves { shape } else { shape.width(1) }))?;
     let pointee = if inst.op == Op::AtomicLoad { accessed(inst, FIRST)? } else { written(inst, FIRST)? };
     pointee.map_or(Ok(()), |pointee| inst.expect_type(value, pointee))?;
-    (1..first_value).try_for_each(|index| inst.expect(Slot::Arg(index), INT32))?;
+    inst.expect(SECOND, SCOPE)?;
+    (2..first_value).try_for_each(|index| inst.expect(Slot::Arg(index), INT32))?;
     inst.expect_rest(first_value, SameAs(value))
 }
 
@@ -170,6 +180,7 @@ mod tests {
         check("%r: f32 = Load `%untyped~%f`", "a pointer is needed");
         check("Store `%local~%input`, %f", "writes to Input memory");
         check("Store %shared, %u, MakePointerAvailable, `2u32~%f`", "the third operand");
+        check("Store %address, %u, Aligned, `4~6`", "a power of two");
         check("CopyMemory %local, `%input~%shared`", "the source is a 32-bit unsigned integer");
         check("%r: plain<$Buffer> = `Undef~Load %buffer`", "element by element");
     }

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use super::describe::{describe, mismatch, with_article};
+use crate::spirv::Scope;
 use crate::{Error, Module, Op, Pointer, Result, Scalar, Span, Type, TypeData, Types, Value, invalid};
 
 /// The result of an instruction, or one of its id operands.
@@ -116,6 +117,8 @@ pub enum Rule {
     Void,
     /// Anything but void.
     Any,
+    /// A 32-bit integer that, if it is a constant, names a scope.
+    Scope,
     Is(Shape),
     /// The shape, with as many components as the slot has.
     AsWide(Shape, Slot),
@@ -131,7 +134,7 @@ pub const ANY: Rule = Rule::Any;
 pub const BOOL: Rule = Rule::Is(BOOLS.width(1));
 pub const INT: Rule = Rule::Is(INTS.width(1));
 pub const FLOAT: Rule = Rule::Is(FLOATS.width(1));
-/// Also a scope, and memory semantics.
+pub const SCOPE: Rule = Rule::Scope;
 pub const INT32: Rule = Rule::Is(INTS.bits(32).width(1));
 pub const SAME: Rule = Rule::SameAs(RESULT);
 
@@ -188,7 +191,14 @@ impl<'a> Inst<'a> {
 
     #[inline]
     pub fn expect(&self, slot: Slot, rule: Rule) -> Result<()> {
-        self.expect_of(&slot, self.type_of(slot), rule)
+        self.expect_of(&slot, self.type_of(slot), rule)?;
+        if let (Rule::Scope, Slot::Arg(index)) = (rule, slot)
+            && let Some(scope) = self.module.constant_u32(self.args[index])
+            && Scope(scope).info().is_none()
+        {
+            return Err(invalid!(self.span, "{slot} is {scope}, which is not a scope"));
+        }
+        Ok(())
     }
 
     /// `expect` for a type that is not a slot's own, or that has a better name.
@@ -202,6 +212,7 @@ impl<'a> Inst<'a> {
             Rule::ComponentOf(other) => {
                 return self.expect_type_of(subject, found, types.component(self.type_of(other)));
             }
+            Rule::Scope => INTS.bits(32).width(1),
             Rule::Is(shape) => shape,
             Rule::AsWide(shape, other) => shape.width(types.width(self.type_of(other))),
             Rule::IntsLike(other) => {

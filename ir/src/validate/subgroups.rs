@@ -5,7 +5,6 @@ use super::rules::*;
 use crate::spirv::GroupOperation;
 use crate::{Op, Result};
 
-const SCOPE: Rule = INT32;
 const SEMANTICS: Rule = INT32;
 const BALLOT: Rule = Is(INTS.bits(32).width(4));
 const DATA: Rule = Is(SCALARS);
@@ -74,6 +73,7 @@ mod tests {
 
     #[test]
     fn signatures() {
+        check("MemoryBarrier `2u32~9u32`, 0u32", "is 9, which is not a scope");
         check("ControlBarrier 2u32, 2u32, `%u~%long`", "a 32-bit integer is needed");
         check("%r: vec4<u32> = GroupNonUniformBallot 3u32, `%b~%u`", "a boolean is needed");
         check("%r: f32 = GroupNonUniformShuffle 3u32, `%f~%u`, %u", "the second operand");
