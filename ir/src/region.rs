@@ -183,6 +183,15 @@ macro_rules! accessors {
 impl Construct {
     accessors!(regions, joins, operands, iter);
     accessors!(regions_mut, joins_mut, operands_mut, iter_mut, mut);
+
+    /// Whether it is an `If` without a declared merge, of which one arm only exits and the other only goes on.
+    pub fn is_bare_branch(&self) -> bool {
+        let ConstructKind::If { then, otherwise, .. } = &self.kind else { return false };
+        let goes_on = |arm: &Region| arm.bare_exit().map(|target| target == self.merge.label);
+        self.control.is_empty()
+            && self.merge.params.is_empty()
+            && matches!((goes_on(then), goes_on(otherwise)), (Some(true), Some(false)) | (Some(false), Some(true)))
+    }
 }
 
 impl Region {

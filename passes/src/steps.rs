@@ -1,0 +1,29 @@
+//! Runs a backend's list of passes.
+
+use spivot_ir::{Error, ErrorKind, Module, Result};
+
+/// Is shown the module after each named step.
+pub type Observer<'a> = &'a mut dyn FnMut(&'static str, &Module);
+
+pub struct Steps<'a> {
+    pub module: Module,
+    observer: Observer<'a>,
+}
+
+impl<'a> Steps<'a> {
+    pub fn new(module: Module, observer: Observer<'a>) -> Steps<'a> {
+        Steps { module, observer }
+    }
+
+    /// Runs one pass. A debug build then checks that the module is still valid.
+    pub fn run<T>(&mut self, name: &'static str, pass: impl FnOnce(&mut Module) -> Result<T>) -> Result<T> {
+        let result = pass(&mut self.module)?;
+        (self.observer)(name, &self.module);
+        if cfg!(debug_assertions) {
+            spivot_ir::validate(&self.module).map_err(|error| {
+                Error::new(ErrorKind::Internal, error.span, format_args!("the pass `{name}` broke the IR: {error}"))
+            })?;
+        }
+        Ok(result)
+    }
+}

@@ -1,0 +1,69 @@
+//! Reading inputs, and writing outputs so that a failure leaves no partial file.
+
+use std::fs;
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+pub fn is_standard_stream(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    if !is_standard_stream(path) {
+        return fs::read(path).with_context(|| format!("cannot read {}", path.display()));
+    }
+    let mut bytes = Vec::new();
+    std::io::stdin().read_to_end(&mut bytes).context("cannot read standard input")?;
+    Ok(bytes)
+}
+
+pub fn write_standard_output(bytes: &[u8]) -> Result<()> {
+    let mut out = std::io::stdout().lock();
+    out.write_all(bytes).and_then(|()| out.flush()).context("cannot write to standard output")
+}
+
+/// Writes every file beside its place first, and moves them there only when all have been written.
+pub fn write_all(outputs: &[(&Path, &[u8])]) -> Result<()> {
+    let failure = |path: &Path| format!("cannot write {}", path.display());
+    let is_file = |path: &Path| !is_standard_stream(path) && !fs::metadata(path).is_ok_and(|found| !found.is_file());
+    let (files, streams): (Vec<_>, Vec<_>) = outputs.iter().partition(|(path, _)| is_file(path));
+    let stage = |&(path, bytes): &(&Path, &[u8])| Staged::new(path, bytes).with_context(|| failure(path));
+    let staged: Vec<Staged> = files.iter().map(stage).collect::<Result<_>>()?;
+    for (path, bytes) in streams {
+        // A device or a pipe cannot be replaced.
+        if is_standard_stream(path) {
+            write_standard_output(bytes)?
+        } else {
+            fs::write(path, bytes).with_context(|| failure(path))?
+        }
+    }
+    staged.iter().try_for_each(|file| fs::rename(&file.temporary, &file.path).with_context(|| failure(&file.path)))
+}
+
+/// A complete file under a temporary name.
+struct Staged {
+    temporary: PathBuf,
+    path: PathBuf,
+}
+
+impl Staged {
+    fn new(path: &Path, bytes: &[u8]) -> std::io::Result<Staged> {
+        // Replace what a link points to, not the link.
+        let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let mut temporary = path.clone().into_os_string();
+        temporary.push(format!(".{}.tmp", std::process::id()));
+        let mut file = fs::File::create_new(&temporary)?;
+        let staged = Staged { temporary: temporary.into(), path };
+        file.write_all(bytes)?;
+        Ok(staged)
+    }
+}
+
+impl Drop for Staged {
+    fn drop(&mut self) {
+        // After a rename there is nothing to remove.
+        _ = fs::remove_file(&self.temporary);
+    }
+}

@@ -1,0 +1,43 @@
+//! The `spivot` command.
+
+mod files;
+mod translate;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+/// A shader cross-compiler that keeps pointers first-class.
+#[derive(Parser)]
+#[command(name = "spivot", version, after_help = "Exit status: 0 done, 1 input refused, 2 wrong usage.")]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Translate a shader to another language or version
+    Translate(translate::Arguments),
+}
+
+/// Ends the program as clap does for wrong usage.
+fn usage_error(message: impl std::fmt::Display) -> ! {
+    Arguments::command().error(clap::error::ErrorKind::ValueValidation, message).exit()
+}
+
+/// A closed standard error is no reason to panic.
+fn report(message: impl std::fmt::Display) {
+    _ = writeln!(std::io::stderr(), "{message}");
+}
+
+fn main() -> ExitCode {
+    let Command::Translate(arguments) = Arguments::parse().command;
+    let Err(error) = translate::run(arguments) else { return ExitCode::SUCCESS };
+    match error.downcast_ref::<spivot::Error>() {
+        Some(refusal) => report(refusal),
+        None => report(format_args!("spivot: error: {error:#}")),
+    }
+    ExitCode::FAILURE
+}

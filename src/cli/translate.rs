@@ -1,0 +1,104 @@
+//! `spivot translate`.
+
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use spivot::{Bindings, Input, Language, Options, Target};
+
+use crate::{files, report, usage_error};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The shader: a SPIR-V binary or SPIR-V assembly. `-` is standard input
+    #[arg(value_name = "IN")]
+    input: PathBuf,
+    /// Where to write the translation [default: standard output]
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    /// vulkan1.0 to vulkan1.4, opengl4.5, msl2.0 to msl4.0, or one of those with -ios
+    /// [default: msl3.2 if OUT ends in .metal or .msl; vulkan1.3 if it ends in .spv or .spvasm]
+    #[arg(long)]
+    target: Option<Target>,
+    /// The input's language, if neither its content nor its extension tells: spirv, spvasm or ir
+    #[arg(long, value_name = "LANGUAGE")]
+    from: Option<Language>,
+    /// Translate only this entry point [default: all of them]
+    #[arg(long, value_name = "NAME")]
+    entry: Option<String>,
+    /// How Metal's buffer, texture and sampler indices are chosen
+    #[arg(long, value_enum, default_value_t, value_name = "MODE")]
+    bindings: BindingMode,
+    /// The Metal buffer index of the table of buffer sizes [default: 25]
+    #[arg(long, value_name = "INDEX", value_parser = clap::value_parser!(u32).range(..31))]
+    buffer_sizes_index: Option<u32>,
+    /// Print the IR as it was read, after the pass of this name, or after `all` of them. It goes to standard output,
+    /// or to standard error if the translation goes there. Without a target, nothing else is done
+    #[arg(long, value_name = "STEP", num_args = 0..=1, require_equals = true, default_missing_value = "read")]
+    dump_ir: Option<String>,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum BindingMode {
+    /// From 0, in set and binding order
+    #[default]
+    Packed,
+    /// Equal to the SPIR-V bindings
+    Keep,
+}
+
+/// An output's extension, and the target that it picks.
+const DEFAULT_TARGETS: [(&str, &str); 4] =
+    [("metal", "msl3.2"), ("msl", "msl3.2"), ("spv", "vulkan1.3"), ("spvasm", "vulkan1.3")];
+
+impl Arguments {
+    fn has_extension(&self, wanted: &str) -> bool {
+        self.output.as_deref().and_then(Path::extension).is_some_and(|found| found.eq_ignore_ascii_case(wanted))
+    }
+
+    fn target(&self) -> Option<Target> {
+        let by_extension =
+            || DEFAULT_TARGETS.iter().find(|(extension, _)| self.has_extension(extension))?.1.parse().ok();
+        self.target.or_else(by_extension)
+    }
+
+    fn options(&self, target: Target) -> Options {
+        let mut options = Options::new(target);
+        options.entry.clone_from(&self.entry);
+        options.dump_ir.clone_from(&self.dump_ir);
+        options.assembly = self.output.is_none() || self.has_extension("spvasm");
+        options.buffer_sizes_index = self.buffer_sizes_index.unwrap_or(options.buffer_sizes_index);
+        options.bindings = match self.bindings {
+            BindingMode::Packed => Bindings::Packed,
+            BindingMode::Keep => Bindings::Keep,
+        };
+        options
+    }
+}
+
+pub fn run(arguments: Arguments) -> Result<()> {
+    let target = arguments.target();
+    if target.is_none() && (arguments.output.is_some() || arguments.dump_ir.as_deref() != Some("read")) {
+        usage_error("give a --target, or an output that ends in .metal, .msl, .spv or .spvasm");
+    }
+    let bytes = files::read(&arguments.input)?;
+    let name =
+        if files::is_standard_stream(&arguments.input) { "<stdin>".into() } else { arguments.input.to_string_lossy() };
+    let input = Input::from(&bytes[..]).named(&name);
+    let input = if let Some(language) = arguments.from { input.in_language(language) } else { input };
+    let Some(target) = target else { return files::write_standard_output(spivot::dump_ir(input)?.as_bytes()) };
+
+    let output = arguments.output.as_deref().unwrap_or(Path::new("-"));
+    let mut options = arguments.options(target);
+    options.assembly |= files::is_standard_stream(output) && std::io::stdout().is_terminal();
+    let translation = spivot::translate(input, &options)?;
+    if let Some(step) = options.dump_ir.filter(|_| translation.ir.is_empty()) {
+        usage_error(format_args!("{target} has no step `{step}`; --dump-ir=all shows them all"));
+    }
+    translation.warnings.iter().for_each(report);
+    for dump in &translation.ir {
+        let text = format!("// after {}\n{}", dump.step, dump.text);
+        if files::is_standard_stream(output) { report(text) } else { files::write_standard_output(text.as_bytes())? }
+    }
+    files::write_all(&[(output, &translation.output.into_bytes())])
+}

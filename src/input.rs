@@ -1,0 +1,107 @@
+//! A shader to translate, and how its language is told.
+
+use std::borrow::Cow;
+use std::str::FromStr;
+
+use crate::ParseError;
+
+/// A shader. Make one with `from`: from the bytes of a file, from text, from SPIR-V words, or from a module of `rspirv`.
+#[derive(Clone, Debug)]
+pub struct Input<'a> {
+    pub(crate) content: Content<'a>,
+    pub(crate) name: &'a str,
+    language: Option<Language>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Content<'a> {
+    Bytes(&'a [u8]),
+    Words(Cow<'a, [u32]>),
+}
+
+/// A language that spivot reads. It parses from `"spirv"`, `"spvasm"` or `"ir"`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Language {
+    /// A SPIR-V binary, in either byte order.
+    Spirv,
+    /// SPIR-V assembly, as `spirv-as` takes it.
+    SpirvAssembly,
+    /// spivot's own IR as text. Its syntax may change between versions.
+    Ir,
+}
+
+impl FromStr for Language {
+    type Err = ParseError;
+
+    fn from_str(name: &str) -> Result<Language, ParseError> {
+        match name {
+            "spirv" | "spv" => Ok(Language::Spirv),
+            "spvasm" => Ok(Language::SpirvAssembly),
+            "ir" => Ok(Language::Ir),
+            _ => Err(ParseError { expected: "spirv, spvasm or ir", found: name.into() }),
+        }
+    }
+}
+
+impl<'a> Input<'a> {
+    fn new(content: Content<'a>) -> Input<'a> {
+        Input { content, name: "", language: None }
+    }
+
+    /// Gives the input a file name, for diagnostics and for its extension.
+    pub fn named(self, name: &'a str) -> Input<'a> {
+        Input { name, ..self }
+    }
+
+    /// States the language. Otherwise it is told from the content, and then from the name's extension.
+    pub fn in_language(self, language: Language) -> Input<'a> {
+        Input { language: Some(language), ..self }
+    }
+
+    pub(crate) fn language(&self) -> Option<Language> {
+        let Content::Bytes(bytes) = self.content else { return Some(Language::Spirv) };
+        let by_magic = || spivot_frontend_spirv::has_magic(bytes).then_some(Language::Spirv);
+        let by_extension = || self.name.rsplit_once('.')?.1.to_ascii_lowercase().parse().ok();
+        let by_content = || {
+            let is_assembly = |line: &str| line.trim_start().starts_with("OpCapability");
+            decode(bytes).split(['\n', '\r']).any(is_assembly).then_some(Language::SpirvAssembly)
+        };
+        self.language.or_else(by_magic).or_else(by_extension).or_else(by_content)
+    }
+}
+
+/// UTF-8, or UTF-16 after a byte-order mark. Other bytes become U+FFFD, which is harmless in a comment.
+pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+impl<'a> From<&'a [u8]> for Input<'a> {
+    fn from(bytes: &'a [u8]) -> Input<'a> {
+        Input::new(Content::Bytes(bytes))
+    }
+}
+
+impl<'a> From<&'a str> for Input<'a> {
+    fn from(text: &'a str) -> Input<'a> {
+        text.as_bytes().into()
+    }
+}
+
+impl<'a> From<&'a [u32]> for Input<'a> {
+    fn from(words: &'a [u32]) -> Input<'a> {
+        let is_swapped = words.first() == Some(&spivot_ir::spirv::MAGIC.swap_bytes());
+        Input::new(Content::Words(if is_swapped {
+            words.iter().map(|word| word.swap_bytes()).collect()
+        } else {
+            words.into()
+        }))
+    }
+}
+
+#[cfg(feature = "rspirv")]
+impl From<&rspirv::dr::Module> for Input<'_> {
+    fn from(module: &rspirv::dr::Module) -> Self {
+        Input::new(Content::Words(rspirv::binary::Assemble::assemble(module).into()))
+    }
+}

@@ -1,0 +1,49 @@
+//! What a translation is asked to do.
+
+use crate::Target;
+
+/// Start from [`Options::new`] and set the fields that you need.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// What to translate to.
+    pub target: Target,
+    /// Translate only the entry point of this name. By default all of them are translated.
+    pub entry: Option<String>,
+    /// For a SPIR-V target: write assembly text instead of a binary.
+    pub assembly: bool,
+    /// For Metal: how resources get their indices.
+    pub bindings: Bindings,
+    /// For Metal: the buffer index of the table of buffer sizes, which gives the lengths of runtime arrays. 25 by
+    /// default.
+    pub buffer_sizes_index: u32,
+    /// Keep the IR's text in [`Translation::ir`](crate::Translation::ir) after the step of this name: `"read"`, the
+    /// name of a pass, or `"all"`. The text and the names of the passes are for people, and may change.
+    pub dump_ir: Option<String>,
+}
+
+impl Options {
+    /// The defaults for a target.
+    pub fn new(target: Target) -> Options {
+        Options {
+            target,
+            entry: None,
+            assembly: false,
+            bindings: Bindings::Packed,
+            buffer_sizes_index: 25,
+            dump_ir: None,
+        }
+    }
+}
+
+/// How Metal's buffer, texture and sampler indices follow from descriptor sets and bindings.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Bindings {
+    /// The resources that an entry point uses are numbered from 0, in set and binding order. Push constants come last.
+    #[default]
+    Packed,
+    /// Each index is the binding, and an array takes consecutive indices. Push constants take the first index after
+    /// all bindings. Two resources at one index are an error.
+    Keep,
+}

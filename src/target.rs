@@ -1,0 +1,96 @@
+//! The names of what can be translated to.
+
+use std::fmt;
+use std::str::FromStr;
+
+/// A language with its version and environment, parsed from a name such as `"vulkan1.2"` or `"msl3.0-ios"`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Target {
+    pub(crate) family: Family,
+    pub(crate) version: (u8, u8),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Family {
+    Vulkan,
+    OpenGl,
+    MacOs,
+    Ios,
+}
+
+const METAL_VERSIONS: &[(u8, u8)] = &[(2, 0), (2, 1), (2, 2), (2, 3), (2, 4), (3, 0), (3, 1), (3, 2), (4, 0)];
+
+impl Family {
+    const ALL: [Family; 4] = [Family::Vulkan, Family::OpenGl, Family::MacOs, Family::Ios];
+
+    /// What comes before and after the version in a name, and the versions.
+    fn spelling(self) -> (&'static str, &'static str, &'static [(u8, u8)]) {
+        match self {
+            Family::Vulkan => ("vulkan", "", &[(1, 0), (1, 1), (1, 2), (1, 3), (1, 4)]),
+            Family::OpenGl => ("opengl", "", &[(4, 5)]),
+            Family::MacOs => ("msl", "", METAL_VERSIONS),
+            Family::Ios => ("msl", "-ios", METAL_VERSIONS),
+        }
+    }
+}
+
+impl Target {
+    /// Every target that this version of spivot has.
+    pub fn all() -> impl Iterator<Item = Target> {
+        Family::ALL
+            .into_iter()
+            .flat_map(|family| family.spelling().2.iter().map(move |&version| Target { family, version }))
+    }
+
+    /// Whether the output is a SPIR-V module.
+    pub fn is_spirv(self) -> bool {
+        matches!(self.family, Family::Vulkan | Family::OpenGl)
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let ((prefix, suffix, _), (major, minor)) = (self.family.spelling(), self.version);
+        write!(f, "{prefix}{major}.{minor}{suffix}")
+    }
+}
+
+impl FromStr for Target {
+    type Err = ParseError;
+
+    fn from_str(name: &str) -> Result<Target, ParseError> {
+        Target::all().find(|target| target.to_string() == name).ok_or_else(|| ParseError {
+            expected: "vulkan1.0 to vulkan1.4, opengl4.5, or msl2.0 to msl4.0 with or without -ios",
+            found: name.into(),
+        })
+    }
+}
+
+/// A name that this version of spivot does not know.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ParseError {
+    pub(crate) expected: &'static str,
+    pub(crate) found: String,
+}
+
+impl fmt::Display for ParseError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "expected {}, not {:?}", self.expected, self.found)
+    }
+}
+
+impl std::error::Error for ParseError {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_parse_back() {
+        for target in Target::all() {
+            assert_eq!(target.to_string().parse(), Ok(target));
+        }
+        assert_eq!("msl2.1-ios".parse(), Ok(Target { family: Family::Ios, version: (2, 1) }));
+        assert!("msl2.9".parse::<Target>().is_err());
+    }
+}

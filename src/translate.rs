@@ -1,0 +1,60 @@
+//! The way of the data: frontend, validator, backend.
+
+use spivot_ir::{Module, Result, Span, invalid};
+use spivot_passes::Steps;
+
+use crate::source::Source;
+use crate::{Error, Input, IrDump, Options, Output, Translation};
+
+/// Translates one shader.
+pub fn translate<'a>(input: impl Into<Input<'a>>, options: &Options) -> Result<Translation, Error> {
+    let mut warnings = Vec::new();
+    let (source, module) = read(input.into(), &mut warnings)?;
+    let mut ir = Vec::new();
+    let mut observer = |step: &'static str, module: &Module| {
+        if options.dump_ir.as_deref().is_some_and(|wanted| wanted == step || wanted == "all") {
+            ir.push(IrDump { step, text: spivot_ir::text::print(module) });
+        }
+    };
+    observer("read", &module);
+    let mut steps = Steps::new(module, &mut observer);
+    let output = run_backend(&mut steps, options).map_err(|error| source.error(error, Some(&steps.module)))?;
+    Ok(Translation { output, warnings: warnings.into_iter().map(|warning| source.warning(warning)).collect(), ir })
+}
+
+/// The IR of a shader as it is read, in its text form. The text is for people, and may change between versions.
+pub fn dump_ir<'a>(input: impl Into<Input<'a>>) -> Result<String, Error> {
+    Ok(spivot_ir::text::print(&read(input.into(), &mut Vec::new())?.1))
+}
+
+fn read<'a>(input: Input<'a>, warnings: &mut Vec<spivot_ir::Warning>) -> Result<(Source<'a>, Module), Error> {
+    let mut source = Source::new(&input);
+    let module = source.read(input, warnings).map_err(|error| source.error(error, None))?;
+    spivot_ir::validate(&module).map_err(|error| source.error(error, Some(&module)))?;
+    Ok((source, module))
+}
+
+fn run_backend(steps: &mut Steps, options: &Options) -> Result<Output> {
+    if let Some(name) = &options.entry {
+        steps.run("select-entry-point", |module| select_entry_point(module, name))?;
+    }
+    if steps.module.entry_points.is_empty() {
+        return Err(invalid!(Span::NONE, "the module has no entry point"));
+    }
+    if options.target.is_spirv() {
+        crate::to_spirv::write(steps, options)
+    } else {
+        Err(invalid!(Span::NONE, "no Metal backend"))
+    }
+}
+
+fn select_entry_point(module: &mut Module, name: &str) -> Result<()> {
+    let (chosen, others): (Vec<_>, Vec<_>) =
+        std::mem::take(&mut module.entry_points).into_iter().partition(|entry| module.str(entry.name) == name);
+    if chosen.is_empty() {
+        let names: Vec<String> = others.iter().map(|entry| format!("`{}`", module.str(entry.name))).collect();
+        return Err(invalid!(Span::NONE, "there is no entry point `{name}`; the module has {}", names.join(", ")));
+    }
+    module.entry_points = chosen;
+    module.order_functions()
+}
