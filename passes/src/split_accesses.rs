@@ -63,15 +63,14 @@ impl PartialLoads {
                 module.args(inst).iter().for_each(|&arg| _ = used_whole.insert(arg));
             }
         });
+        let is_volatile = |load| module.memory_operands(load).mask.intersects(MemoryAccess::Volatile);
         let mut found = PartialLoads::default();
         // The values that are only taken apart: the load that each comes from, and its path there.
         let mut origins: FxHashMap<Value, (Value, SmallVec<[u32; 4]>)> = FxHashMap::default();
         module.for_each_inst(|inst| match (module[inst].op, module.args(inst)) {
-            (Op::Load, _) if !used_whole.contains(inst) && splitter.applies_to(module, inst) => {
-                if !module.memory_operands(inst).mask.intersects(MemoryAccess::Volatile) {
-                    origins.insert(inst, (inst, SmallVec::new()));
-                    found.wanted.insert(inst, Vec::new());
-                }
+            (Op::Load, _) if !used_whole.contains(inst) && splitter.applies_to(module, inst) && !is_volatile(inst) => {
+                origins.insert(inst, (inst, SmallVec::new()));
+                found.wanted.insert(inst, Vec::new());
             }
             (Op::CompositeExtract, [composite]) => {
                 let Some((load, mut path)) = origins.get(composite).cloned() else { return };
