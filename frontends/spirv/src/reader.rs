@@ -62,6 +62,8 @@ pub struct Reader<'a> {
     positions: Vec<u32>,
     /// The constant that is decorated as the `WorkgroupSize` built-in.
     pub workgroup_size: Option<Value>,
+    /// Worked out when it is first needed.
+    pub has_workgroup_layout: Option<bool>,
     pub has_warned_of_dropping: bool,
 }
 
@@ -80,6 +82,7 @@ impl<'a> Reader<'a> {
             deferred: Vec::new(),
             positions: Vec::new(),
             workgroup_size: None,
+            has_workgroup_layout: None,
             has_warned_of_dropping: false,
         })
     }

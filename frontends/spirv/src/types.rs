@@ -1,5 +1,6 @@
 //! Type declarations. Layout decorations become part of the types.
 
+use rustc_hash::FxHashSet;
 use spivot_ir::spirv::{Capability, Decoration, Dim, FPEncoding, ImageFormat, StorageClass};
 use spivot_ir::{
     Annotation, Image, Length, MAX_TYPE_DEPTH, MatrixLayout, Member, Op, Place, Pointer, Result, Scalar, Stride,
@@ -7,7 +8,7 @@ use spivot_ir::{
 };
 
 use crate::annotations::Description;
-use crate::binary::Instruction;
+use crate::binary::{HEADER_WORDS, Instruction};
 use crate::reader::{Id, Operands, Reader};
 
 impl Reader<'_> {
@@ -15,6 +16,8 @@ impl Reader<'_> {
         let ([id], _) = inst.split()?;
         let (ty, is_buffer_block) = match inst.op {
             Op::TypeFunction => return self.define(id, Id::FunctionType),
+            // Compilers leave such declarations behind. Nothing can be done with one, so any use is refused.
+            Op::TypePointer if self.points_to_void(inst) => return self.define(id, Id::Ignored),
             Op::TypeStruct => self.struct_type(inst)?,
             Op::TypeArray | Op::TypeRuntimeArray => {
                 (self.other_than_struct(inst)?, self.is_buffer_block(inst.operands[1]))
@@ -32,6 +35,10 @@ impl Reader<'_> {
             self.ids[id as usize] = Id::Undefined;
         }
         self.define(id, Id::Type { ty, is_buffer_block })
+    }
+
+    fn points_to_void(&self, pointer: Instruction) -> bool {
+        pointer.operands.get(2).is_some_and(|&pointee| matches!(self.id(pointee), Id::Type { ty: Type::VOID, .. }))
     }
 
     fn is_buffer_block(&self, id: u32) -> bool {
@@ -93,9 +100,6 @@ impl Reader<'_> {
                 let space = if is_storage { StorageClass::StorageBuffer } else { StorageClass(space) };
                 let pointee =
                     if let Id::ForwardStruct(ty) = self.id(pointee) { ty } else { self.memory_type(pointee)? };
-                if pointee == Type::VOID {
-                    return Err(invalid!(inst.span(), "a typed pointer cannot point to void"));
-                }
                 self.pointer(inst, space, pointee, description)?
             }
             (Op::TypeUntypedPointerKHR, &[space]) => {
@@ -147,7 +151,7 @@ impl Reader<'_> {
     }
 
     fn pointer(
-        &self,
+        &mut self,
         inst: Instruction,
         space: StorageClass,
         pointee: Type,
@@ -160,10 +164,7 @@ impl Reader<'_> {
         // Older tools share laid-out types with spaces in which layout has no meaning.
         let has_layout = match space {
             StorageClass::Function | StorageClass::Private | StorageClass::UniformConstant => false,
-            StorageClass::Workgroup => self.module.origin.capabilities.iter().any(|each| {
-                (Capability::WorkgroupMemoryExplicitLayoutKHR..=Capability::WorkgroupMemoryExplicitLayout16BitAccessKHR)
-                    .contains(each)
-            }),
+            StorageClass::Workgroup => self.has_workgroup_layout()?,
             _ => true,
         };
         Ok(TypeData::Pointer(if has_layout {
@@ -171,6 +172,32 @@ impl Reader<'_> {
         } else {
             Pointer { space, pointee: self.module.types.plain(pointee), stride: None }
         }))
+    }
+
+    /// Workgroup memory has a layout only if it is made of blocks, or untyped. The capability alone does not give one.
+    fn has_workgroup_layout(&mut self) -> Result<bool> {
+        if let Some(known) = self.has_workgroup_layout {
+            return Ok(known);
+        }
+        let capabilities =
+            Capability::WorkgroupMemoryExplicitLayoutKHR..=Capability::WorkgroupMemoryExplicitLayout16BitAccessKHR;
+        let is_allowed = self.module.origin.capabilities.iter().any(|each| capabilities.contains(each));
+        let (mut blocks, mut position, mut is_found) = (FxHashSet::default(), HEADER_WORDS, false);
+        while is_allowed && !is_found && position < self.words.len() {
+            let inst = Instruction::at(self.words, position)?;
+            match (inst.op, inst.operands) {
+                (Op::Decorate, &[id, kind]) if Decoration(kind) == Decoration::Block => _ = blocks.insert(id),
+                (Op::GroupDecorate, [group, targets @ ..]) if blocks.contains(group) => blocks.extend(targets),
+                (Op::TypeArray, &[id, element, _]) if blocks.contains(&element) => _ = blocks.insert(id),
+                (Op::TypePointer | Op::TypeUntypedPointerKHR, [_, space, pointee @ ..]) => {
+                    is_found = StorageClass(*space) == StorageClass::Workgroup
+                        && pointee.iter().all(|pointee| blocks.contains(pointee));
+                }
+                _ => {}
+            }
+            position = inst.end();
+        }
+        Ok(*self.has_workgroup_layout.insert(is_found))
     }
 
     fn other_type(&mut self, inst: Instruction, words: &[u32]) -> Result<TypeData> {
