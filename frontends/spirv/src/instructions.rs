@@ -10,6 +10,10 @@ use crate::reader::{Id, InstructionSet, Operands, Reader, unknown_opcode};
 impl Reader<'_> {
     pub fn instruction(&mut self, inst: Instruction, out: &mut Vec<Statement>) -> Result<()> {
         let Some(info) = inst.op.info().filter(|_| inst.op.is_core()) else { return Err(unknown_opcode(inst)) };
+        if inst.op == Op::Variable && matches!(self.id(inst.split::<1>()?.0[0]), Id::Ignored) {
+            // A variable of type void, which some compilers make for the result of a call.
+            return self.define(inst.split::<2>()?.0[1], Id::Ignored);
+        }
         if inst.op == Op::Variable || inst.op == Op::UntypedVariableKHR {
             out.push(Statement::Inst(self.variable(inst, Place::Local)?));
             return Ok(());
