@@ -8,21 +8,15 @@ mod write;
 
 use spivot_ir::spirv::Version;
 use spivot_ir::{Contents, Module, Result, Value};
-use spivot_passes::{ExitRules, Observer, Steps, expand_logical_copies, flatten_exits, split_accesses};
+use spivot_passes::{ExitRules, Steps, expand_logical_copies, flatten_exits, split_accesses};
 
 pub use disassemble::disassemble;
 pub use environment::Environment;
 
 /// The words of a module that is valid in `environment`.
-pub fn write(module: Module, environment: Environment) -> Result<Vec<u32>> {
-    write_observed(module, environment, &mut |_, _| {})
-}
-
-/// `write`, showing the IR to `observer` after each pass.
-pub fn write_observed(module: Module, environment: Environment, observer: Observer) -> Result<Vec<u32>> {
+pub fn write(steps: &mut Steps, environment: Environment) -> Result<Vec<u32>> {
     let version = environment.version();
-    legalize::check_environment(&module, environment)?;
-    let mut steps = Steps::new(module, observer);
+    legalize::check_environment(&steps.module, environment)?;
     // First, while no pass has given a body to a branch that needs no merge.
     steps.run("flatten-exits", |module| {
         flatten_exits(module, ExitRules::Spirv);

@@ -25,7 +25,8 @@ fn lacked_by_vulkan(module: &Module, variable: Value) -> Option<&'static str> {
     let (space, decorations) = (module.space(variable)?, module[variable].decorations);
     let element = module.types.innermost_element(module.pointee(variable));
     let is_opaque = module.types.contains(element, Contents::HANDLE | Contents::OTHER);
-    let is_resource = matches!(space, StorageClass::UniformConstant | StorageClass::Uniform | StorageClass::StorageBuffer);
+    let is_resource =
+        matches!(space, StorageClass::UniformConstant | StorageClass::Uniform | StorageClass::StorageBuffer);
     let has_vertex_stage = || module.entry_points.iter().any(|entry| entry.stage == ExecutionModel::Vertex);
     Some(match module.built_in(decorations) {
         Some(BuiltIn::VertexId) => "built-in VertexId",

@@ -1,7 +1,7 @@
 //! The capabilities of built-ins that depend on the stage, or on whether they are used.
 
 use spivot_ir::spirv::{BuiltIn, Capability as C, EnumKind, ExecutionModel as Stage, StorageClass, Version};
-use spivot_ir::{Value, Type};
+use spivot_ir::{Type, Value};
 
 use super::Requirements;
 
@@ -59,10 +59,16 @@ impl Requirements<'_> {
             && !self.module.origin.capabilities.contains(&C::ShaderViewportIndexLayerEXT);
         self.require(match (built_in, stage) {
             (BuiltIn::PointSize, Stage::Geometry) => C::GeometryPointSize,
-            (BuiltIn::PointSize, Stage::TessellationControl | Stage::TessellationEvaluation) => C::TessellationPointSize,
+            (BuiltIn::PointSize, Stage::TessellationControl | Stage::TessellationEvaluation) => {
+                C::TessellationPointSize
+            }
             (BuiltIn::Layer, Stage::Vertex | Stage::TessellationEvaluation) if has_core_layers => C::ShaderLayer,
-            (BuiltIn::ViewportIndex, Stage::Vertex | Stage::TessellationEvaluation) if has_core_layers => C::ShaderViewportIndex,
-            (BuiltIn::Layer | BuiltIn::ViewportIndex, Stage::Vertex | Stage::TessellationEvaluation) => C::ShaderViewportIndexLayerEXT,
+            (BuiltIn::ViewportIndex, Stage::Vertex | Stage::TessellationEvaluation) if has_core_layers => {
+                C::ShaderViewportIndex
+            }
+            (BuiltIn::Layer | BuiltIn::ViewportIndex, Stage::Vertex | Stage::TessellationEvaluation) => {
+                C::ShaderViewportIndexLayerEXT
+            }
             _ => return,
         });
     }

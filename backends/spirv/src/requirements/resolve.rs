@@ -144,7 +144,9 @@ impl<'a> Requirements<'a> {
         if let Some(&(feature, _, span)) = self.by_choice(|_, needs| (needs.until < version).then_some(0)).first() {
             return Err(unsupported!(span, "{feature} is no longer in {}", self.environment));
         }
-        for (feature, needs, span) in self.by_choice(|_, needs| (needs.since > version).then_some(needs.extensions.len())) {
+        for (feature, needs, span) in
+            self.by_choice(|_, needs| (needs.since > version).then_some(needs.extensions.len()))
+        {
             let cost = |&name: &&str| {
                 (!self.extensions.contains(&name), declared().all(|each| each != name), !name.starts_with("SPV_KHR"))
             };

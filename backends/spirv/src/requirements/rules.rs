@@ -154,7 +154,8 @@ impl Requirements<'_> {
     /// happens is not traced: a source that did without it is believed.
     pub(super) fn note_mixed_buffers(&mut self) {
         let (module, origin) = (self.module, &self.module.origin);
-        let buffers = module.globals.iter().filter(|&&global| module.space(global) == Some(StorageClass::StorageBuffer));
+        let buffers =
+            module.globals.iter().filter(|&&global| module.space(global) == Some(StorageClass::StorageBuffer));
         let count = buffers.map(|&buffer| if self.is_block(module.pointee(buffer)) { 1 } else { 2 });
         let did_without = origin.capabilities.contains(&C::VariablePointersStorageBuffer)
             && !origin.capabilities.contains(&C::VariablePointers);
@@ -183,7 +184,8 @@ impl Requirements<'_> {
                 self.note_variable_pointers(self.holds[node.ty]);
             }
             (Op::Variable, _) if node.place == Place::Global => {
-                let is_unsized = matches!(module.types[module.pointee(value)], TypeData::Array { length: Length::Runtime, .. });
+                let is_unsized =
+                    matches!(module.types[module.pointee(value)], TypeData::Array { length: Length::Runtime, .. });
                 if is_unsized && self.descriptor_indexing(value).is_some() {
                     self.require(C::RuntimeDescriptorArray);
                 }
@@ -196,12 +198,7 @@ impl Requirements<'_> {
                 args.iter().for_each(|&arg| self.note_argument(arg));
             }
             (
-                Op::Select
-                | Op::Phi
-                | Op::ConstantNull
-                | Op::Undef
-                | Op::CompositeConstruct
-                | Op::CompositeExtract,
+                Op::Select | Op::Phi | Op::ConstantNull | Op::Undef | Op::CompositeConstruct | Op::CompositeExtract,
                 _,
             ) => self.note_variable_pointers(self.holds[node.ty]),
             (Op::PtrAccessChain | Op::UntypedPtrAccessChainKHR, _) => self.require_for(self.holds[node.ty], &POINTERS),
@@ -225,7 +222,10 @@ impl Requirements<'_> {
     fn note_narrow_use(&mut self, value: Value) {
         let module = self.module;
         let only_moves = module[value].place == Place::Local
-            && matches!(module[value].op, Op::Load | Op::Store | Op::CopyObject | Op::FConvert | Op::SConvert | Op::UConvert);
+            && matches!(
+                module[value].op,
+                Op::Load | Op::Store | Op::CopyObject | Op::FConvert | Op::SConvert | Op::UConvert
+            );
         for &each in module.args(value).iter().chain([&value]).filter(|&&each| module[each].op != Op::TypeRef) {
             if !only_moves || module.types.is_aggregate(module[each].ty) {
                 self.note_arithmetic(module[each].ty);

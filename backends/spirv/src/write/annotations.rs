@@ -45,7 +45,8 @@ impl Writer<'_> {
         let operands = annotation.kind.info().map_or(&[][..], |info| info.operands);
         let mut words = target.words();
         words.push(self.enumerant(EnumKind::Decoration, annotation.kind.0));
-        if let (Target::Member(..), Decoration::BuiltIn, &[built_in]) = (target, annotation.kind, &*annotation.literals) {
+        if let (Target::Member(..), Decoration::BuiltIn, &[built_in]) = (target, annotation.kind, &*annotation.literals)
+        {
             self.requirements.note_member_built_in(BuiltIn(built_in));
             words.push(built_in);
         } else {

@@ -128,7 +128,12 @@ impl Writer<'_> {
     /// Branches to a loop's header and opens it. Returns, for each `OpPhi`, the index of its parameter and where in
     /// the code it has left room for the back edge.
     #[inline(never)]
-    pub(super) fn begin_loop_head(&mut self, head: &Join, initial: &[Value], repeated: &[Value]) -> Vec<(usize, usize)> {
+    pub(super) fn begin_loop_head(
+        &mut self,
+        head: &Join,
+        initial: &[Value],
+        repeated: &[Value],
+    ) -> Vec<(usize, usize)> {
         let (id, from) = (self.label_id(head.label), self.body.block);
         self.end_block(Op::Branch, &[id]);
         self.begin_block(id, self.body.is_reachable);
@@ -151,7 +156,8 @@ impl Writer<'_> {
     pub(super) fn end_loop_head(&mut self, head: &Join, holes: &[(usize, usize)]) {
         let back_edge = self.body.targets[head.label].edges.pop();
         for &(index, at) in holes {
-            let incoming = back_edge.and_then(|edge| Some((*self.body.arguments.get(edge.arguments + index)?, edge.from)));
+            let incoming =
+                back_edge.and_then(|edge| Some((*self.body.arguments.get(edge.arguments + index)?, edge.from)));
             let Some((value, from)) = incoming else { return self.fail(super::internal("a loop has no back edge")) };
             let operands = [self.id(value), from];
             self.sections[Section::Code as usize][at..at + 2].copy_from_slice(&operands);

@@ -83,7 +83,14 @@ impl Writer<'_> {
     }
 
     /// A conditional branch without a merge.
-    fn write_guard(&mut self, construct: &Construct, condition: Value, arms: [&Region; 2], leaving: usize, exit: Option<&Terminator>) {
+    fn write_guard(
+        &mut self,
+        construct: &Construct,
+        condition: Value,
+        arms: [&Region; 2],
+        leaving: usize,
+        exit: Option<&Terminator>,
+    ) {
         let staying = arms[1 - leaving];
         let falls_through = staying.end.target() == Some(construct.merge.label);
         let next = if falls_through { exit } else { Some(&staying.end) };

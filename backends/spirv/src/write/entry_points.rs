@@ -54,8 +54,10 @@ impl Writer<'_> {
         let mut reached: Vec<Value> = mentioned.copied().filter(|&value| seen.insert(value)).collect();
         let mut next = 0;
         while let Some(&value) = reached.get(next) {
-            let mentioned = module.as_function(value).map_or(module.args(value), |callee| &self.uses.by_function[callee]);
-            let is_followed = |&value: &Value| module[value].place == Place::Global || module[value].op == Op::FunctionRef;
+            let mentioned =
+                module.as_function(value).map_or(module.args(value), |callee| &self.uses.by_function[callee]);
+            let is_followed =
+                |&value: &Value| module[value].place == Place::Global || module[value].op == Op::FunctionRef;
             reached.extend(mentioned.iter().copied().filter(is_followed).filter(|&value| seen.insert(value)));
             next += 1;
         }

@@ -22,7 +22,8 @@ impl Writer<'_> {
         let types = [definition.result].into_iter().chain(definition.params.iter().map(|&param| module[param].ty));
         let signature: Words = types.map(|ty| self.type_id(ty)).collect();
         self.requirements.note_arithmetic(definition.result);
-        let (id, control) = (self.function_id(function), self.enumerant(EnumKind::FunctionControl, definition.control.0));
+        let (id, control) =
+            (self.function_id(function), self.enumerant(EnumKind::FunctionControl, definition.control.0));
         let function_type = self.unique_type(Op::TypeFunction, &signature);
         self.emit(Section::Functions, Op::Function, &[signature[0], id, control, function_type]);
         self.annotate(Target::Id(id), definition.name, definition.decorations);

@@ -1,8 +1,6 @@
 //! Instructions. Most are written from the grammar alone.
 
-use spivot_ir::spirv::{
-    Capability, EnumKind, ExtendedSet, Kind, Operand, OperandWalk, Yields, string_words,
-};
+use spivot_ir::spirv::{Capability, EnumKind, ExtendedSet, Kind, Operand, OperandWalk, Yields, string_words};
 use spivot_ir::{EntityRef, Op, Span, Type, Value, unsupported};
 
 use super::{Id, Section, Words, Writer};
@@ -93,7 +91,9 @@ impl Writer<'_> {
                 self.push_operands(words, known.map_or(&[], |known| known.operands), args, literals);
             }
             // The grammar's group operations ask for capabilities that these instructions predate.
-            (_, &[scope, operand], &[operation]) if info.is_some_and(|it| it.needs.capabilities == [Capability::Groups]) => {
+            (_, &[scope, operand], &[operation])
+                if info.is_some_and(|it| it.needs.capabilities == [Capability::Groups]) =>
+            {
                 words.extend([self.id(scope), operation, self.id(operand)]);
             }
             _ => self.push_operands(words, info.map_or(&[], |info| info.operands), args, literals),
@@ -102,7 +102,13 @@ impl Writer<'_> {
 
     /// Merges ids and literals back into the order of `grammar`.
     #[inline]
-    pub(super) fn push_operands(&mut self, words: &mut Words, grammar: &'static [Operand], args: &[Value], literals: &[u32]) {
+    pub(super) fn push_operands(
+        &mut self,
+        words: &mut Words,
+        grammar: &'static [Operand],
+        args: &[Value],
+        literals: &[u32],
+    ) {
         let rest = if literals.is_empty() { args } else { self.push_through_literals(words, grammar, args, literals) };
         for &arg in rest {
             words.push(self.id(arg));

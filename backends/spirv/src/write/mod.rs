@@ -18,7 +18,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spivot_ir::spirv::{AddressingModel, Capability, EnumKind, MAGIC, encode_string};
 use spivot_ir::{
-    EntitySet, Error, ErrorKind, FunctionId, Module, Op, Place, Result, SecondaryMap, Span, Substitution, Type, Value, over_limit,
+    EntitySet, Error, ErrorKind, FunctionId, Module, Op, Place, Result, SecondaryMap, Span, Substitution, Type, Value,
+    over_limit,
 };
 
 use crate::Environment;
@@ -78,7 +79,11 @@ struct Writer<'a> {
     uses: entry_points::Uses,
 }
 
-pub fn write_module(module: &Module, environment: Environment, buffer_blocks: Option<EntitySet<Type>>) -> Result<Vec<u32>> {
+pub fn write_module(
+    module: &Module,
+    environment: Environment,
+    buffer_blocks: Option<EntitySet<Type>>,
+) -> Result<Vec<u32>> {
     let mut writer = Writer {
         module,
         environment,
@@ -103,7 +108,11 @@ pub fn write_module(module: &Module, environment: Environment, buffer_blocks: Op
     writer.write_sources();
     // Expressions first and in order, so that declaring what a variable's type mentions never recurses along them.
     for place in [Place::Spec, Place::Global] {
-        module.globals.iter().filter(|&&global| module[global].place == place).for_each(|&global| _ = writer.id(global));
+        module
+            .globals
+            .iter()
+            .filter(|&&global| module[global].place == place)
+            .for_each(|&global| _ = writer.id(global));
     }
     module.function_order.iter().for_each(|&function| writer.write_function(function));
     module.entry_points.iter().for_each(|entry| writer.write_entry_point(entry));
@@ -145,8 +154,11 @@ impl Writer<'_> {
 
     fn finish(mut self) -> Result<Vec<u32>> {
         self.requirements.span = Span::NONE;
-        let addressing =
-            if self.types.has_physical_pointer { AddressingModel::PhysicalStorageBuffer64 } else { AddressingModel::Logical };
+        let addressing = if self.types.has_physical_pointer {
+            AddressingModel::PhysicalStorageBuffer64
+        } else {
+            AddressingModel::Logical
+        };
         let models = [
             self.enumerant(EnumKind::AddressingModel, addressing.0),
             self.enumerant(EnumKind::MemoryModel, self.module.memory_model.0),

@@ -40,7 +40,9 @@ impl Writer<'_> {
             TypeData::Vector { element, count, .. } => self.declare_repeated(Op::TypeVector, element, count),
             TypeData::Matrix { column, count, .. } => self.declare_repeated(Op::TypeMatrix, column, count),
             TypeData::Array { element, length, stride } => self.declare_array(element, length, stride),
-            TypeData::Struct(_) => module.types.as_struct(ty).map_or(0, |definition| self.declare_struct(ty, definition)),
+            TypeData::Struct(_) => {
+                module.types.as_struct(ty).map_or(0, |definition| self.declare_struct(ty, definition))
+            }
             TypeData::Pointer(pointer) => self.declare_pointer(ty, pointer),
             TypeData::Image(image) => self.declare_image(image),
             TypeData::Sampler => self.unique_type(Op::TypeSampler, &[]),
@@ -163,7 +165,9 @@ impl Writer<'_> {
             if let Some(offset) = member.offset {
                 self.decorate(target, Decoration::Offset, &[offset]);
             }
-            if let TypeData::Matrix { layout: Some(layout), .. } = module.types[module.types.innermost_element(member.ty)] {
+            if let TypeData::Matrix { layout: Some(layout), .. } =
+                module.types[module.types.innermost_element(member.ty)]
+            {
                 self.decorate(target, if layout.row_major { Decoration::RowMajor } else { Decoration::ColMajor }, &[]);
                 self.decorate(target, Decoration::MatrixStride, &[layout.stride]);
             }
@@ -186,7 +190,8 @@ impl Writer<'_> {
             return self.unique_strided_type(Op::TypeUntypedPointerKHR, &[space], stride);
         }
         // Putting off every struct that a member points to breaks all cycles, and bounds the depth of recursion.
-        let is_new_struct = self.module.types.as_struct(pointer.pointee).is_some() && self.types.ids[pointer.pointee] == 0;
+        let is_new_struct =
+            self.module.types.as_struct(pointer.pointee).is_some() && self.types.ids[pointer.pointee] == 0;
         if is_physical && is_new_struct && self.types.open_structs > 0 {
             let id = self.new_id();
             self.emit(Section::Declarations, Op::TypeForwardPointer, &[id, space]);

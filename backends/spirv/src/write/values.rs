@@ -91,7 +91,9 @@ impl<'a> Writer<'a> {
         let (op, ty) = (module[value].op, module[value].ty);
         let is_since_1_4 = match (op, module.args(value)) {
             (Op::UConvert, _) => module.origin.version.is_none_or(|origin| origin >= Version(1, 4)),
-            (Op::Select, &[condition, ..]) => module.types.part_count(ty) != module.types.part_count(module[condition].ty),
+            (Op::Select, &[condition, ..]) => {
+                module.types.part_count(ty) != module.types.part_count(module[condition].ty)
+            }
             _ => false,
         };
         if is_since_1_4 && self.environment.version() < Version(1, 4) {

@@ -26,7 +26,9 @@ pub(super) fn find_views(module: &Module) -> FxHashMap<Value, Type> {
     module.for_each_inst(|inst| {
         let Some(&base) = module.args(inst).first() else { return };
         let ty = match module[inst].op {
-            Op::Bitcast if module.types.contains(module.pointee(inst), Contents::LAYOUT) && !real_casts.contains(inst) => {
+            Op::Bitcast
+                if module.types.contains(module.pointee(inst), Contents::LAYOUT) && !real_casts.contains(inst) =>
+            {
                 Some(module[base].ty).filter(|&ty| is_untyped(ty))
             }
             op => views.get(&base).copied().filter(|_| op.is_access_chain()),
