@@ -49,3 +49,36 @@ fn convert(builder: &mut Builder, budget: &mut Budget, value: Value, to: Type) -
     });
     outcome.map(|()| builder.load(target))
 }
+
+#[cfg(test)]
+mod tests {
+    use spivot_ir::text;
+
+    use super::*;
+
+    /// Converts from `$From` to `$To`, which hold `length` structs that differ in name.
+    #[track_caller]
+    fn check(length: u32, expected: &[&str]) {
+        let source = format!(
+            "struct $A {{ x: u32 }}\nstruct $B {{ x: u32 }}
+            struct $From {{ same: f32, items: array<$A, {length}> }}\nstruct $To {{ same: f32, items: array<$B, {length}> }}
+            fn @f(%from: $From) -> $To {{\n%to: $To = CopyLogical %from\nreturn %to\n}}"
+        );
+        let mut module = text::parse(&source).unwrap();
+        expand_logical_copies(&mut module).unwrap();
+        spivot_ir::validate(&module).unwrap();
+        let text = text::print_functions(&module);
+        let mut lines = text.lines();
+        assert!(expected.iter().all(|part| lines.any(|line| line.contains(part))), "{text}");
+    }
+
+    #[test]
+    fn a_short_array_is_rebuilt_element_by_element() {
+        check(2, &["$B = CompositeConstruct", "$B = CompositeConstruct", "%to: $To = CompositeConstruct %0"]);
+    }
+
+    #[test]
+    fn a_long_array_is_converted_by_a_loop() {
+        check(100, &["loop", "$B = CompositeConstruct", "array<$B, 100> = Load", "%to: $To = CompositeConstruct"]);
+    }
+}

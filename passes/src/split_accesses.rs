@@ -255,3 +255,80 @@ impl Splitter<'_> {
         outcome
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use pretty_assertions::assert_eq;
+    use spivot_ir::{ErrorKind, text};
+
+    use super::*;
+
+    const DATA: &str = "struct $Data { a: vec2<f32> offset 0, b: array<u32, 2, stride 4> offset 8 }
+        global %data: ptr<StorageBuffer, $Data> = Variable
+        global %long: ptr<Output, array<u32, 100, stride 8>> = Variable";
+
+    fn split(globals: &str, body: &str) -> Result<String> {
+        let mut module = text::parse(&format!("{globals}\nfn @f() {{\n{body}\nreturn\n}}"))?;
+        split_accesses(&mut module, |module, pointer| {
+            module.space(pointer) != Some(spivot_ir::spirv::StorageClass::Function)
+                && module.types.is_aggregate(module.pointee(pointer))
+        })?;
+        spivot_ir::validate(&module)?;
+        Ok(text::print_functions(&module))
+    }
+
+    /// Compares the lines that access memory.
+    #[track_caller]
+    fn check(body: &str, expected: &[&str]) {
+        let text = split(DATA, body).unwrap();
+        let is_access = |line: &&str| ["Load", "Store", "CopyMemory", "Variable"].iter().any(|op| line.contains(op));
+        assert_eq!(text.lines().map(str::trim).filter(is_access).collect::<Vec<_>>(), expected, "{text}");
+    }
+
+    #[test]
+    fn each_part_is_aligned_by_its_offset() {
+        check(
+            "Store %data, null<plain<$Data>>, Aligned, 16",
+            &["Store %0, null<vec2<f32>>, Aligned, 16", "Store %2, 0u32, Aligned, 8", "Store %3, 0u32, Aligned, 4"],
+        );
+    }
+
+    #[test]
+    fn only_the_parts_in_use_are_loaded_and_before_later_stores() {
+        let body = "%all: plain<$Data> = Load %data [NonUniform]
+            %p: ptr<StorageBuffer, u32> = AccessChain %data, 1i32, 1i32
+            Store %p, 0u32
+            %b: array<u32, 2> = CompositeExtract %all, 1
+            %last: u32 = CompositeExtract %b, 1
+            Store %p, %last";
+        check(body, &["%last: u32 = Load %1 [NonUniform]", "Store %p, 0u32", "Store %p, %last"]);
+    }
+
+    #[test]
+    fn a_volatile_load_reads_every_part() {
+        check(
+            "%all: plain<$Data> = Load %data, Volatile",
+            &["%1: vec2<f32> = Load %0, Volatile", "%4: u32 = Load %3, Volatile", "%6: u32 = Load %5, Volatile"],
+        );
+    }
+
+    #[test]
+    fn a_long_array_is_copied_by_a_loop() {
+        check("CopyMemory %long, %long, Aligned, 16", &["%3: u32 = Load %2, Aligned, 8", "Store %1, %3, Aligned, 8"]);
+        check(
+            "Store %long, null<array<u32, 100>>",
+            &[
+                "%0: ptr<Function, array<u32, 100>> = Variable null<array<u32, 100>>",
+                "%4: u32 = Load %3",
+                "Store %2, %4",
+            ],
+        );
+    }
+
+    #[test]
+    fn an_exponential_struct_is_refused() {
+        let structs: String = (0..40).map(|n| format!("struct $S{} {{ a: $S{n}, b: $S{n} }}\n", n + 1)).collect();
+        let globals = format!("struct $S0 {{ a: u32 }}\n{structs}global %g: ptr<StorageBuffer, $S40> = Variable");
+        assert_eq!(split(&globals, "CopyMemory %g, %g").unwrap_err().kind, ErrorKind::Limit);
+    }
+}

@@ -4,6 +4,8 @@ mod disassemble;
 mod environment;
 mod legalize;
 mod requirements;
+#[cfg(test)]
+mod tests;
 mod write;
 
 use spivot_ir::spirv::Version;

@@ -52,14 +52,28 @@ const DERIVED_EXTENSIONS: &[&str] = &[
 ];
 
 /// Extensions that are written against a later SPIR-V than 1.0.
-const EXTENSION_VERSIONS: &[(&str, Version)] = &[
-    ("SPV_EXT_mesh_shader", Version(1, 4)),
-    ("SPV_EXT_shader_invocation_reorder", Version(1, 4)),
-    ("SPV_KHR_cooperative_matrix", Version(1, 3)),
-    ("SPV_KHR_ray_tracing", Version(1, 4)),
-    ("SPV_KHR_vulkan_memory_model", Version(1, 3)),
-    ("SPV_KHR_workgroup_memory_explicit_layout", Version(1, 4)),
-    ("SPV_NV_shader_invocation_reorder", Version(1, 4)),
+#[rustfmt::skip]
+const EXTENSION_VERSIONS: &[(Version, &[&str])] = &[
+    (Version(1, 2), &["SPV_KHR_float_controls2"]),
+    (Version(1, 3), &[
+        "SPV_EXT_long_vector", "SPV_EXT_physical_storage_buffer", "SPV_EXT_shader_subgroup_partitioned",
+        "SPV_KHR_cooperative_matrix", "SPV_KHR_physical_storage_buffer", "SPV_KHR_quad_control",
+        "SPV_KHR_subgroup_rotate", "SPV_KHR_subgroup_uniform_control_flow", "SPV_KHR_vulkan_memory_model",
+        "SPV_NV_cooperative_matrix", "SPV_NV_shader_sm_builtins", "SPV_NV_shader_subgroup_partitioned",
+        "SPV_QCOM_cooperative_matrix_conversion",
+    ]),
+    (Version(1, 4), &[
+        "SPV_AMDX_shader_enqueue", "SPV_EXT_mesh_shader", "SPV_EXT_opacity_micromap",
+        "SPV_EXT_shader_invocation_reorder", "SPV_KHR_opacity_micromap", "SPV_KHR_ray_cull_mask", "SPV_KHR_ray_tracing",
+        "SPV_KHR_ray_tracing_position_fetch", "SPV_KHR_workgroup_memory_explicit_layout",
+        "SPV_NV_cluster_acceleration_structure", "SPV_NV_displacement_micromap", "SPV_NV_linear_swept_spheres",
+        "SPV_NV_ray_tracing_motion_blur", "SPV_NV_shader_invocation_reorder", "SPV_QCOM_image_processing",
+        "SPV_QCOM_image_processing2", "SPV_QCOM_image_processing3",
+    ]),
+    (Version(1, 6), &[
+        "SPV_ARM_cooperative_matrix_layouts", "SPV_NV_cooperative_matrix2", "SPV_NV_cooperative_matrix_decode_vector",
+        "SPV_NV_cooperative_vector", "SPV_NV_tensor_addressing",
+    ]),
 ];
 
 fn needs_of(capability: C) -> Option<&'static Needs> {
@@ -154,7 +168,8 @@ impl<'a> Requirements<'a> {
                 Some(name) => {
                     self.extensions.push(name);
                     // Compilers have used some of them with earlier versions, and validators let that pass.
-                    let stated = EXTENSION_VERSIONS.iter().find(|row| row.0 == name).map_or(version, |row| row.1);
+                    let stated =
+                        EXTENSION_VERSIONS.iter().find(|row| row.1.contains(&name)).map_or(version, |row| row.0);
                     stated.min(module.origin.version.unwrap_or(stated))
                 }
                 None if comes_with_capability(feature, needs) => version,
