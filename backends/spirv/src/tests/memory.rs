@@ -82,3 +82,12 @@ fn a_copy_between_different_layouts_is_a_load_and_a_store() {
     let body = "%local: ptr<Function, plain<$Data>> = Variable\nCopyMemory %local, %data\nCopyMemory %data, %data";
     check(&shader(BUFFER, body), Vulkan1_2, &["OpLoad %Data", "OpStore %local", "OpCopyMemory %data %data"]);
 }
+
+#[test]
+fn a_chain_of_extension_types_is_refused_before_it_fills_the_stack() {
+    let link = |n| format!("type $T{} = TypeTensorLayoutNV 1u32, type<$T{n}>\n", n + 1);
+    let types: String = (0..5000).map(link).collect();
+    let globals = format!("type $T0 = TypeRayQueryKHR\n{types}global %g: ptr<Private, $T5000> = Variable");
+    let module = spivot_ir::text::parse(&shader(&globals, "")).unwrap();
+    super::check_module(module, Vulkan1_2, &["types nest more than"]);
+}

@@ -5,15 +5,23 @@
 
 use rustc_hash::FxHashMap;
 use spivot_ir::spirv::{Decoration, Dim, EnumKind, StorageClass, Version};
-use spivot_ir::{Annotation, Image, Length, Op, Pointer, Scalar, SecondaryMap, Stride, Struct, Type, TypeData};
+use spivot_ir::{
+    Annotation, Image, Length, MAX_TYPE_DEPTH, Op, Pointer, Scalar, SecondaryMap, Stride, Struct, Type, TypeData,
+    over_limit,
+};
 
 use super::annotations::Target;
 use super::{Id, Section, Words, Writer};
+
+/// More than any type within the limit needs, even with a forward pointer's struct declared at its deepest point.
+const MAX_OPEN_TYPES: u32 = 3 * MAX_TYPE_DEPTH;
 
 #[derive(Default)]
 pub(super) struct Declared {
     ids: SecondaryMap<Type, Id>,
     by_form: FxHashMap<(Op, Words, Stride), Id>,
+    /// How many declarations are waiting for their parts, and how many of those are structs.
+    open_types: u32,
     open_structs: u32,
     /// Pointers that have had an `OpTypeForwardPointer` and still need their definition.
     forward: Vec<(Id, Pointer)>,
@@ -32,6 +40,13 @@ impl Writer<'_> {
 
     fn declare_type(&mut self, ty: Type) -> Id {
         let module = self.module;
+        // `Types::depth` does not follow every operand of a type that an extension declares.
+        if self.types.open_types > MAX_OPEN_TYPES {
+            self.fail(over_limit!(module.types.span(ty), "types nest more than {MAX_TYPE_DEPTH} deep"));
+            self.types.ids[ty] = Id::MAX;
+            return Id::MAX;
+        }
+        self.types.open_types += 1;
         let outer_span = self.requirements.span;
         self.requirements.span = module.types.span(ty).min(outer_span);
         let id = match module.types[ty] {
@@ -61,6 +76,7 @@ impl Writer<'_> {
         self.requirements.note_type(ty);
         self.define_forward_pointers();
         self.requirements.span = outer_span;
+        self.types.open_types -= 1;
         id
     }
 
