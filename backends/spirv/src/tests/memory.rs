@@ -1,4 +1,7 @@
-use super::{check, shader};
+use spivot_ir::spirv::StorageClass;
+use spivot_ir::{Op, Type, TypeData};
+
+use super::{check, check_module, parse, shader};
 use crate::Environment::{Vulkan1_0, Vulkan1_1, Vulkan1_2};
 
 const BUFFER: &str = "struct $Data [Block] {
@@ -85,9 +88,12 @@ fn a_copy_between_different_layouts_is_a_load_and_a_store() {
 
 #[test]
 fn a_chain_of_extension_types_is_refused_before_it_fills_the_stack() {
-    let link = |n| format!("type $T{} = TypeTensorLayoutNV 1u32, type<$T{n}>\n", n + 1);
-    let types: String = (0..5000).map(link).collect();
-    let globals = format!("type $T0 = TypeRayQueryKHR\n{types}global %g: ptr<Private, $T5000> = Variable");
-    let module = spivot_ir::text::parse(&shader(&globals, "")).unwrap();
-    super::check_module(module, Vulkan1_2, &["types nest more than"]);
+    let mut module = parse(&shader("", ""));
+    let deepest = (0..100_000).fold(Type::U32, |inner, _| {
+        let args = [module.u32(1), module.type_ref(inner)];
+        let declaration = module.intern(Op::TypeTensorLayoutNV, Type::VOID, &args, &[]);
+        module.types.intern(TypeData::Other { declaration, element: Type::VOID })
+    });
+    module.add_global("g", StorageClass::Private, deepest, None);
+    check_module(module, Vulkan1_2, &["more than 255 deep"]);
 }
