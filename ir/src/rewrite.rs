@@ -1,6 +1,9 @@
 //! The walk that most passes are made of: visit each instruction, and keep, replace or remove it.
 
-use crate::{Builder, EntityRef, FunctionId, Module, PackedOption, Region, Result, Span, Statement, Symbol, Value};
+use crate::{
+    Builder, Decorations, EntityRef, FunctionId, Module, Op, PackedOption, Place, Region, Result, Span, Statement,
+    Symbol, Value, unsupported,
+};
 
 /// What becomes of a visited instruction. Whatever the visitor emitted goes before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,6 +73,44 @@ impl Module {
         Ok(())
     }
 
+    /// Like `rewrite`, but first for the specialisation constants and their expressions. There the visitor may emit
+    /// only what can be such an expression, and a replaced one becomes a `CopyObject`, since types refer to it.
+    pub fn rewrite_with_spec_expressions(
+        &mut self,
+        mut visit: impl FnMut(&mut Builder, Value) -> Result<Rewrite>,
+    ) -> Result<()> {
+        if self.globals.iter().any(|&global| self[global].place == Place::Spec && !self.args(global).is_empty()) {
+            for global in std::mem::take(&mut self.globals) {
+                if self[global].place == Place::Spec {
+                    self.rewrite_spec_expression(global, &mut visit)?;
+                }
+                self.globals.push(global);
+            }
+        }
+        self.rewrite(visit)
+    }
+
+    fn rewrite_spec_expression(
+        &mut self,
+        value: Value,
+        visit: &mut impl FnMut(&mut Builder, Value) -> Result<Rewrite>,
+    ) -> Result<()> {
+        let span = self[value].span;
+        let mut builder = Builder::new(self, span);
+        let outcome = visit(&mut builder, value).map_err(|error| error.or_at(span))?;
+        for statement in builder.statements {
+            let Some(part) = statement.as_inst().filter(|&part| self[part].op != Op::Variable) else {
+                return Err(unsupported!(span, "this is too large for a specialisation constant's expression"));
+            };
+            self[part].place = Place::Spec;
+            self.globals.push(part);
+        }
+        if let Rewrite::Replace(new) = outcome {
+            self.redefine(value, Op::CopyObject, &[new], &[]);
+        }
+        Ok(())
+    }
+
     /// `rewrite` for one function. It applies `substitution` and adds to it; pass the same one for every function.
     pub fn rewrite_function(
         &mut self,
@@ -124,7 +165,7 @@ fn rewrite_inst(
     match visit(builder, inst).map_err(|error| error.or_at(span))? {
         Rewrite::Keep => builder.statements.push(Statement::Inst(inst)),
         Rewrite::Replace(new) => {
-            if new.index() >= first_new && builder[new].place == crate::Place::Local {
+            if new.index() >= first_new && builder[new].place == Place::Local {
                 inherit(builder, inst, new);
             }
             substitution.insert(inst, new);
@@ -139,7 +180,7 @@ fn inherit(module: &mut Module, old: Value, new: Value) {
     if new.name == Symbol::EMPTY {
         new.name = old.name;
     }
-    if new.decorations == crate::Decorations::NONE {
+    if new.decorations == Decorations::NONE {
         new.decorations = old.decorations;
     }
 }

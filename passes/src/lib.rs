@@ -1,14 +1,36 @@
 //! The IR-to-IR passes of spivot.
 
+mod cloning;
+mod combined_samplers;
+mod counters;
+mod dead_code;
+mod declarations;
 mod expansion;
 mod flatten_exits;
+mod global_uses;
 mod join_variables;
 mod logical_copies;
+mod signs;
 mod split_accesses;
 mod steps;
+mod temporaries;
+mod tidy_control;
+mod tidy_values;
+mod variable_uses;
 
+pub use cloning::{GrowthLimit, clone_function, separate_entry_points};
+pub use combined_samplers::split_combined_samplers;
+pub use counters::mark_safe_counter_steps;
+pub use dead_code::remove_dead_code;
+pub use declarations::sink_declarations;
 pub use flatten_exits::{ExitRules, flatten_exits};
+pub use global_uses::global_uses;
 pub use join_variables::join_params_to_variables;
 pub use logical_copies::expand_logical_copies;
+pub use signs::{Overflow, make_signs_explicit, with_sign};
 pub use split_accesses::split_accesses;
 pub use steps::{Observer, Steps};
+pub use temporaries::{forward_temporaries, has_fixed_path, pass_by_value};
+pub use tidy_control::tidy_control;
+pub use tidy_values::tidy_values;
+pub use variable_uses::{VariableUse, VariableUses};

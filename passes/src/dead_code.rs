@@ -1,0 +1,106 @@
+//! Removes instructions and join parameters whose results nothing needs.
+
+use spivot_ir::{
+    Construct, ConstructKind, Effects, EntitySet, Join, Label, Module, Op, Place, Region, SecondaryMap, Statement,
+    Terminator, Value,
+};
+
+/// Calls and stores always stay.
+pub fn remove_dead_code(module: &mut Module) {
+    let mut liveness = Liveness { live: EntitySet::with_capacity(module.value_count()), ..Liveness::default() };
+    module.for_each_body(|module, _, body| {
+        liveness.survey(module, body);
+        liveness.propagate(module);
+        liveness.sweep(body);
+    });
+}
+
+#[derive(Default)]
+struct Liveness {
+    live: EntitySet<Value>,
+    unvisited: Vec<Value>,
+    params: SecondaryMap<Label, Vec<Value>>,
+    /// For each parameter, the arguments that it can get.
+    incoming: SecondaryMap<Value, Vec<Value>>,
+}
+
+fn initial_args(construct: &Construct) -> Vec<(&Join, &[Value])> {
+    match &construct.kind {
+        ConstructKind::Loop(cycle) if !cycle.initial.is_empty() => vec![(&cycle.head, &cycle.initial)],
+        ConstructKind::Switch { cases, .. } => cases.iter().map(|case| (&case.start, &case.initial[..])).collect(),
+        _ => Vec::new(),
+    }
+}
+
+impl Liveness {
+    fn note_args(&mut self, target: Label, args: &[Value]) {
+        for (&arg, &param) in args.iter().zip(&self.params[target]) {
+            self.incoming[param].push(arg);
+        }
+    }
+
+    fn survey(&mut self, module: &Module, body: &Region) {
+        body.for_each_region(&mut |region| {
+            for statement in &region.statements {
+                match statement {
+                    Statement::Inst(inst) if module.effects(*inst).contains(Effects::WRITES) => {
+                        self.unvisited.push(*inst)
+                    }
+                    Statement::Inst(_) => {}
+                    Statement::Construct(construct) => self.survey_construct(construct),
+                }
+            }
+            match &region.end {
+                Terminator::Exit { target, args } => self.note_args(*target, args),
+                other => self.unvisited.extend(other.operands()),
+            }
+        });
+    }
+
+    fn survey_construct(&mut self, construct: &Construct) {
+        for join in construct.joins().filter(|join| !join.params.is_empty()) {
+            self.params[join.label].clone_from(&join.params);
+        }
+        for (join, args) in initial_args(construct) {
+            self.note_args(join.label, args);
+        }
+        if let ConstructKind::If { condition: chooser, .. } | ConstructKind::Switch { selector: chooser, .. } =
+            construct.kind
+        {
+            self.unvisited.push(chooser);
+        }
+    }
+
+    fn propagate(&mut self, module: &Module) {
+        while let Some(value) = self.unvisited.pop() {
+            if module[value].place == Place::Local && self.live.insert(value) {
+                let needed = if module[value].op == Op::Phi { &self.incoming[value] } else { module.args(value) };
+                self.unvisited.extend_from_slice(needed);
+            }
+        }
+    }
+
+    fn sweep_args(&self, target: Label, args: &mut Vec<Value>) {
+        let mut params = self.params[target].iter();
+        args.retain(|_| params.next().is_some_and(|&param| self.live.contains(param)));
+    }
+
+    fn sweep(&self, body: &mut Region) {
+        body.for_each_region_mut(&mut |region| {
+            region.statements.retain(|statement| statement.as_inst().is_none_or(|inst| self.live.contains(inst)));
+            for construct in region.constructs_mut() {
+                match &mut construct.kind {
+                    ConstructKind::Loop(cycle) => self.sweep_args(cycle.head.label, &mut cycle.initial),
+                    ConstructKind::Switch { cases, .. } => {
+                        cases.iter_mut().for_each(|case| self.sweep_args(case.start.label, &mut case.initial));
+                    }
+                    _ => {}
+                }
+                construct.joins_mut().for_each(|join| join.params.retain(|&param| self.live.contains(param)));
+            }
+            if let Terminator::Exit { target, args } = &mut region.end {
+                self.sweep_args(*target, args);
+            }
+        });
+    }
+}

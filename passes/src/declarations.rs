@@ -1,0 +1,145 @@
+//! Moves each local variable to where a person would declare it: as late and as deep as its uses allow, and
+//! initialised by its first store.
+
+use spivot_ir::{ConstructKind, EntityRef, Module, Op, Region, Statement, Value};
+
+use crate::VariableUses;
+
+pub fn sink_declarations(module: &mut Module) {
+    let uses = VariableUses::new(module);
+    let mut sinker =
+        Sinker { sites: vec![Site::default(); module.value_count()], open: Vec::new(), arriving: Vec::new(), time: 0 };
+    module.for_each_body(|module, _, body| {
+        sinker.survey(module, &uses, body, false);
+        sinker.place(module, body, 0);
+    });
+}
+
+/// Where a variable goes. Depths count regions from the function's body.
+#[derive(Clone, Copy, Default)]
+struct Site {
+    state: State,
+    /// The region that holds all uses so far.
+    depth: u16,
+    /// The deepest region that it can be in without losing its value between iterations of a loop.
+    depth_outside_loops: u16,
+    /// The region of its first use, if that use sets all of it.
+    depth_of_initialiser: Option<u16>,
+    first_use: u32,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum State {
+    #[default]
+    Stays,
+    Unused,
+    Used,
+}
+
+struct OpenRegion {
+    start: u32,
+    is_in_loop: bool,
+}
+
+struct Sinker {
+    sites: Vec<Site>,
+    open: Vec<OpenRegion>,
+    /// For each depth, the variables that go before the construct that is being walked there.
+    arriving: Vec<Vec<Value>>,
+    time: u32,
+}
+
+impl Site {
+    fn final_depth(self) -> usize {
+        let is_set_afresh = self.depth_of_initialiser == Some(self.depth);
+        usize::from(if is_set_afresh { self.depth } else { self.depth.min(self.depth_outside_loops) })
+    }
+}
+
+fn is_whole_store(module: &Module, inst: Value, variable: Value) -> bool {
+    module[inst].op == Op::Store && module.args(inst)[0] == variable && module.literals(inst).is_empty()
+}
+
+impl Sinker {
+    fn survey(&mut self, module: &Module, uses: &VariableUses, region: &Region, is_in_loop: bool) {
+        self.time += 1;
+        self.open.push(OpenRegion { start: self.time, is_in_loop });
+        for statement in &region.statements {
+            match statement {
+                Statement::Inst(inst) => self.survey_inst(module, uses, *inst),
+                Statement::Construct(construct) => {
+                    let is_loop = matches!(construct.kind, ConstructKind::Loop(_));
+                    construct.regions().for_each(|inner| self.survey(module, uses, inner, is_loop));
+                }
+            }
+        }
+        self.open.pop();
+    }
+
+    fn survey_inst(&mut self, module: &Module, uses: &VariableUses, inst: Value) {
+        let here = self.open.len() as u16 - 1;
+        if module[inst].op == Op::Variable && module.args(inst).is_empty() && !uses[inst].escapes {
+            self.sites[inst.index()] = Site { state: State::Unused, depth: here, ..Site::default() };
+        }
+        for &arg in module.args(inst) {
+            let site = &mut self.sites[arg.index()];
+            match site.state {
+                State::Stays => {}
+                State::Unused => {
+                    let first_loop =
+                        self.open[usize::from(site.depth) + 1..].iter().position(|region| region.is_in_loop);
+                    let depth_outside_loops = first_loop.map_or(here, |below| site.depth + below as u16);
+                    let depth_of_initialiser = is_whole_store(module, inst, arg).then_some(here);
+                    *site = Site {
+                        state: State::Used,
+                        depth: here,
+                        depth_outside_loops,
+                        depth_of_initialiser,
+                        first_use: self.time,
+                    };
+                }
+                State::Used => {
+                    site.depth = site.depth.min(here);
+                    while self.open[usize::from(site.depth)].start > site.first_use {
+                        site.depth -= 1;
+                    }
+                }
+            }
+        }
+    }
+
+    fn place(&mut self, module: &mut Module, region: &mut Region, depth: usize) {
+        self.arriving.resize_with(self.arriving.len().max(depth + 1), Vec::new);
+        let capacity = region.statements.len();
+        for mut statement in std::mem::replace(&mut region.statements, Vec::with_capacity(capacity)) {
+            let is_kept = match &mut statement {
+                Statement::Inst(inst) => self.place_inst(module, *inst, depth),
+                Statement::Construct(construct) => {
+                    construct.regions_mut().for_each(|inner| self.place(module, inner, depth + 1));
+                    true
+                }
+            };
+            region.statements.extend(self.arriving[depth].drain(..).map(Statement::Inst));
+            region.statements.extend(is_kept.then_some(statement));
+        }
+    }
+
+    /// Sends the variables that this is the first use of to their places. Returns whether the instruction stays.
+    fn place_inst(&mut self, module: &mut Module, inst: Value, depth: usize) -> bool {
+        let mut is_kept = self.sites[inst.index()].state == State::Stays;
+        for position in 0..module.args(inst).len() {
+            let variable = module.args(inst)[position];
+            let site = self.sites[variable.index()];
+            if site.state == State::Used {
+                self.sites[variable.index()].state = State::Stays;
+                self.arriving[site.final_depth()].push(variable);
+                if site.final_depth() == depth && is_whole_store(module, inst, variable) {
+                    module.set_args(variable, &[module.args(inst)[1]]);
+                    module[variable].span = module[inst].span;
+                    is_kept = false;
+                }
+            }
+        }
+        is_kept
+    }
+}

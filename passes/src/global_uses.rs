@@ -1,0 +1,39 @@
+//! Which module-scope variables each function needs.
+
+use spivot_ir::{FunctionId, Module, Place, SecondaryMap, Value};
+
+/// For each function, the variables that it or its callees use, in the order of `Module::globals`.
+pub fn global_uses(module: &Module) -> SecondaryMap<FunctionId, Vec<Value>> {
+    let mut rank: SecondaryMap<Value, u32> = SecondaryMap::new();
+    for (index, &global) in module.globals.iter().enumerate() {
+        rank[global] = index as u32;
+    }
+    let mut uses: SecondaryMap<FunctionId, Vec<Value>> = SecondaryMap::with_capacity(module.functions.len());
+    // The last function, counted from 1, that listed each global or callee.
+    let mut listed_by = vec![0; module.globals.len()];
+    let mut called_by: SecondaryMap<FunctionId, usize> = SecondaryMap::new();
+    for (index, &function) in module.function_order.iter().enumerate() {
+        let (mut found, mut callees) = (Vec::new(), Vec::new());
+        let mut add = |global: Value| {
+            if std::mem::replace(&mut listed_by[rank[global] as usize], index + 1) != index + 1 {
+                found.push(global);
+            }
+        };
+        let mut note = |value: Value| match module[value].place {
+            Place::Global => add(value),
+            Place::Constant => callees.extend(module.as_function(value)),
+            _ => {}
+        };
+        let body = &module.functions[function].body;
+        body.for_each_inst(&mut |inst| module.args(inst).iter().for_each(|&arg| note(arg)));
+        body.for_each_control_operand(&mut note);
+        for callee in callees {
+            if std::mem::replace(&mut called_by[callee], index + 1) != index + 1 {
+                uses[callee].iter().for_each(|&global| add(global));
+            }
+        }
+        found.sort_unstable_by_key(|&global| rank[global]);
+        uses[function] = found;
+    }
+    uses
+}

@@ -1,0 +1,135 @@
+//! Rewrites operations on composites into the forms that source code has: swizzles and constructors.
+
+use smallvec::SmallVec;
+use spivot_ir::{Builder, Module, Op, Place, Result, Rewrite, Symbol, Type, TypeData, Value};
+
+/// A composite with more parts than this is copied and changed in a variable, not built again.
+const MAX_REBUILT_PARTS: u32 = 16;
+const UNDEFINED_COMPONENT: u32 = u32::MAX;
+
+/// Leaves no `CompositeInsert`, `VectorInsertDynamic`, `CopyObject` or replicating constructor, no access chain without
+/// an index, and no `VectorShuffle` of two vectors.
+pub fn tidy_values(module: &mut Module) -> Result<()> {
+    module
+        .rewrite_with_spec_expressions(|builder, inst| Ok(tidy(builder, inst).map_or(Rewrite::Keep, Rewrite::Replace)))
+}
+
+fn tidy(builder: &mut Builder, inst: Value) -> Option<Value> {
+    let node = builder[inst];
+    match (node.op, builder.args(inst)) {
+        (Op::CopyObject | Op::ExpectKHR | Op::AccessChain | Op::InBoundsAccessChain, &[source])
+        | (Op::ExpectKHR, &[source, _])
+            if builder[source].ty == node.ty =>
+        {
+            if builder[source].name == Symbol::EMPTY && builder[source].place == Place::Local {
+                builder[source].name = node.name;
+            }
+            Some(source)
+        }
+        (Op::Bitcast, &[source]) if builder[source].ty == node.ty || builder[source].place == Place::Constant => {
+            Some(builder.bitcast(node.ty, source))
+        }
+        (Op::CompositeExtract, &[whole]) if is_built(builder, whole) || builder.literals(inst).len() > 1 => {
+            Some(builder.copy_literals(inst).iter().fold(whole, |value, &index| builder.extract(value, index)))
+        }
+        (Op::CompositeInsert, &[part, whole]) => Some(insert(builder, whole, &builder.copy_literals(inst), part)),
+        (Op::VectorInsertDynamic, &[whole, part, index]) => {
+            Some(insert_through_variable(builder, whole, &[index], part))
+        }
+        (Op::VectorShuffle, &[first, second]) => shuffle(builder, inst, first, second),
+        (Op::CompositeConstructReplicateEXT | Op::SpecConstantCompositeReplicateEXT, &[part]) => {
+            let count = builder.types.part_count(node.ty).filter(|&count| count <= u32::from(u16::MAX))?;
+            Some(builder.construct(node.ty, &vec![part; count as usize]))
+        }
+        (Op::CompositeConstruct, parts) if builder.types.width(node.ty) > 1 => {
+            let parts: SmallVec<[Value; 4]> = SmallVec::from_slice(parts);
+            let has_run = parts
+                .windows(2)
+                .any(|pair| component_of(builder, pair[0]).is_some() && component_of(builder, pair[1]).is_some());
+            (has_run || parts.len() == 1).then(|| gather(builder, node.ty, &parts))
+        }
+        _ => None,
+    }
+}
+
+fn is_built(module: &Module, value: Value) -> bool {
+    module[value].place == Place::Constant
+        || module[value].op == Op::SpecConstantComposite
+        || module[value].op == Op::CompositeConstruct && module[value].name == Symbol::EMPTY
+}
+
+fn insert(builder: &mut Builder, whole: Value, path: &[u32], part: Value) -> Value {
+    let Some((&first, rest)) = path.split_first() else { return part };
+    let ty = builder[whole].ty;
+    let Some(count) = builder.types.part_count(ty).filter(|&count| count <= MAX_REBUILT_PARTS) else {
+        let indices: SmallVec<[Value; 4]> = path.iter().map(|&index| builder.u32(index)).collect();
+        return insert_through_variable(builder, whole, &indices, part);
+    };
+    let mut parts: SmallVec<[Value; 4]> = (0..count).map(|index| builder.extract(whole, index)).collect();
+    parts[first as usize] = insert(builder, parts[first as usize], rest, part);
+    builder.construct(ty, &parts)
+}
+
+fn insert_through_variable(builder: &mut Builder, whole: Value, indices: &[Value], part: Value) -> Value {
+    let copy = builder.variable(builder[whole].ty, Some(whole));
+    let place = builder.access(copy, indices);
+    builder.store(place, part);
+    builder.load(copy)
+}
+
+fn shuffle(builder: &mut Builder, inst: Value, first: Value, second: Value) -> Option<Value> {
+    let (ty, split, indices) = (builder[inst].ty, builder.types.width(builder[first].ty), builder.copy_literals(inst));
+    let is_identity = ty == builder[first].ty && indices.iter().copied().eq(0..split);
+    if first == second && !is_identity && !is_built(builder, first) && indices.iter().all(|&index| index < split) {
+        return None;
+    }
+    let part = |&index: &u32| match index {
+        UNDEFINED_COMPONENT => builder.extract(first, 0),
+        _ if index < split => builder.extract(first, index),
+        _ => builder.extract(second, index - split),
+    };
+    let parts: SmallVec<[Value; 4]> = indices.iter().map(part).collect();
+    Some(gather(builder, ty, &parts))
+}
+
+/// The vector and the index that an unnamed scalar was taken from.
+fn component_of(module: &Module, value: Value) -> Option<(Value, u32)> {
+    match (module[value].op, module.args(value), module.literals(value)) {
+        (Op::CompositeExtract, &[vector], &[index]) if module[value].name == Symbol::EMPTY => {
+            matches!(module.type_data(vector), TypeData::Vector { .. }).then_some((vector, index))
+        }
+        _ => None,
+    }
+}
+
+/// A column is extracted anew for each of its components.
+fn is_same_vector(module: &Module, a: Value, b: Value) -> bool {
+    let is_extract = |value: Value| module[value].op == Op::CompositeExtract;
+    a == b
+        || is_extract(a)
+            && is_extract(b)
+            && module.args(a) == module.args(b)
+            && module.literals(a) == module.literals(b)
+}
+
+/// Builds a vector, with a swizzle for each run of components from one vector.
+fn gather(builder: &mut Builder, ty: Type, parts: &[Value]) -> Value {
+    let sources: SmallVec<[(Value, Option<(Value, u32)>); 4]> =
+        parts.iter().map(|&part| (part, component_of(builder, part))).collect();
+    let runs: SmallVec<[_; 4]> = sources
+        .chunk_by(|(_, a), (_, b)| a.zip(*b).is_some_and(|((a, _), (b, _))| is_same_vector(builder, a, b)))
+        .collect();
+    let mut merged: SmallVec<[Value; 4]> = SmallVec::new();
+    for run in runs {
+        let indices: SmallVec<[u32; 4]> = run.iter().filter_map(|(_, source)| source.map(|(_, index)| index)).collect();
+        merged.push(match run[0] {
+            (_, Some((vector, _))) if indices.iter().copied().eq(0..builder.types.width(builder[vector].ty)) => vector,
+            (_, Some((vector, _))) if run.len() > 1 => {
+                let swizzled = builder.module.types.vector(builder.module.types.component(ty), run.len() as u32);
+                builder.emit_with(Op::VectorShuffle, swizzled, &[vector, vector], &indices)
+            }
+            (part, _) => part,
+        });
+    }
+    builder.construct(ty, &merged)
+}

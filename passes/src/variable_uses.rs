@@ -1,0 +1,81 @@
+//! How each variable and pointer parameter is used, for the passes that may only act on well-behaved ones.
+
+use spivot_ir::{Contents, EntityRef, Module, Op, Place, Value};
+
+/// Accesses through an access chain count for the root of the chain.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct VariableUse {
+    pub stores: u32,
+    /// It is the base of an access chain.
+    pub is_indexed: bool,
+    /// It is an operand of a call or of another operation that may read and write it while it runs.
+    pub is_lent: bool,
+    /// Its address is kept or compared, so that it can be reached in ways that `Module::root` does not show.
+    pub escapes: bool,
+    /// An access to it has memory operands.
+    pub has_operands: bool,
+}
+
+impl VariableUse {
+    /// Whether loads, stores and access chains are all that use it.
+    pub fn is_direct(self) -> bool {
+        !self.is_lent && !self.escapes
+    }
+}
+
+pub struct VariableUses(Vec<VariableUse>);
+
+impl std::ops::Index<Value> for VariableUses {
+    type Output = VariableUse;
+
+    #[inline]
+    fn index(&self, value: Value) -> &VariableUse {
+        const UNKNOWN: VariableUse =
+            VariableUse { stores: u32::MAX, is_indexed: true, is_lent: true, escapes: true, has_operands: true };
+        self.0.get(value.index()).unwrap_or(&UNKNOWN)
+    }
+}
+
+impl VariableUses {
+    pub fn new(module: &Module) -> VariableUses {
+        let mut uses = VariableUses(vec![VariableUse::default(); module.value_count()]);
+        let mut lent = Vec::new();
+        module.for_each_inst(|inst| {
+            for (position, &arg) in module.args(inst).iter().enumerate() {
+                if module[arg].place != Place::Constant && module.pointer_type(arg).is_some() {
+                    uses.note(module, inst, position, arg, &mut lent);
+                }
+            }
+        });
+        for body in module.bodies() {
+            body.for_each_control_operand(&mut |operand| uses.0[module.root(operand).index()].escapes = true);
+        }
+        // Callees come first, so a parameter's use is settled before that of its arguments.
+        for (root, param) in lent {
+            uses.0[Value::index(root)].escapes |= uses[param].escapes;
+        }
+        uses
+    }
+
+    #[inline]
+    fn note(&mut self, module: &Module, inst: Value, position: usize, pointer: Value, lent: &mut Vec<(Value, Value)>) {
+        let root = module.root(pointer);
+        let found = &mut self.0[root.index()];
+        match (module[inst].op, position) {
+            (Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject, 0) => found.is_indexed = true,
+            (op @ (Op::Load | Op::Store), 0) => {
+                found.stores += u32::from(op == Op::Store);
+                found.has_operands |= module.literals(inst).first().is_some_and(|&mask| mask != 0);
+            }
+            (Op::FunctionCall, _) => {
+                found.is_lent = true;
+                lent.extend(
+                    module.as_call(inst).map(|(callee, _)| (root, module.functions[callee].params[position - 1])),
+                );
+            }
+            (Op::Store | Op::Variable | Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff, _) => found.escapes = true,
+            _ if module.types.contains(module[inst].ty, Contents::LOGICAL_POINTER) => found.escapes = true,
+            _ => found.is_lent = true,
+        }
+    }
+}
