@@ -77,8 +77,8 @@ pub enum ConstructKind {
 }
 
 /// The parameters of `head` are in scope in both regions; values of `body` reach `continuing` only through `next`.
-/// `continuing` ends with the one exit to `head`. It may leave the loop only by its last statement: an `If` whose
-/// arms are nothing but exits, one to the loop's merge and one to its own.
+/// `continuing` ends with the one exit to `head`. It may leave the loop only by its last statement: an `If` without
+/// results whose arms are nothing but exits, one to the loop's merge and one to its own.
 #[derive(Clone, Debug)]
 pub struct Loop {
     pub head: Join,

@@ -261,7 +261,7 @@ fn is_loop_test(statement: &Statement, loop_merge: Label) -> bool {
         return false;
     };
     let arms = [then.bare_exit(), otherwise.bare_exit()];
-    arms.contains(&Some(loop_merge)) && arms.contains(&Some(merge.label))
+    merge.params.is_empty() && arms.contains(&Some(loop_merge)) && arms.contains(&Some(merge.label))
 }
 
 /// False for the opcodes that the IR has another form for: declarations, annotations and control flow.
@@ -306,6 +306,8 @@ mod tests {
             "loop ^0 head ^1 { exit ^2 } next ^2 { if %b ^3 { exit ^0 }; `~Nop;` exit ^1 }",
             "only be left at its end",
         );
+        let (bare, with_result) = ("if %b ^3 { exit ^0 }", "(%r: u32) = if %b ^3 { exit ^0 } else { exit ^3(%u) }");
+        check(&format!("loop ^0 head ^1 {{ exit ^2 }} next ^2 {{ `{bare}~{with_result}`; exit ^1 }}"), "at its end");
         check("loop ^0 head ^1 { exit ^2 } next ^2 { if %b ^3 { `exit ^3~return` }; exit ^1 }", "cannot return");
     }
 
