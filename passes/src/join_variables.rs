@@ -145,6 +145,9 @@ impl Demoter {
         let final_break = take_final_break(&mut cycle.continuing, merge.label);
         if final_break.is_none() {
             self.share_results(builder, merge, &carried);
+        } else {
+            // It stores the results even when it is not taken, which must not change anything else.
+            merge.params.iter().for_each(|&result| self.of_param[result] = None.into());
         }
         let results = self.declare(builder, merge, &[]);
         self.region(builder, &mut cycle.body, &carried);
@@ -176,15 +179,19 @@ impl Demoter {
         loads: &[Value],
         final_break: Option<Box<Construct>>,
     ) {
+        // Before the loops in here add their own reloads, which are not for their bodies.
+        if !self.reloads.is_empty() {
+            self.reloads.apply_to_region(builder, continuing);
+        }
         self.region(builder, continuing, loads);
         if let Some(mut branch) = final_break {
             let start = builder.statements.len();
-            branch.regions_mut().for_each(|arm| self.store_exit_args(builder, &mut arm.end));
+            for arm in branch.regions_mut() {
+                self.reloads.apply(arm.end.operands_mut());
+                self.store_exit_args(builder, &mut arm.end);
+            }
             continuing.statements.extend(builder.statements.drain(start..));
             continuing.statements.push(Statement::Construct(branch));
-        }
-        if !self.reloads.is_empty() {
-            self.reloads.apply_to_region(builder, continuing);
         }
     }
 }

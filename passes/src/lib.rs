@@ -2,6 +2,8 @@
 
 mod cloning;
 mod combined_samplers;
+#[cfg(test)]
+mod control_flow_tests;
 mod counters;
 mod dead_code;
 mod declarations;
