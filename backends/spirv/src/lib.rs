@@ -24,6 +24,10 @@ pub fn write(steps: &mut Steps, environment: Environment) -> Result<Vec<u32>> {
         flatten_exits(module, ExitRules::Spirv);
         Ok(())
     })?;
+    steps.run("complete-continue-constructs", |module| {
+        legalize::complete_continue_constructs(module);
+        Ok(())
+    })?;
     // Before accesses are split, since it turns some copies into a load and a store.
     steps.run("rewrite-instructions", |module| legalize::rewrite_instructions(module, environment))?;
     if version < Version(1, 4) {

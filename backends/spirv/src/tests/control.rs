@@ -27,6 +27,16 @@ fn a_loop_keeps_its_control_and_breaks_without_a_merge() {
 }
 
 #[test]
+fn every_path_through_a_continue_construct_leads_to_the_back_edge() {
+    let body = "loop ^0 head ^1 { exit ^2 } next ^2 {
+          (%r: u32) = if %flag ^3 [None] { exit ^3(1u32) } else { unreachable }
+          if %flag ^4 { exit ^0 }
+          exit ^1
+        }";
+    check(&shader(FLAG, body), Vulkan1_2, &["OpSelectionMerge", "!OpUnreachable"]);
+}
+
+#[test]
 fn a_declared_merge_stays_with_its_control() {
     let body = "loop ^0 head ^1() {
           if %flag ^2 [DontFlatten] { exit ^0 }
