@@ -52,6 +52,11 @@ impl<'a> Source<'a> {
         }
     }
 
+    /// For `error`, when `read` gave no module.
+    pub fn lines(&self) -> Option<Module> {
+        if let Form::Binary(words) = &self.form { spirv::read_lines(words) } else { None }
+    }
+
     pub fn error(&self, error: spivot_ir::Error, module: Option<&Module>) -> Diagnostic {
         let kind = match error.kind {
             ErrorKind::Invalid => DiagnosticKind::Invalid,

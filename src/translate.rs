@@ -29,7 +29,7 @@ pub fn dump_ir<'a>(input: impl Into<Input<'a>>) -> Result<String, Error> {
 
 fn read<'a>(input: Input<'a>, warnings: &mut Vec<spivot_ir::Warning>) -> Result<(Source<'a>, Module), Error> {
     let mut source = Source::new(&input);
-    let module = source.read(input, warnings).map_err(|error| source.error(error, None))?;
+    let module = source.read(input, warnings).map_err(|error| source.error(error, source.lines().as_ref()))?;
     spivot_ir::validate(&module).map_err(|error| source.error(error, Some(&module)))?;
     Ok((source, module))
 }

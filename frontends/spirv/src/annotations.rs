@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use spivot_ir::spirv::{Count, Decoration, EnumKind, Kind, Operand};
-use spivot_ir::{Annotation, Decorations, Op, Result, Symbol, Value, invalid, over_limit};
+use spivot_ir::{Annotation, Decorations, Op, Result, Span, Symbol, Value, invalid, over_limit};
 
 use crate::binary::Instruction;
 use crate::reader::{Id, Operands, Reader};
@@ -88,7 +88,7 @@ impl Reader<'_> {
     pub fn note_annotation(&mut self, inst: Instruction) -> Result<()> {
         let ([id], rest) = inst.split()?;
         match inst.op {
-            Op::DecorationGroup => self.define(id, Id::Ignored),
+            Op::DecorationGroup => self.define(id, Id::DecorationGroup),
             Op::GroupDecorate => rest.iter().try_for_each(|&target| self.apply_group(inst, id, target, None)),
             Op::GroupMemberDecorate => match rest.as_chunks() {
                 (pairs, []) => {
@@ -104,7 +104,7 @@ impl Reader<'_> {
     }
 
     fn apply_group(&mut self, inst: Instruction, group: u32, target: u32, member: Option<u32>) -> Result<()> {
-        if !matches!(self.id(group), Id::Ignored) {
+        if !matches!(self.id(group), Id::DecorationGroup) {
             return Err(self.not_a(group, "a decoration group"));
         }
         if self.annotations.notes.len() > MAX_NOTES_PER_WORD * self.words.len() {
@@ -153,6 +153,34 @@ impl Reader<'_> {
             description.list.push(annotation);
         }
         Ok(())
+    }
+
+    /// Refuses a decoration that nothing took, unless losing it changes nothing.
+    pub fn check_decoration_targets(&mut self) -> Result<()> {
+        for id in 0..self.ids.len() as u32 {
+            let is_taken = |id| matches!(id, Id::Type { .. } | Id::Value(_) | Id::Function(_) | Id::DecorationGroup);
+            if !self.annotations.has_any(id) || is_taken(self.id(id)) {
+                continue;
+            }
+            for note in self.annotations.of(id) {
+                let inst = Instruction::at(self.words, note.position as usize)?;
+                let is_idle = matches!(inst.op, Op::Name | Op::MemberName)
+                    || inst.operands[1..] == [Decoration::RelaxedPrecision.0];
+                if !is_idle {
+                    self.check_unread_target(id).map_err(|error| error.or_at(inst.span()))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn check_unread_target(&mut self, id: u32) -> Result<()> {
+        let op = self.definition(id)?.op;
+        // Unreachable blocks are not read, and neither are pointers to void and their variables.
+        if matches!(self.id(id), Id::Undefined) || matches!(op, Op::TypePointer | Op::Variable) {
+            return Ok(());
+        }
+        Err(invalid!(Span::NONE, "%{id} is the result of {op}, which cannot be decorated"))
     }
 
     pub fn describe(&mut self, id: u32) -> Result<Description> {

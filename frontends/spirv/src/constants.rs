@@ -1,6 +1,6 @@
 //! Constants, specialisation constants and module-scope variables.
 
-use spivot_ir::spirv::{BuiltIn, Class, Decoration};
+use spivot_ir::spirv::{BuiltIn, Class, Decoration, StorageClass};
 use spivot_ir::{Op, Place, Result, Scalar, Type, TypeData, Value, invalid};
 
 use crate::binary::Instruction;
@@ -98,12 +98,16 @@ impl Reader<'_> {
     }
 
     pub fn variable(&mut self, inst: Instruction, place: Place) -> Result<Value> {
-        let ([ty, id, _], _) = inst.split()?;
+        let ([ty, id, space], _) = inst.split()?;
+        let (ty, space) = (self.value_type(ty)?, StorageClass(space));
+        if self.module.types.as_pointer(ty).is_some_and(|pointer| !self.can_be_declared_in(pointer.space, space)) {
+            return Err(invalid!(inst.span(), "the variable is in {space} memory, but its type points elsewhere"));
+        }
         let mut operands = Operands::default();
         self.decode(inst, inst.op.info().map_or(&[], |info| info.operands), &inst.operands[2..], &mut operands)?;
         // The pointer type has the storage class.
         let literals = if inst.op == Op::Variable { &[] } else { &operands.literals[..] };
-        let variable = self.module.add(place, inst.op, self.value_type(ty)?, &operands.args, literals, inst.span());
+        let variable = self.module.add(place, inst.op, ty, &operands.args, literals, inst.span());
         self.define_value(id, variable)?;
         Ok(variable)
     }

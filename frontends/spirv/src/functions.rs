@@ -11,7 +11,8 @@ use crate::scopes::Scopes;
 
 impl Reader<'_> {
     pub fn read_functions(&mut self, mut position: usize) -> Result<()> {
-        self.declare_functions(position)?;
+        // This runs ahead of the line numbers, so the last one says nothing about an error here.
+        self.declare_functions(position).inspect_err(|_| self.module.origin.lines.clear())?;
         let (mut blocks, mut scopes) = (Blocks::default(), Scopes::default());
         while position < self.words.len() {
             let inst = Instruction::at(self.words, position)?;

@@ -1,7 +1,7 @@
 //! The instructions inside blocks. Most are decoded by the grammar alone; pointers need their types worked out.
 
 use spivot_ir::spirv::{Class, Count, Kind, OpInfo, Operand, Yields};
-use spivot_ir::{Contents, Op, Place, Pointer, Result, Statement, Type, TypeData, Value, invalid, unsupported};
+use spivot_ir::{Contents, Op, Place, Result, Statement, Type, Value, invalid, unsupported};
 
 use crate::annotations::Annotations;
 use crate::binary::Instruction;
@@ -30,6 +30,7 @@ impl Reader<'_> {
             Op::ExtInst | Op::ExtInstWithForwardRefsKHR => self.extended(inst, &mut operands)?,
             op => self.decode(inst, info.operands, words, &mut operands).map(|()| op)?,
         };
+        self.check_handed_on(op, &operands.args)?;
         let mut ty = self.module.types.plain(declared);
         match (op, &mut operands.args[..], id) {
             (Op::CopyObject | Op::CopyLogical, &mut [source], Some(id)) if self.is_plain_copy(source, ty, id) => {
@@ -57,6 +58,9 @@ impl Reader<'_> {
             _ => {}
         }
         let value = self.module.add(Place::Local, op, ty, &operands.args, &operands.literals, inst.span());
+        if ty != self.module.types.plain(declared) {
+            self.refined.insert(value);
+        }
         out.push(Statement::Inst(value));
         if let Some(id) = id {
             self.define_value(id, value)?;
@@ -82,38 +86,6 @@ impl Reader<'_> {
     fn is_plain_copy(&self, source: Value, ty: Type, id: u32) -> bool {
         let is_same = self.module[source].ty == ty || self.is_refinement(source, ty);
         is_same && !self.annotations.has_any(id)
-    }
-
-    /// Whether `pointer` has the declared type, but for what `chain_type` adds to it.
-    fn is_refinement(&self, pointer: Value, declared: Type) -> bool {
-        let types = &self.module.types;
-        let (Some(actual), Some(declared)) = (self.module.pointer_type(pointer), types.as_pointer(declared)) else {
-            return false;
-        };
-        types.plain(actual.pointee) == types.plain(declared.pointee) && actual.stride == declared.stride
-    }
-
-    /// The declared type of an access chain cannot tell a storage buffer of the old kind from a uniform one, nor
-    /// the layout of a matrix. The base's type can.
-    fn chain_type(&mut self, inst: Instruction, declared: Type, base: Value, indices: &[Value]) -> Result<Type> {
-        let (Some(from), Some(to)) = (self.module.pointer_type(base), self.module.types.as_pointer(declared)) else {
-            return Err(invalid!(inst.span(), "the base and the result of an access chain must be pointers"));
-        };
-        let mut pointee = from.pointee;
-        for (number, &index) in indices.iter().enumerate() {
-            let index = self.module.constant_u32(index).unwrap_or(u32::MAX);
-            let Some(part) = self.module.types.part_in_memory(pointee, index) else {
-                return Err(invalid!(inst.span(), "index {} of the access chain selects nothing", number + 1));
-            };
-            pointee = part;
-        }
-        if pointee == to.pointee && from.space == to.space {
-            return Ok(declared);
-        }
-        if self.module.types.plain(pointee) != self.module.types.plain(to.pointee) {
-            return Err(invalid!(inst.span(), "the indices do not lead to the type that the result points to"));
-        }
-        Ok(self.module.types.intern(TypeData::Pointer(Pointer { space: from.space, pointee, stride: to.stride })))
     }
 
     /// The type, with layout, that the module gave to a value.

@@ -2,7 +2,9 @@
 
 use smallvec::SmallVec;
 use spivot_ir::spirv::{AddressingModel, Capability, Class, ExtendedSet, Kind, MemoryModel, Operand, OperandWalk};
-use spivot_ir::{Error, FunctionId, Module, Op, Result, Span, Symbol, Type, Value, Warning, invalid, unsupported};
+use spivot_ir::{
+    EntitySet, Error, FunctionId, Module, Op, Result, Span, Symbol, Type, Value, Warning, invalid, unsupported,
+};
 
 use crate::annotations::Annotations;
 use crate::binary::{self, HEADER_WORDS, Instruction};
@@ -28,6 +30,7 @@ pub enum Id {
     Block(u32),
     String(Symbol),
     Set(InstructionSet),
+    DecorationGroup,
     /// The result of an instruction that has no meaning for execution.
     Ignored,
 }
@@ -64,6 +67,9 @@ pub struct Reader<'a> {
     pub workgroup_size: Option<Value>,
     /// Worked out when it is first needed.
     pub has_workgroup_layout: Option<bool>,
+    /// Pointers whose type says more than the one that they were declared with; see `chain_type`.
+    pub refined: EntitySet<Value>,
+    pub has_buffer_block: bool,
     pub has_warned_of_dropping: bool,
 }
 
@@ -83,11 +89,13 @@ impl<'a> Reader<'a> {
             positions: Vec::new(),
             workgroup_size: None,
             has_workgroup_layout: None,
+            refined: EntitySet::new(),
+            has_buffer_block: false,
             has_warned_of_dropping: false,
         })
     }
 
-    pub fn read(mut self) -> Result<Module> {
+    pub fn read(&mut self) -> Result<()> {
         let mut position = HEADER_WORDS;
         let (mut has_declarations, mut has_memory_model) = (false, false);
         while position < self.words.len() {
@@ -105,8 +113,8 @@ impl<'a> Reader<'a> {
         }
         self.read_functions(position)?;
         self.read_entry_points()?;
-        self.module.order_functions()?;
-        Ok(self.module)
+        self.check_decoration_targets()?;
+        self.module.order_functions()
     }
 
     fn module_instruction(&mut self, inst: Instruction<'a>, has_declarations: bool) -> Result<()> {

@@ -8,8 +8,8 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spivot_ir::{
-    Case, Construct, ConstructKind, Join, Label, Loop, MAX_NESTING, Op, Region, Result, Span, Statement, Terminator,
-    Value, invalid, over_limit,
+    Case, Construct, ConstructKind, Join, Label, Loop, MAX_NESTING, Op, Place, Region, Result, Span, Statement,
+    Terminator, Value, invalid, over_limit,
 };
 
 use crate::binary::Instruction;
@@ -103,7 +103,7 @@ impl<'a> Structurer<'_, 'a> {
                 .blocks
                 .incoming(index, from)
                 .ok_or_else(|| invalid!(span, "the phi has no value for block %{from}"))?;
-            self.reader.value(id).map_err(|error| error.or_at(span))
+            self.reader.value(id).and_then(|value| self.reader.unrefined(value)).map_err(|error| error.or_at(span))
         };
         self.blocks.list[to].phis.clone().map(arg).collect()
     }
@@ -199,7 +199,7 @@ impl Structurer<'_, '_> {
                     next = self.read_loop(block, args, &mut statements)?;
                     continue;
                 }
-                Next::Block(block, args) => self.bind_phis(block, &args)?,
+                Next::Block(block, args) => self.bind_phis(block, &args, &mut statements)?,
                 Next::LoopBody(block) => block,
             };
             self.read_instructions(block, &mut statements)?;
@@ -234,7 +234,7 @@ impl Structurer<'_, '_> {
     }
 
     #[inline(never)]
-    fn bind_phis(&mut self, block: BlockIndex, args: &[Value]) -> Result<BlockIndex> {
+    fn bind_phis(&mut self, block: BlockIndex, args: &[Value], out: &mut Vec<Statement>) -> Result<BlockIndex> {
         if std::mem::replace(&mut self.states[block].is_read, true) {
             return Err(self.unstructured(block));
         }
@@ -242,7 +242,14 @@ impl Structurer<'_, '_> {
             if self.reader.module[arg].ty != phi.ty {
                 return Err(invalid!(phi.span, "a value of the phi does not have the phi's type"));
             }
-            self.reader.define(phi.id, Id::Value(arg)).map_err(|error| error.or_at(phi.span))?;
+            // With one predecessor there is no parameter, so a copy carries the phi's name and decorations.
+            let mut value = arg;
+            if self.reader.module[arg].span != phi.span && self.reader.annotations.has_any(phi.id) {
+                value = self.reader.module.add(Place::Local, Op::CopyObject, phi.ty, &[arg], &[], phi.span);
+                self.reader.annotate(phi.id, value)?;
+                out.push(Statement::Inst(value));
+            }
+            self.reader.define(phi.id, Id::Value(value)).map_err(|error| error.or_at(phi.span))?;
         }
         Ok(block)
     }
@@ -276,7 +283,10 @@ impl Structurer<'_, '_> {
                 None => Err(invalid!(inst.span(), "OpSwitch must follow OpSelectionMerge")),
             },
             (Op::Return, []) => Ok(Next::End(Terminator::Return(None))),
-            (Op::ReturnValue, &[value]) => Ok(Next::End(Terminator::Return(Some(self.reader.value(value)?)))),
+            (Op::ReturnValue, &[value]) => {
+                let value = self.reader.unrefined(self.reader.value(value)?)?;
+                Ok(Next::End(Terminator::Return(Some(value))))
+            }
             (Op::Unreachable, []) => Ok(Next::End(Terminator::Unreachable)),
             (op, _) if op.is_abort() => {
                 self.reader.instruction(inst, statements).map(|()| Next::End(Terminator::Unreachable))
@@ -445,7 +455,7 @@ impl Structurer<'_, '_> {
         let continue_block =
             self.blocks.index(self.reader, inst.operands[1]).map_err(|error| error.or_at(inst.span()))?;
         let head = self.join_for(header)?;
-        self.bind_phis(header, &head.params)?;
+        self.bind_phis(header, &head.params, statements)?;
         // The header may also be a case, which it is not from inside the loop.
         let (outer_target, outer_case) = (self.states[header].target.take(), self.fallthroughs.remove(&header));
         let mut merge = self.open_target(merge_block)?;
@@ -486,7 +496,10 @@ impl Structurer<'_, '_> {
         let last = cycle.continuing.statements.last().and_then(Statement::as_construct);
         let has_final_break = last.is_some_and(|last| {
             let exits_to = |label| last.regions().any(|arm| arm.bare_exit() == Some(label));
-            matches!(last.kind, ConstructKind::If { .. }) && exits_to(merge) && exits_to(last.merge.label)
+            matches!(last.kind, ConstructKind::If { .. })
+                && last.merge.params.is_empty()
+                && exits_to(merge)
+                && exits_to(last.merge.label)
         });
         let ends_in_back_edge = cycle.continuing.end.target() == Some(cycle.head.label);
         if ends_in_back_edge && back_edges == 1 && other_ways_out == usize::from(has_final_break) {

@@ -215,6 +215,7 @@ impl Reader<'_> {
         let mut own = self.describe_with_members(id, &mut descriptions)?;
         let is_buffer_block = own.take(Decoration::BufferBlock).is_some();
         if is_buffer_block {
+            self.has_buffer_block = true;
             own.take(Decoration::Block);
             own.list.push(Annotation::new(Decoration::Block, &[]));
         }

@@ -52,7 +52,7 @@ pub fn assemble(text: &str) -> Result<Assembly> {
 
 /// The version in a `; Version: 1.3` comment before the first instruction.
 fn stated_version(text: &str) -> Option<Version> {
-    let lines = text.trim_start_matches('\u{FEFF}').lines().map(str::trim).filter(|line| !line.is_empty());
+    let lines = text.trim_start_matches('\u{FEFF}').split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty());
     let mut comments = lines.map_while(|line| line.strip_prefix(';'));
     comments.find_map(|comment| {
         let version = Version::parse(comment.trim_start().strip_prefix("Version:")?.trim_start())?;

@@ -42,6 +42,8 @@ pub struct Tokens<'a> {
 
 impl<'a> Tokens<'a> {
     pub fn new(text: &'a str) -> Tokens<'a> {
+        // Text that was dumped from a C string ends in its terminator.
+        let text = text.trim_end_matches('\0');
         let position = text.len() - text.trim_start_matches('\u{FEFF}').len();
         let mut tokens = Tokens { text, position, ahead: [Token { text: "", span: Span::NONE }; 2] };
         tokens.ahead = [tokens.scan(), tokens.scan()];
@@ -72,7 +74,7 @@ impl<'a> Tokens<'a> {
         let bytes = self.text.as_bytes();
         let (mut start, mut in_comment) = (self.position, false);
         while let Some(&byte) = bytes.get(start) {
-            in_comment = byte == b';' || in_comment && byte != b'\n';
+            in_comment = byte == b';' || in_comment && !matches!(byte, b'\n' | b'\r');
             if !in_comment && !byte.is_ascii_whitespace() {
                 break;
             }
