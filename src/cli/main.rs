@@ -32,7 +32,17 @@ fn report(message: impl std::fmt::Display) {
     _ = writeln!(std::io::stderr(), "{message}");
 }
 
+/// Enough for nesting at the limits even in a debug build. A main thread has as little as 1 MiB on some systems.
+const STACK_BYTES: usize = 64 << 20;
+
 fn main() -> ExitCode {
+    match std::thread::Builder::new().stack_size(STACK_BYTES).spawn(run) {
+        Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        Err(_) => run(),
+    }
+}
+
+fn run() -> ExitCode {
     let Command::Translate(arguments) = Arguments::parse().command;
     let Err(error) = translate::run(arguments) else { return ExitCode::SUCCESS };
     match error.downcast_ref::<spivot::Error>() {

@@ -1,0 +1,172 @@
+//! The `spivot` command, as a script sees it.
+
+#![cfg(feature = "cli")]
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+const SHADER: &str = include_str!("data/two_entry_points.spvasm");
+
+/// An empty folder for one test to run the command in.
+struct Folder(PathBuf);
+
+struct Printed {
+    out: Vec<u8>,
+    errors: String,
+}
+
+impl Printed {
+    fn text(&self) -> &str {
+        str::from_utf8(&self.out).unwrap()
+    }
+}
+
+impl Folder {
+    fn new(name: &str) -> Folder {
+        let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cli").join(name);
+        _ = fs::remove_dir_all(&path);
+        fs::create_dir_all(&path).unwrap();
+        Folder(path)
+    }
+
+    fn with(self, name: &str, content: impl AsRef<[u8]>) -> Folder {
+        fs::write(self.0.join(name), content).unwrap();
+        self
+    }
+
+    fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.0.join(name)).unwrap()
+    }
+
+    fn file_count(&self) -> usize {
+        fs::read_dir(&self.0).unwrap().count()
+    }
+
+    /// Runs `spivot translate` and checks its exit status.
+    #[track_caller]
+    fn check_piped(&self, input: &[u8], arguments: &str, status: i32) -> Printed {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_spivot"));
+        command.arg("translate").args(arguments.split_whitespace()).current_dir(&self.0);
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        child.stdin.take().unwrap().write_all(input).unwrap();
+        let output = child.wait_with_output().unwrap();
+        let errors = String::from_utf8(output.stderr).unwrap();
+        assert_eq!(output.status.code(), Some(status), "{arguments}: {errors}");
+        assert!(status == 0 || output.stdout.is_empty() && !errors.is_empty());
+        Printed { out: output.stdout, errors }
+    }
+
+    #[track_caller]
+    fn check(&self, arguments: &str, status: i32) -> Printed {
+        self.check_piped(&[], arguments, status)
+    }
+}
+
+#[test]
+fn the_extension_picks_binary_or_assembly() {
+    let folder = Folder::new("extension").with("in.spvasm", SHADER);
+    let printed = folder.check("in.spvasm -o out.spv", 0);
+    assert_eq!((printed.text(), &*printed.errors), ("", ""));
+    assert!(folder.read("out.spv").starts_with(&[3, 2, 0x23, 7]));
+    folder.check("out.spv -o out.spvasm", 0);
+    assert!(String::from_utf8(folder.read("out.spvasm")).unwrap().contains("OpIAdd"));
+    assert_eq!(folder.file_count(), 3);
+}
+
+#[test]
+fn standard_streams_carry_text_and_binaries() {
+    let folder = Folder::new("streams");
+    let binary = folder.check_piped(SHADER.as_bytes(), "- --target vulkan1.1 -o -", 0).out;
+    assert!(binary.starts_with(&[3, 2, 0x23, 7]));
+    assert!(folder.check_piped(&binary, "- --target vulkan1.1", 0).text().contains("OpIAdd"));
+    assert!(folder.check_piped(b"not a shader", "- --target vulkan1.1", 1).errors.starts_with("<stdin>: error: "));
+}
+
+#[test]
+fn wrong_usage_is_told_from_refused_input() {
+    let folder = Folder::new("usage").with("in.spvasm", SHADER).with("empty.spv", "");
+    for arguments in ["", "in.spvasm", "in.spvasm -o out.txt", "in.spvasm --target vulkan9.9", "in.spvasm --nonsense"] {
+        folder.check(arguments, 2);
+    }
+    folder.check("in.spvasm -o out.spv --dump-ir=no-such-step", 2);
+    assert!(folder.check("missing.spv -o out.spv", 1).errors.contains("cannot read missing.spv"));
+    assert!(folder.check("empty.spv -o out.spv", 1).errors.contains("not a SPIR-V module"));
+    assert!(folder.check("in.spvasm -o missing/out.spv", 1).errors.contains("cannot write missing/out.spv"));
+    assert_eq!(folder.file_count(), 2);
+}
+
+#[test]
+fn a_failed_run_leaves_the_old_output_and_nothing_else() {
+    let folder = Folder::new("failure").with("in.spvasm", SHADER.replace("IAdd", "FAdd")).with("out.spv", "old");
+    folder.check("in.spvasm -o out.spv", 1);
+    assert_eq!((folder.read("out.spv"), folder.file_count()), (b"old".to_vec(), 2));
+}
+
+#[test]
+fn errors_in_assembly_have_a_line_a_column_and_the_names_of_ids() {
+    for (old, new, start) in [
+        ("OpIAdd", "OpAdd", "in.spvasm:17:10: error: expected an opcode, found `OpAdd`"),
+        ("%one %one", "%one %two", "in.spvasm:17:3: error: %two is not defined"),
+        ("OpIAdd", "OpFAdd", "in.spvasm:17:3: error: "),
+    ] {
+        for line_end in ["\n", "\r\n", "\r"] {
+            let folder = Folder::new("assembly").with("in.spvasm", SHADER.replace(old, new).replace('\n', line_end));
+            let errors = folder.check("in.spvasm -o out.spv", 1).errors;
+            assert!(errors.starts_with(start), "{errors}");
+        }
+    }
+}
+
+#[test]
+fn errors_in_a_binary_have_the_instruction_its_offset_and_its_source_line() {
+    // The reader finds the first of these, and the validator the second.
+    for (old, new, op) in [("%one %one", "%one %two", "OpIAdd"), ("OpIAdd", "OpFAdd", "OpFAdd")] {
+        let words = spivot_frontend_spirv::assemble(&SHADER.replace(old, new)).unwrap().words;
+        let folder = Folder::new("binary").with("in.spv", spivot::Output::Spirv(words).into_bytes());
+        let errors = folder.check("in.spv -o out.spv", 1).errors;
+        assert!(errors.starts_with("count.comp:7:3: error: "), "{errors}");
+        assert!(errors.ends_with(&format!("(in %4 = {op} at byte offset 0xf8 of in.spv)\n")), "{errors}");
+    }
+}
+
+#[test]
+fn dumped_ir_parses_back() {
+    let folder = Folder::new("dump").with("in.spvasm", SHADER);
+    let ir = folder.check("in.spvasm --dump-ir", 0);
+    assert!(ir.text().contains("IAdd 1u32, 1u32"));
+    assert_eq!(folder.check_piped(&ir.out, "- --from ir --dump-ir", 0).text(), ir.text());
+    let both = folder.check_piped(&ir.out, "- --from ir --target vulkan1.2 --dump-ir=all", 0);
+    assert!(both.text().contains("OpIAdd") && both.errors.starts_with("// after read\n"));
+}
+
+#[test]
+fn entry_keeps_one_entry_point_and_what_it_uses() {
+    let folder = Folder::new("entry").with("in.spvasm", SHADER);
+    let printed = folder.check("in.spvasm --target vulkan1.2 --entry paint", 0);
+    assert!(printed.text().contains("\"paint\"") && !printed.text().contains("\"count\""));
+    assert!(!printed.text().contains("OpIAdd"));
+    let errors = folder.check("in.spvasm --target vulkan1.2 --entry main", 1).errors;
+    assert!(errors.contains("there is no entry point `main`; the module has `count`, `paint`"), "{errors}");
+}
+
+#[test]
+fn nesting_at_the_limit_fits_the_stack() {
+    let constructs = [
+        ("OpSelectionMerge %m# None OpBranchConditional %true %i# %m#", "OpBranch %m#"),
+        ("OpSelectionMerge %m# None OpSwitch %one %m# 1 %i#", "OpBranch %m#"),
+        ("OpBranch %h# %h# = OpLabel OpLoopMerge %m# %c# None OpBranch %i#", "OpBranch %m# %c# = OpLabel OpBranch %h#"),
+    ];
+    for (open, close) in constructs {
+        let levels = || (0..spivot_ir::MAX_NESTING).map(|level| level.to_string());
+        let opens: String = levels().map(|level| format!("{open} %i# = OpLabel\n").replace('#', &level)).collect();
+        let closes: String =
+            levels().rev().map(|level| format!("{close} %m# = OpLabel\n").replace('#', &level)).collect();
+        let shader = SHADER
+            .replace("%one = ", "%bool = OpTypeBool %true = OpConstantTrue %bool %one = ")
+            .replace("  %sum = ", &(opens + "%sum = "))
+            .replacen("OpReturn", &(closes + "%after = OpNot %u32 %one OpReturn"), 1);
+        Folder::new("nesting").with("in.spvasm", shader).check("in.spvasm -o out.spv --dump-ir=read", 0);
+    }
+}
