@@ -1,0 +1,100 @@
+//! Measures spivot beside its peers: in one process, on one thread, from bytes in memory to text in memory.
+//!
+//! `cargo run --release --manifest-path bench/Cargo.toml -- FOLDER...`
+
+mod tools;
+
+use std::hint::black_box;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+use std::{fs, io, panic};
+
+use tools::{DIRECTIONS, Direction, Tool};
+
+/// A file's time is the best of this many, since noise only ever adds to it.
+const ROUNDS: usize = 5;
+
+/// For each file, how long a tool took, if it accepted the file.
+type Times = Vec<Option<Duration>>;
+
+fn main() -> ExitCode {
+    let folders: Vec<PathBuf> = std::env::args_os().skip(1).map(PathBuf::from).collect();
+    if folders.is_empty() {
+        eprintln!("usage: spivot-bench FOLDER...");
+        return ExitCode::from(2);
+    }
+    // A panic counts as a refusal, and is not worth a message each.
+    panic::set_hook(Box::new(|_| {}));
+    for direction in DIRECTIONS {
+        let mut files = Vec::new();
+        for folder in &folders {
+            if let Err(error) = read_files(folder, direction.extensions, &mut files) {
+                eprintln!("cannot read {}: {error}", folder.display());
+                return ExitCode::FAILURE;
+            }
+        }
+        report(direction, &files, &measure(direction.tools, &files));
+    }
+    ExitCode::SUCCESS
+}
+
+fn read_files(folder: &Path, extensions: &[&str], files: &mut Vec<Vec<u8>>) -> io::Result<()> {
+    let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+    paths.sort();
+    for path in paths {
+        if path.is_dir() {
+            read_files(&path, extensions, files)?;
+        } else if extensions.iter().any(|&wanted| path.extension().is_some_and(|found| found == wanted)) {
+            files.push(fs::read(path)?);
+        }
+    }
+    Ok(())
+}
+
+/// The tools take turns on each file, so that a busy moment of the machine slows them alike.
+fn measure(tools: &[Tool], files: &[Vec<u8>]) -> Vec<Times> {
+    let mut times = vec![vec![Some(Duration::MAX); files.len()]; tools.len()];
+    for _ in 0..ROUNDS {
+        for (index, file) in files.iter().enumerate() {
+            for (tool, times) in tools.iter().zip(&mut times) {
+                times[index] = times[index].and_then(|best| Some(best.min(time(tool, file)?)));
+            }
+        }
+    }
+    times
+}
+
+fn time(tool: &Tool, file: &[u8]) -> Option<Duration> {
+    let start = Instant::now();
+    black_box(panic::catch_unwind(|| (tool.translate)(black_box(file))).ok()??);
+    Some(start.elapsed())
+}
+
+/// Each tool beside the first, on the files that both accept. The first row is thus spivot on all that it accepts.
+fn report(direction: &Direction, files: &[Vec<u8>], times: &[Times]) {
+    println!("{}, {} files\n", direction.name, files.len());
+    println!("| Tool        | Accepts | Both accept | Its MB/s | spivot's MB/s | Ratio |");
+    println!("|-------------|--------:|------------:|---------:|--------------:|------:|");
+    for (tool, theirs) in direction.tools.iter().zip(times) {
+        let (mut count, mut megabytes, mut their_seconds, mut our_seconds) = (0, 0.0, 0.0, 0.0);
+        for ((file, theirs), ours) in files.iter().zip(theirs).zip(&times[0]) {
+            if let (Some(theirs), Some(ours)) = (theirs, ours) {
+                count += 1;
+                megabytes += file.len() as f64 / 1e6;
+                their_seconds += theirs.as_secs_f64();
+                our_seconds += ours.as_secs_f64();
+            }
+        }
+        let figure = |number: f64| if count == 0 { "-".into() } else { format!("{number:.1}") };
+        println!(
+            "| {:<11} | {:>7} | {count:>11} | {:>8} | {:>13} | {:>5} |",
+            tool.name,
+            theirs.iter().flatten().count(),
+            figure(megabytes / their_seconds),
+            figure(megabytes / our_seconds),
+            figure(their_seconds / our_seconds),
+        );
+    }
+    println!();
+}

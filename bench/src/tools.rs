@@ -1,0 +1,57 @@
+//! What is measured. Each tool does all that a user needs of it, from parsing to the finished output.
+
+use std::sync::LazyLock;
+
+pub struct Direction {
+    pub name: &'static str,
+    /// Of the input files.
+    pub extensions: &'static [&'static str],
+    /// spivot first.
+    pub tools: &'static [Tool],
+}
+
+pub struct Tool {
+    pub name: &'static str,
+    /// The size of the output, or `None` for a refusal.
+    pub translate: fn(&[u8]) -> Option<usize>,
+}
+
+pub const DIRECTIONS: &[Direction] = &[Direction {
+    name: "SPIR-V to Metal 3.2",
+    extensions: &["spv"],
+    tools: &[
+        Tool { name: "spivot", translate: spivot_to_metal },
+        Tool { name: "SPIRV-Cross", translate: spirv_cross_to_metal },
+        Tool { name: "naga", translate: naga_to_metal },
+    ],
+}];
+
+fn spivot_to_metal(spirv: &[u8]) -> Option<usize> {
+    static OPTIONS: LazyLock<spivot::Options> =
+        LazyLock::new(|| spivot::Options::new("msl3.2".parse().expect("this is a target's name")));
+    Some(spivot::translate(spirv, &OPTIONS).ok()?.output.into_bytes().len())
+}
+
+/// It validates nothing, and translates only the first entry point.
+fn spirv_cross_to_metal(spirv: &[u8]) -> Option<usize> {
+    use spirv_cross2::compile::{CompilableTarget, msl::MslVersion};
+    use spirv_cross2::{Compiler, Module, targets::Msl};
+
+    let words: Vec<u32> = spirv.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
+    let mut options = Msl::options();
+    options.version = MslVersion::new(3, 2, 0);
+    let metal = Compiler::<Msl>::new(Module::from_words(&words)).ok()?.compile(&options).ok()?;
+    Some(metal.as_ref().len())
+}
+
+fn naga_to_metal(spirv: &[u8]) -> Option<usize> {
+    use naga::back::{msl, pipeline_constants::process_overrides};
+    use naga::valid::{Capabilities, ValidationFlags, Validator};
+
+    let module = naga::front::spv::parse_u8_slice(spirv, &Default::default()).ok()?;
+    let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module).ok()?;
+    // Its Metal writer has no function constants, so specialisation constants take their defaults.
+    let (module, info) = process_overrides(&module, &info, None, &Default::default()).ok()?;
+    let options = msl::Options { lang_version: (3, 2), fake_missing_bindings: true, ..Default::default() };
+    Some(msl::write_string(&module, &info, &options, &Default::default()).ok()?.0.len())
+}
