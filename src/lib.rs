@@ -1,6 +1,26 @@
 //! A shader cross-compiler that keeps pointers first-class.
 //!
 //! A translation is right, or it is refused with the construct, its place and the reason.
+//!
+//! ```
+//! use spivot::{Input, Options, translate};
+//!
+//! let shader = r#"
+//!     OpCapability Shader
+//!     OpMemoryModel Logical GLSL450
+//!     OpEntryPoint GLCompute %main "simulate"
+//!     OpExecutionMode %main LocalSize 64 1 1
+//!     %void = OpTypeVoid
+//!     %signature = OpTypeFunction %void
+//!     %main = OpFunction %void None %signature
+//!     %start = OpLabel
+//!     OpReturn
+//!     OpFunctionEnd"#;
+//! let translation = translate(Input::from(shader).named("simulate.spvasm"), &Options::new("msl3.0".parse()?))?;
+//! assert!(translation.output.as_text().is_some_and(|metal| metal.contains("kernel void simulate(")));
+//! assert_eq!(translation.reflection.entry_points[0].workgroup_size, Some([64, 1, 1]));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 #![warn(missing_docs)]
 
@@ -8,8 +28,10 @@ mod diagnostic;
 mod input;
 mod options;
 mod output;
+pub mod reflection;
 mod source;
 mod target;
+mod to_metal;
 mod to_spirv;
 mod translate;
 
@@ -17,6 +39,8 @@ pub use diagnostic::{BinaryLocation, Diagnostic, DiagnosticKind, Error, Location
 pub use input::{Input, Language};
 pub use options::{Bindings, Options};
 pub use output::{IrDump, Output, Translation};
+#[doc(inline)]
+pub use reflection::Reflection;
 #[cfg(feature = "rspirv")]
 pub use rspirv;
 pub use target::{ParseError, Target};

@@ -1,6 +1,6 @@
 //! What a translation gives.
 
-use crate::Diagnostic;
+use crate::{Diagnostic, Reflection};
 
 /// The result of a translation that succeeded.
 #[derive(Clone, Debug)]
@@ -8,6 +8,8 @@ use crate::Diagnostic;
 pub struct Translation {
     /// The translated shader.
     pub output: Output,
+    /// What a host needs in order to use it.
+    pub reflection: Reflection,
     /// What a user should know, such as information that was left out.
     pub warnings: Vec<Diagnostic>,
     /// The steps that [`Options::dump_ir`](crate::Options::dump_ir) asked for.

@@ -1,13 +1,15 @@
 //! Calls the SPIR-V backend.
 
 use spivot_backend_spirv::{Environment, disassemble};
-use spivot_ir::Result;
-use spivot_passes::Steps;
+use spivot_ir::spirv::Decoration;
+use spivot_ir::{Module, Result, Value};
+use spivot_passes::{Steps, descriptor_count, global_uses, resource_kind, resource_name};
 
+use crate::reflection::{Resource, SpecializationConstant};
 use crate::target::Family;
-use crate::{Options, Output};
+use crate::{Options, Output, Reflection};
 
-pub fn write(steps: &mut Steps, options: &Options) -> Result<Output> {
+pub fn write(steps: &mut Steps, options: &Options) -> Result<(Output, Reflection)> {
     let environment = match (options.target.family, options.target.version) {
         (Family::OpenGl, _) => Environment::OpenGl4_5,
         (_, (1, 0)) => Environment::Vulkan1_0,
@@ -16,6 +18,38 @@ pub fn write(steps: &mut Steps, options: &Options) -> Result<Output> {
         (_, (1, 3)) => Environment::Vulkan1_3,
         _ => Environment::Vulkan1_4,
     };
+    let reflection = reflect(&steps.module, options);
     let words = spivot_backend_spirv::write(steps, environment)?;
-    Ok(if options.assembly { Output::Text(disassemble(&words)?) } else { Output::Spirv(words) })
+    Ok((if options.assembly { Output::Text(disassemble(&words)?) } else { Output::Spirv(words) }, reflection))
+}
+
+/// SPIR-V keeps its names, bindings and constants.
+fn reflect(module: &Module, options: &Options) -> Reflection {
+    let (mut reflection, uses) = (Reflection::of_entry_points(module, options.target), global_uses(module));
+    for (entry, reflected) in module.entry_points.iter().zip(&mut reflection.entry_points) {
+        let resource = |&variable: &Value| {
+            let number = |decoration| module.decoration(module[variable].decorations, decoration);
+            let binding =
+                number(Decoration::Binding).map(|binding| (number(Decoration::DescriptorSet).unwrap_or(0), binding));
+            Some(Resource::new(
+                resource_name(module, variable).into(),
+                resource_kind(module, variable)?,
+                binding,
+                descriptor_count(module, variable),
+            ))
+        };
+        reflected.resources = uses[entry.function].iter().filter_map(resource).collect();
+        reflected.resources.sort_by_key(|resource| (resource.binding.is_none(), resource.set, resource.binding));
+    }
+    let constant = |&global: &Value| {
+        let id = module.decoration(module[global].decorations, Decoration::SpecId)?;
+        Some(SpecializationConstant::new(
+            id,
+            module.name(global).into(),
+            module.types.scalar_of(module[global].ty)?,
+            None,
+        ))
+    };
+    reflection.specialization_constants = module.globals.iter().filter_map(constant).collect();
+    reflection
 }

@@ -1,10 +1,10 @@
 //! The way of the data: frontend, validator, backend.
 
-use spivot_ir::{Module, Result, Span, invalid};
+use spivot_ir::{Module, Result, Span, Warning, invalid};
 use spivot_passes::Steps;
 
 use crate::source::Source;
-use crate::{Error, Input, IrDump, Options, Output, Translation};
+use crate::{Error, Input, IrDump, Options, Output, Reflection, Translation, to_metal, to_spirv};
 
 /// Translates one shader.
 pub fn translate<'a>(input: impl Into<Input<'a>>, options: &Options) -> Result<Translation, Error> {
@@ -18,8 +18,14 @@ pub fn translate<'a>(input: impl Into<Input<'a>>, options: &Options) -> Result<T
     };
     observer("read", &module);
     let mut steps = Steps::new(module, &mut observer);
-    let output = run_backend(&mut steps, options).map_err(|error| source.error(error, Some(&steps.module)))?;
-    Ok(Translation { output, warnings: warnings.into_iter().map(|warning| source.warning(warning)).collect(), ir })
+    let (output, reflection) =
+        run_backend(&mut steps, options, &mut warnings).map_err(|error| source.error(error, Some(&steps.module)))?;
+    Ok(Translation {
+        output,
+        reflection,
+        warnings: warnings.into_iter().map(|warning| source.warning(warning)).collect(),
+        ir,
+    })
 }
 
 /// The IR of a shader as it is read, in its text form. The text is for people, and may change between versions.
@@ -27,25 +33,21 @@ pub fn dump_ir<'a>(input: impl Into<Input<'a>>) -> Result<String, Error> {
     Ok(spivot_ir::text::print(&read(input.into(), &mut Vec::new())?.1))
 }
 
-fn read<'a>(input: Input<'a>, warnings: &mut Vec<spivot_ir::Warning>) -> Result<(Source<'a>, Module), Error> {
+fn read<'a>(input: Input<'a>, warnings: &mut Vec<Warning>) -> Result<(Source<'a>, Module), Error> {
     let mut source = Source::new(&input);
     let module = source.read(input, warnings).map_err(|error| source.error(error, source.lines().as_ref()))?;
     spivot_ir::validate(&module).map_err(|error| source.error(error, Some(&module)))?;
     Ok((source, module))
 }
 
-fn run_backend(steps: &mut Steps, options: &Options) -> Result<Output> {
+fn run_backend(steps: &mut Steps, options: &Options, warnings: &mut Vec<Warning>) -> Result<(Output, Reflection)> {
     if let Some(name) = &options.entry {
         steps.run("select-entry-point", |module| select_entry_point(module, name))?;
     }
     if steps.module.entry_points.is_empty() {
         return Err(invalid!(Span::NONE, "the module has no entry point"));
     }
-    if options.target.is_spirv() {
-        crate::to_spirv::write(steps, options)
-    } else {
-        Err(invalid!(Span::NONE, "no Metal backend"))
-    }
+    if options.target.is_spirv() { to_spirv::write(steps, options) } else { to_metal::write(steps, options, warnings) }
 }
 
 fn select_entry_point(module: &mut Module, name: &str) -> Result<()> {

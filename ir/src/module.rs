@@ -8,7 +8,8 @@ use crate::spirv::{Capability, ExecutionMode, ExecutionModel, FunctionControl, M
 use crate::symbols::Symbols;
 use crate::values::Values;
 use crate::{
-    Annotation, Decorations, EntityRef, Join, Label, Op, Region, Result, Span, Symbol, Type, Types, Value, invalid,
+    Annotation, Builder, Decorations, EntityRef, Join, Label, Op, Region, Result, Span, Symbol, Type, Types, Value,
+    invalid,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -174,6 +175,16 @@ impl Module {
             let function = self.function_order[index];
             self.with_body(function, |module, body| edit(module, function, body));
         }
+    }
+
+    /// Puts what `build` emits at the start of a function.
+    pub fn prepend<T>(&mut self, function: FunctionId, build: impl FnOnce(&mut Builder) -> T) -> T {
+        let span = self.functions[function].span;
+        let mut builder = Builder::new(self, span);
+        let result = build(&mut builder);
+        let statements = builder.statements;
+        self.functions[function].body.statements.splice(0..0, statements);
+        result
     }
 
     /// The functions that `function` refers to, with repeats, each with the place of the reference.

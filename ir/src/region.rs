@@ -7,7 +7,7 @@
 use cranelift_entity::entity_impl;
 use smallvec::SmallVec;
 
-use crate::{Span, Value};
+use crate::{Module, Span, Value};
 
 /// Names a `Join`. Unique in the module; see `Module::new_join`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -98,6 +98,19 @@ pub struct Case {
     /// The arguments for `start` when the selector chooses this case.
     pub initial: Vec<Value>,
     pub body: Region,
+}
+
+impl Loop {
+    /// Leaves the continuing region with nothing but the back edge. What it held is then free of its restrictions.
+    pub fn move_continuing_into_body(&mut self, module: &mut Module) {
+        let params: Vec<Value> = self.head.params.iter().map(|&param| module.duplicate(param)).collect();
+        // The old back edges keep their label, which now names the way into the empty region.
+        let label = std::mem::replace(&mut self.head.label, module.new_join(Vec::new()).label);
+        let back_edge = Region::ending(Terminator::Exit { target: self.head.label, args: params.clone() });
+        let old_next = std::mem::replace(&mut self.next, Join { label, params });
+        let old_body = std::mem::replace(&mut self.body, std::mem::replace(&mut self.continuing, back_edge));
+        self.body.statements.insert(0, Statement::construct(ConstructKind::Block(old_body), old_next, Span::NONE));
+    }
 }
 
 impl Terminator {

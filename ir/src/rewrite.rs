@@ -73,9 +73,18 @@ impl Module {
         Ok(())
     }
 
-    /// Like `rewrite`, but first for the specialisation constants and their expressions. There the visitor may emit
-    /// only what can be such an expression, and a replaced one becomes a `CopyObject`, since types refer to it.
+    /// `rewrite_spec_expressions`, then `rewrite`.
     pub fn rewrite_with_spec_expressions(
+        &mut self,
+        mut visit: impl FnMut(&mut Builder, Value) -> Result<Rewrite>,
+    ) -> Result<()> {
+        self.rewrite_spec_expressions(&mut visit)?;
+        self.rewrite(visit)
+    }
+
+    /// Like `rewrite`, for the specialisation constants and their expressions. The visitor may emit only what can be
+    /// such an expression. A replaced one becomes a `CopyObject`, since types refer to it.
+    pub fn rewrite_spec_expressions(
         &mut self,
         mut visit: impl FnMut(&mut Builder, Value) -> Result<Rewrite>,
     ) -> Result<()> {
@@ -87,7 +96,7 @@ impl Module {
                 self.globals.push(global);
             }
         }
-        self.rewrite(visit)
+        Ok(())
     }
 
     fn rewrite_spec_expression(

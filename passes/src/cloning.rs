@@ -1,9 +1,7 @@
 //! Copies of functions, and with them entry points that share nothing.
 
 use rustc_hash::FxHashMap;
-use spivot_ir::{
-    EntitySet, FunctionId, Label, Module, Region, Result, Statement, Substitution, Terminator, Value, over_limit,
-};
+use spivot_ir::{FunctionId, Label, Module, Region, Result, Statement, Substitution, Terminator, Value, over_limit};
 
 use crate::global_uses;
 
@@ -71,44 +69,25 @@ impl Cloner<'_> {
     }
 }
 
-/// Gives each entry point its own module-scope variables and its own copy of the functions that use them or that
-/// `is_stage_specific` picks, so that later passes can treat one entry point without regard to the others.
-pub fn separate_entry_points(module: &mut Module, is_stage_specific: impl Fn(&Module, Value) -> bool) -> Result<()> {
+/// Gives each entry point its own functions and module-scope variables, so that later passes can treat one without
+/// regard to the others.
+pub fn separate_entry_points(module: &mut Module) -> Result<()> {
     if module.entry_points.len() < 2 {
         return Ok(());
     }
     let (uses, limit) = (global_uses(module), GrowthLimit::new(module));
-    let mut is_private = EntitySet::new();
-    is_private.extend(module.entry_points.iter().map(|entry| entry.function));
-    for &function in &module.function_order {
-        let mut is_specific = !uses[function].is_empty();
-        module.functions[function].body.for_each_inst(&mut |inst| {
-            is_specific |= module
-                .as_call(inst)
-                .map_or_else(|| is_stage_specific(module, inst), |(callee, _)| is_private.contains(callee));
-        });
-        if is_specific {
-            is_private.insert(function);
+    let mut substitution = Substitution::default();
+    for index in 1..module.entry_points.len() {
+        let root = module.entry_points[index].function;
+        let mut globals = [&uses[root][..], &module.entry_points[index].interface].concat();
+        globals.sort_unstable();
+        globals.dedup();
+        for global in globals {
+            let copy = module.duplicate(global);
+            module.globals.push(copy);
+            substitution.insert(global, copy);
         }
-    }
-    let (mut taken_globals, mut taken_functions) = (EntitySet::new(), EntitySet::new());
-    for index in 0..module.entry_points.len() {
-        let (root, mut substitution) = (module.entry_points[index].function, Substitution::default());
-        let listed = module.entry_points[index].interface.clone();
-        let mut own = EntitySet::new();
-        for &global in uses[root].iter().chain(&listed) {
-            if own.insert(global) && !taken_globals.insert(global) {
-                let copy = module.duplicate(global);
-                module.globals.push(copy);
-                substitution.insert(global, copy);
-            }
-        }
-        let functions: Vec<FunctionId> =
-            module.reachable_functions([root])?.into_iter().filter(|&each| is_private.contains(each)).collect();
-        let is_shared = functions
-            .iter()
-            .fold(!substitution.is_empty(), |is_shared, &each| !taken_functions.insert(each) || is_shared);
-        for function in functions.into_iter().filter(|_| is_shared) {
+        for function in module.reachable_functions([root])? {
             limit.check(module, function)?;
             let copy = clone_function(module, function, &mut substitution);
             substitution.insert(module.function_ref(function), module.function_ref(copy));

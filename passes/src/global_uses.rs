@@ -20,7 +20,15 @@ pub fn global_uses(module: &Module) -> SecondaryMap<FunctionId, Vec<Value>> {
             }
         };
         let mut note = |value: Value| match module[value].place {
-            Place::Global => add(value),
+            Place::Global => {
+                // A private pointer may start as the address of another variable.
+                module
+                    .args(value)
+                    .iter()
+                    .filter(|&&initial| module[initial].place == Place::Global)
+                    .for_each(|&initial| add(initial));
+                add(value);
+            }
             Place::Constant => callees.extend(module.as_function(value)),
             _ => {}
         };

@@ -15,6 +15,11 @@ impl<'a> Steps<'a> {
         Steps { module, observer }
     }
 
+    /// `run` for a pass that cannot fail.
+    pub fn apply<T>(&mut self, name: &'static str, pass: impl FnOnce(&mut Module) -> T) -> Result<T> {
+        self.run(name, |module| Ok(pass(module)))
+    }
+
     /// Runs one pass. A debug build then checks that the module is still valid.
     pub fn run<T>(&mut self, name: &'static str, pass: impl FnOnce(&mut Module) -> Result<T>) -> Result<T> {
         let result = pass(&mut self.module)?;

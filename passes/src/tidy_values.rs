@@ -1,13 +1,13 @@
 //! Rewrites operations on composites into the forms that source code has: swizzles and constructors.
 
 use smallvec::SmallVec;
-use spivot_ir::{Builder, Module, Op, Place, Result, Rewrite, Symbol, Type, TypeData, Value};
+use spivot_ir::{Builder, Member, Module, Op, Place, Result, Rewrite, Struct, Symbol, Type, TypeData, Value};
 
 /// A composite with more parts than this is copied and changed in a variable, not built again.
 const MAX_REBUILT_PARTS: u32 = 16;
 const UNDEFINED_COMPONENT: u32 = u32::MAX;
 
-/// Leaves no `CompositeInsert`, `VectorInsertDynamic`, `CopyObject` or replicating constructor, no access chain without
+/// Leaves no `CompositeInsert`, `VectorInsertDynamic`, `CopyObject`, `Modf`, `Frexp` or replicating constructor, no access chain without
 /// an index, and no `VectorShuffle` of two vectors.
 pub fn tidy_values(module: &mut Module) -> Result<()> {
     module
@@ -32,6 +32,7 @@ fn tidy(builder: &mut Builder, inst: Value) -> Option<Value> {
         (Op::CompositeExtract, &[whole]) if is_built(builder, whole) || builder.literals(inst).len() > 1 => {
             Some(builder.copy_literals(inst).iter().fold(whole, |value, &index| builder.extract(value, index)))
         }
+        (Op::GlslModf | Op::GlslFrexp, &[number, pointer]) => Some(store_second_result(builder, inst, number, pointer)),
         (Op::CompositeInsert, &[part, whole]) => Some(insert(builder, whole, &builder.copy_literals(inst), part)),
         (Op::VectorInsertDynamic, &[whole, part, index]) => {
             Some(insert_through_variable(builder, whole, &[index], part))
@@ -56,6 +57,18 @@ fn is_built(module: &Module, value: Value) -> bool {
     module[value].place == Place::Constant
         || module[value].op == Op::SpecConstantComposite
         || module[value].op == Op::CompositeConstruct && module[value].name == Symbol::EMPTY
+}
+
+/// Uses the form of the operation that gives a pair, so that only `Store` writes.
+fn store_second_result(builder: &mut Builder, inst: Value, number: Value, pointer: Value) -> Value {
+    let op = if builder[inst].op == Op::GlslModf { Op::GlslModfStruct } else { Op::GlslFrexpStruct };
+    let types = [builder[inst].ty, builder.types.plain(builder.pointee(pointer))];
+    let members = types.map(|ty| Member::new(Symbol::EMPTY, ty)).to_vec();
+    let ty = builder.intern_struct(Struct { members, ..Struct::default() });
+    let pair = builder.emit(op, ty, &[number]);
+    let second = builder.extract(pair, 1);
+    builder.store(pointer, second);
+    builder.extract(pair, 0)
 }
 
 fn insert(builder: &mut Builder, whole: Value, path: &[u32], part: Value) -> Value {
@@ -114,8 +127,7 @@ fn is_same_vector(module: &Module, a: Value, b: Value) -> bool {
 
 /// Builds a vector, with a swizzle for each run of components from one vector.
 fn gather(builder: &mut Builder, ty: Type, parts: &[Value]) -> Value {
-    let sources: SmallVec<[(Value, Option<(Value, u32)>); 4]> =
-        parts.iter().map(|&part| (part, component_of(builder, part))).collect();
+    let sources: SmallVec<[_; 4]> = parts.iter().map(|&part| (part, component_of(builder, part))).collect();
     let runs: SmallVec<[_; 4]> = sources
         .chunk_by(|(_, a), (_, b)| a.zip(*b).is_some_and(|((a, _), (b, _))| is_same_vector(builder, a, b)))
         .collect();

@@ -50,6 +50,9 @@ impl VariableUses {
         for body in module.bodies() {
             body.for_each_control_operand(&mut |operand| uses.0[module.root(operand).index()].escapes = true);
         }
+        for &global in &module.globals {
+            module.args(global).iter().for_each(|&initial| uses.0[initial.index()].escapes = true);
+        }
         // Callees come first, so a parameter's use is settled before that of its arguments.
         for (root, param) in lent {
             uses.0[Value::index(root)].escapes |= uses[param].escapes;

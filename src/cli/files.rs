@@ -25,12 +25,12 @@ pub fn write_standard_output(bytes: &[u8]) -> Result<()> {
 }
 
 /// Writes every file beside its place first, and moves them there only when all have been written.
-pub fn write_all(outputs: &[(&Path, &[u8])]) -> Result<()> {
+pub fn write_all(outputs: &[(&Path, Vec<u8>)]) -> Result<()> {
     let failure = |path: &Path| format!("cannot write {}", path.display());
     let is_file = |path: &Path| !is_standard_stream(path) && !fs::metadata(path).is_ok_and(|found| !found.is_file());
-    let (files, streams): (Vec<_>, Vec<_>) = outputs.iter().partition(|(path, _)| is_file(path));
-    let stage = |&(path, bytes): &(&Path, &[u8])| Staged::new(path, bytes).with_context(|| failure(path));
-    let staged: Vec<Staged> = files.iter().map(stage).collect::<Result<_>>()?;
+    let (files, streams): (Vec<&_>, Vec<&_>) = outputs.iter().partition(|(path, _)| is_file(path));
+    let stage = |(path, bytes): &(&Path, Vec<u8>)| Staged::new(path, bytes).with_context(|| failure(path));
+    let staged: Vec<Staged> = files.into_iter().map(stage).collect::<Result<_>>()?;
     for (path, bytes) in streams {
         // A device or a pipe cannot be replaced.
         if is_standard_stream(path) {

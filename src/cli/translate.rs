@@ -32,6 +32,9 @@ pub struct Arguments {
     /// The Metal buffer index of the table of buffer sizes [default: 25]
     #[arg(long, value_name = "INDEX", value_parser = clap::value_parser!(u32).range(..31))]
     buffer_sizes_index: Option<u32>,
+    /// Also write, as JSON, what a host needs in order to use the output
+    #[arg(long, value_name = "FILE")]
+    reflect: Option<PathBuf>,
     /// Print the IR as it was read, after the pass of this name, or after `all` of them. It goes to standard output,
     /// or to standard error if the translation goes there. Without a target, nothing else is done
     #[arg(long, value_name = "STEP", num_args = 0..=1, require_equals = true, default_missing_value = "read")]
@@ -81,6 +84,11 @@ pub fn run(arguments: Arguments) -> Result<()> {
     if target.is_none() && (arguments.output.is_some() || arguments.dump_ir.as_deref() != Some("read")) {
         usage_error("give a --target, or an output that ends in .metal, .msl, .spv or .spvasm");
     }
+    if arguments.reflect.is_some()
+        && arguments.reflect.as_deref() == Some(arguments.output.as_deref().unwrap_or(Path::new("-")))
+    {
+        usage_error("the output and the reflection cannot go to the same place");
+    }
     let bytes = files::read(&arguments.input)?;
     let name =
         if files::is_standard_stream(&arguments.input) { "<stdin>".into() } else { arguments.input.to_string_lossy() };
@@ -100,5 +108,6 @@ pub fn run(arguments: Arguments) -> Result<()> {
         let text = format!("// after {}\n{}", dump.step, dump.text);
         if files::is_standard_stream(output) { report(text) } else { files::write_standard_output(text.as_bytes())? }
     }
-    files::write_all(&[(output, &translation.output.into_bytes())])
+    let reflection = arguments.reflect.as_deref().map(|path| (path, translation.reflection.to_json().into_bytes()));
+    files::write_all(&[(output, translation.output.into_bytes())].into_iter().chain(reflection).collect::<Vec<_>>())
 }

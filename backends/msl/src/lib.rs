@@ -1,1 +1,91 @@
-//! The Metal backend of spivot.
+//! Writes the Metal Shading Language: a list of passes, then one printing walk.
+//!
+//! This crate is an implementation detail of `spivot` and makes no promise of stability.
+
+mod array_lengths;
+mod buffer_arrays;
+mod coherence;
+mod discard;
+mod helpers;
+mod interface;
+mod layout;
+mod lower;
+mod print;
+mod program;
+mod report;
+mod reserved;
+mod resources;
+mod support;
+mod target;
+mod textures;
+mod workgroup;
+
+use spivot_ir::{Result, Warning};
+use spivot_passes::{self as passes, ExitRules, Overflow, Steps};
+
+use layout::Layouts;
+use program::Program;
+pub use report::{ConstantReport, EntryReport, Report, ResourceReport, Slot, SlotKind};
+pub use target::{Platform, Target};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    pub target: Target,
+    /// Indices equal bindings. Otherwise they are packed from 0.
+    pub keeps_bindings: bool,
+    pub buffer_sizes_index: u32,
+}
+
+/// The Metal source for every entry point of the module, and what a host must know to use it.
+pub fn write(steps: &mut Steps, options: Options, warnings: &mut Vec<Warning>) -> Result<(String, Report)> {
+    let target = options.target;
+    support::check_entry_points(&steps.module, target)?;
+    steps.run("separate-entry-points", passes::separate_entry_points)?;
+
+    // Simplify. This also takes images out of temporaries, which the passes on images need.
+    steps.run("tidy-values", passes::tidy_values)?;
+    steps.run("pass-by-value", passes::pass_by_value)?;
+    steps.apply("forward-temporaries", passes::forward_temporaries)?;
+    let combined = steps.run("split-combined-samplers", passes::split_combined_samplers)?;
+    // Before anything is refused or given an index, so that what has no effect costs neither.
+    steps.apply("remove-dead-code", passes::remove_dead_code)?;
+    let mut program = Program::new(&steps.module, target);
+    support::check_contents(&steps.module, &mut program)?;
+    steps.apply("tidy-control", passes::tidy_control)?;
+    steps.apply("mark-counters", passes::mark_safe_counter_steps)?;
+    steps.run("make-signs-explicit", |module| passes::make_signs_explicit(module, Overflow::IsUndefined))?;
+
+    // Resources. Textures come first, since two that share a binding can share an index only if their types agree.
+    steps.run("specialise-textures", |module| textures::specialise(module, &mut program))?;
+    let ordered = steps.run("mark-coherent-accesses", |module| coherence::mark_accesses(module, target))?;
+    steps.run("assign-indices", |module| resources::assign(module, &mut program, options, &combined))?;
+    // While each access is still one instruction, and before the pointers to buffers lose sight of their indices.
+    steps.run("guard-discards", |module| discard::guard(module, target))?;
+    steps.run("array-lengths", |module| array_lengths::lower(module, &mut program, options.buffer_sizes_index))?;
+
+    // Memory. What Metal lays out differently from a value of the same type is moved part by part.
+    let layouts = Layouts::new(&steps.module);
+    steps.run("share-workgroup-memory", |module| workgroup::prepare(module, &mut program, &layouts))?;
+    steps.run("expand-logical-copies", passes::expand_logical_copies)?;
+    steps.run("split-accesses", |module| {
+        passes::split_accesses(module, |module, pointer| {
+            layouts.needs_split(module, pointer)
+                || ordered.needs_split(module, pointer)
+                || interface::is_built_in_block(module, pointer)
+        })
+    })?;
+    steps.run("expand-buffer-arrays", |module| buffer_arrays::expand(module, &mut program))?;
+
+    // Lowering asks for built-ins, so the stage interface is settled after it.
+    steps.run("lower-operations", |module| lower::lower_operations(module, &mut program, &layouts, warnings))?;
+    steps.run("flatten-interface", |module| interface::flatten(module, &mut program))?;
+    steps.apply("localize-variables", |module| {
+        passes::localize_private_variables(module, |global| program.has_role(global))
+    })?;
+
+    // From SSA to statements.
+    steps.apply("join-variables", passes::join_params_to_variables)?;
+    steps.apply("flatten-exits", |module| passes::flatten_exits(module, ExitRules::CLike))?;
+    steps.apply("sink-declarations", passes::sink_declarations)?;
+    print::print(&steps.module, program, &layouts)
+}

@@ -1,1 +1,17 @@
-//! The C-like printing that spivot's text backends share.
+//! The printing that spivot's C-like backends share: which values are inlined, their names, and the statements and
+//! expressions that every such language has. A backend supplies the rest as a `Dialect`.
+//!
+//! This crate is an implementation detail of `spivot` and makes no promise of stability.
+
+mod expressions;
+mod loops;
+mod memory;
+mod names;
+mod plan;
+mod statements;
+mod writer;
+
+pub use expressions::{Precedence, has_operator};
+pub use names::{Name, Names, sanitize};
+pub use plan::{Form, Plan};
+pub use writer::{Dialect, Writer};

@@ -502,19 +502,9 @@ impl Structurer<'_, '_> {
                 && exits_to(last.merge.label)
         });
         let ends_in_back_edge = cycle.continuing.end.target() == Some(cycle.head.label);
-        if ends_in_back_edge && back_edges == 1 && other_ways_out == usize::from(has_final_break) {
-            return cycle;
+        if !ends_in_back_edge || back_edges != 1 || other_ways_out != usize::from(has_final_break) {
+            cycle.move_continuing_into_body(&mut self.reader.module);
         }
-        let module = &mut self.reader.module;
-        let params = cycle.head.params.iter().map(|&param| module.duplicate(param)).collect();
-        // The back edges keep their label, which now names the way into an empty continuing region.
-        let next = Join { label: cycle.head.label, params };
-        let head = module.new_join(cycle.head.params);
         cycle
-            .continuing
-            .statements
-            .insert(0, Statement::construct(ConstructKind::Block(cycle.body), cycle.next, Span::NONE));
-        let continuing = Region::ending(Terminator::Exit { target: head.label, args: next.params.clone() });
-        Loop { head, initial: cycle.initial, body: cycle.continuing, next, continuing }
     }
 }

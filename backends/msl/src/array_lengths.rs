@@ -1,0 +1,156 @@
+//! Computes the length of a runtime array from a table of buffer sizes, which the host binds.
+//!
+//! The table is indexed by Metal buffer index. A function that needs the length through a parameter gets that index as
+//! one more parameter.
+
+use spivot_ir::spirv::StorageClass;
+use spivot_ir::{
+    Builder, Length, Module, Op, Place, Result, Rewrite, Span, Stride, Substitution, Type, TypeData, Value, invalid,
+    unsupported,
+};
+use spivot_passes::descriptor_count;
+
+use crate::lower::convert;
+use crate::program::{Program, Role, functions_of};
+use crate::report::{Slot, SlotKind};
+use crate::resources::label;
+
+pub fn lower(module: &mut Module, program: &mut Program, table_index: u32) -> Result<()> {
+    if !module.may_use(Op::ArrayLength) {
+        return Ok(());
+    }
+    let index_params = add_index_params(module);
+    let mut substitution = Substitution::default();
+    for entry in 0..module.entry_points.len() {
+        let mut lowering = Lowering { program, index_params: &index_params, table: None };
+        for function in functions_of(module, entry)? {
+            module.rewrite_function(function, &mut substitution, &mut |builder, inst| lowering.visit(builder, inst))?;
+        }
+        let Some(table) = lowering.table else { continue };
+        let slot = Slot { kind: SlotKind::Buffer, index: table_index };
+        let covers_table = |&&variable: &&Value| {
+            let count = descriptor_count(module, variable);
+            program.slot(variable).is_some_and(|other| {
+                other.kind == slot.kind && (other.index..other.index + count.unwrap_or(1)).contains(&slot.index)
+            })
+        };
+        if let Some(&other) = program.bound[entry].iter().find(covers_table) {
+            let name = label(module, other);
+            return Err(unsupported!(
+                module[other].span,
+                "{name} has buffer index {table_index}, which the table of buffer sizes needs; move the table"
+            ));
+        }
+        if table_index >= SlotKind::Buffer.attribute_and_limit().1 {
+            return Err(unsupported!(
+                module[table].span,
+                "Metal has no buffer index {table_index} for the table of buffer sizes"
+            ));
+        }
+        program.bind(entry, table, Role::Resource { slot, is_const: false });
+        program.report.entry_points[entry].buffer_sizes_index = Some(table_index);
+    }
+    Ok(())
+}
+
+/// Maps each pointer parameter that a length is asked through to its new parameter, which goes after the others.
+fn add_index_params(module: &mut Module) -> Substitution {
+    let mut index_params = Substitution::default();
+    for position in 0..module.function_order.len() {
+        let (function, mut measured) = (module.function_order[position], Vec::new());
+        module.functions[function].body.for_each_inst(&mut |inst| match module.as_call(inst) {
+            Some((callee, args)) => {
+                let pairs = args.iter().zip(&module.functions[callee].params);
+                measured.extend(
+                    pairs.filter(|&(_, &param)| index_params.get(param).is_some()).map(|(&arg, _)| module.root(arg)),
+                );
+            }
+            None => measured.extend((module[inst].op == Op::ArrayLength).then(|| module.root(module.args(inst)[0]))),
+        });
+        measured.sort_unstable();
+        for param in
+            module.functions[function].params.clone().into_iter().filter(|param| measured.binary_search(param).is_ok())
+        {
+            let index = module.add(Place::Local, Op::FunctionParameter, Type::U32, &[], &[], module[param].span);
+            module[index].name = module.symbol(&format!("{}_buffer_index", module.name(param)));
+            module.functions[function].params.push(index);
+            index_params.insert(param, index);
+        }
+    }
+    index_params
+}
+
+struct Lowering<'a> {
+    program: &'a Program,
+    index_params: &'a Substitution,
+    table: Option<Value>,
+}
+
+impl Lowering<'_> {
+    fn visit(&mut self, builder: &mut Builder, inst: Value) -> Result<Rewrite> {
+        if let Some((callee, _)) = builder.as_call(inst) {
+            let mut args = builder.copy_args(inst);
+            for position in 1..args.len() {
+                if self.index_params.get(builder.functions[callee].params[position - 1]).is_some() {
+                    args.push(self.buffer_index(builder, args[position])?);
+                }
+            }
+            builder.set_args(inst, &args);
+        }
+        if builder[inst].op == Op::ArrayLength {
+            self.length(builder, inst).map(Rewrite::Replace)
+        } else {
+            Ok(Rewrite::Keep)
+        }
+    }
+
+    /// The Metal index of the buffer, or of the first in the array of buffers, that the pointer points to.
+    fn buffer_index(&self, builder: &mut Builder, pointer: Value) -> Result<Value> {
+        if let Some(slot) = self.program.slot(pointer) {
+            return Ok(builder.u32(slot.index));
+        }
+        match (builder[pointer].op, builder.args(pointer)) {
+            (Op::AccessChain | Op::InBoundsAccessChain, &[array, element])
+                if builder.types.as_struct(builder.pointee(array)).is_none() =>
+            {
+                let (first, element) = (self.buffer_index(builder, array)?, convert(builder, Type::U32, element));
+                Ok(match builder.constant_u32(first).zip(builder.constant_u32(element)) {
+                    Some((first, element)) => builder.u32(first.wrapping_add(element)),
+                    None => builder.apply(Op::IAdd, &[first, element]),
+                })
+            }
+            _ => self.index_params.get(pointer).ok_or_else(|| {
+                unsupported!(Span::NONE, "the length of an array cannot be taken through a variable pointer")
+            }),
+        }
+    }
+
+    fn length(&mut self, builder: &mut Builder, inst: Value) -> Result<Value> {
+        let block = builder.args(inst)[0];
+        let member = builder.types.members(builder.pointee(block)).get(builder.literals(inst)[0] as usize);
+        let Some((Some(offset), TypeData::Array { stride: Stride::Bytes(stride @ 1..), .. })) =
+            member.map(|member| (member.offset, builder.types[member.ty]))
+        else {
+            return Err(invalid!(Span::NONE, "a runtime array needs an offset and a stride"));
+        };
+        let table = *self.table.get_or_insert_with(|| {
+            let sizes = builder.types.intern(TypeData::Array {
+                element: Type::U32,
+                length: Length::Runtime,
+                stride: Stride::Bytes(4),
+            });
+            let table = builder.add_global("buffer_sizes", StorageClass::Uniform, sizes, None);
+            builder[table].span = builder.span;
+            table
+        });
+        let index = self.buffer_index(builder, block)?;
+        let entry = builder.access(table, &[index]);
+        let (mut bytes, has_header) = (builder.load(entry), offset != 0);
+        let (offset, stride) = (builder.u32(offset), builder.u32(stride));
+        if has_header {
+            bytes = builder.apply(Op::ISub, &[bytes, offset]);
+        }
+        let length = builder.apply(Op::UDiv, &[bytes, stride]);
+        Ok(convert(builder, builder[inst].ty, length))
+    }
+}

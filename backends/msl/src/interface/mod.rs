@@ -1,0 +1,167 @@
+//! Stage inputs and outputs. Metal has one struct of inputs, one of outputs, and an argument for each built-in input;
+//! their fields are scalars and vectors.
+//!
+//! Every input and output variable becomes private. One that matches a field exactly *is* that field. Any other is
+//! copied from its fields when the entry point starts, or to them when it returns.
+
+mod blocks;
+mod built_ins;
+mod interpolation;
+mod varyings;
+
+use spivot_ir::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass};
+use spivot_ir::{
+    Builder, EntityRef, EntitySet, EntryPoint, Function, Module, Region, Result, Span, Statement, Terminator, Type,
+    Value,
+};
+use spivot_passes::global_uses;
+
+pub use blocks::is_built_in_block;
+
+use crate::program::{Field, Group, Program, Role};
+
+/// A new input variable. `flatten` makes all variables for one built-in share its argument.
+pub fn built_in_variable(builder: &mut Builder, built_in: BuiltIn, ty: Type) -> Value {
+    let variable = builder.add_global("", StorageClass::Input, ty, None);
+    builder[variable].span = builder.span;
+    builder.decorate(variable, Decoration::BuiltIn, &[built_in.0]);
+    variable
+}
+
+pub fn flatten(module: &mut Module, program: &mut Program) -> Result<()> {
+    blocks::split_built_in_blocks(module)?;
+    let uses = global_uses(module);
+    let mut outputs = EntitySet::new();
+    outputs.extend(module.globals.iter().copied().filter(|&global| module.space(global) == Some(StorageClass::Output)));
+    let interfaces: Vec<Vec<Value>> =
+        module.entry_points.iter().map(|entry| variables_of(module, entry, &uses[entry.function])).collect();
+    make_private(module);
+    for (index, variables) in interfaces.into_iter().enumerate() {
+        let entry = module.entry_points[index].clone();
+        let (outputs, inputs): (Vec<Value>, Vec<Value>) =
+            variables.into_iter().partition(|&variable| outputs.contains(variable));
+        let is_per_sample = built_ins::runs_per_sample(module, &inputs);
+        let mut stage = Stage { program, index, entry, is_per_sample, arguments: Vec::new() };
+        let mut builder = Builder::new(module, stage.entry.span);
+        stage.inputs(&mut builder, &inputs)?;
+        for &output in &outputs {
+            if let Some(&initial) = builder.args(output).first() {
+                builder.set_args(output, &[]);
+                builder.store(output, initial);
+            }
+        }
+        let prologue = std::mem::take(&mut builder.statements);
+        stage.outputs(&mut builder, &outputs)?;
+        let epilogue = builder.statements;
+        surround(module, index, prologue, epilogue)?;
+    }
+    Ok(())
+}
+
+/// The inputs and outputs that the entry point uses. An output with a location counts even if it is never written,
+/// since the next stage may expect it.
+fn variables_of(module: &Module, entry: &EntryPoint, used: &[Value]) -> Vec<Value> {
+    let is_kept = |&variable: &Value| {
+        let is_built_in = module.built_in(module[variable].decorations).is_some();
+        module.space(variable) == Some(StorageClass::Output) && (!is_built_in || !module.args(variable).is_empty())
+    };
+    let is_varying =
+        |&variable: &Value| matches!(module.space(variable), Some(StorageClass::Input | StorageClass::Output));
+    let mut variables: Vec<Value> =
+        used.iter().copied().filter(is_varying).chain(entry.interface.iter().copied().filter(is_kept)).collect();
+    variables.sort_unstable();
+    variables.dedup();
+    variables
+}
+
+fn make_private(module: &mut Module) {
+    for value in (0..module.value_count()).map(Value::new) {
+        if let Some(pointer) = module
+            .pointer_type(value)
+            .filter(|pointer| matches!(pointer.space, StorageClass::Input | StorageClass::Output))
+        {
+            module[value].ty = module.types.pointer(StorageClass::Private, pointer.pointee);
+        }
+    }
+}
+
+fn built_in_and_located(module: &Module, variables: &[Value]) -> (Vec<Value>, Vec<Value>) {
+    variables.iter().partition(|&&variable| module.built_in(module[variable].decorations).is_some())
+}
+
+/// The work on one entry point.
+struct Stage<'a> {
+    program: &'a mut Program,
+    index: usize,
+    entry: EntryPoint,
+    is_per_sample: bool,
+    /// The fields of the built-in inputs so far, by attribute.
+    arguments: Vec<(&'static str, Value)>,
+}
+
+impl Stage<'_> {
+    fn is(&self, stage: ExecutionModel) -> bool {
+        self.entry.stage == stage
+    }
+
+    fn has(&self, mode: ExecutionMode) -> bool {
+        self.entry.has_mode(mode)
+    }
+
+    fn bind(&mut self, variable: Value, group: Group, attributes: String) {
+        self.program.bind(self.index, variable, Role::Field(Field { group, attributes, interpolant: None }));
+    }
+
+    fn new_field(&mut self, module: &mut Module, name: &str, ty: Type, group: Group, attributes: String) -> Value {
+        let variable = module.add_global(name, StorageClass::Private, ty, None);
+        self.bind(variable, group, attributes);
+        variable
+    }
+
+    fn inputs(&mut self, builder: &mut Builder, variables: &[Value]) -> Result<()> {
+        let (built_in, located) = built_in_and_located(builder, variables);
+        for &variable in &built_in {
+            builder.span = builder[variable].span;
+            self.built_in_input(builder, variable).map_err(|error| error.or_at(builder.span))?;
+        }
+        self.located_inputs(builder, &located)
+    }
+
+    fn outputs(&mut self, builder: &mut Builder, variables: &[Value]) -> Result<()> {
+        let (built_in, located) = built_in_and_located(builder, variables);
+        self.located_outputs(builder, &located)?;
+        for &variable in &built_in {
+            builder.span = builder[variable].span;
+            self.built_in_output(builder, variable).map_err(|error| error.or_at(builder.span))?;
+        }
+        let has_position =
+            built_in.iter().any(|&variable| builder.built_in(builder[variable].decorations) == Some(BuiltIn::Position));
+        if self.is(ExecutionModel::Vertex) && !variables.is_empty() && !has_position {
+            let ty = builder.types.vector(Type::F32, 4);
+            self.new_field(builder, "position", ty, Group::Output, "position".into());
+        }
+        Ok(())
+    }
+}
+
+/// Puts the statements around the entry point's body. One that returns in several places becomes a function of its own.
+fn surround(module: &mut Module, entry: usize, mut statements: Vec<Statement>, epilogue: Vec<Statement>) -> Result<()> {
+    let function = module.entry_points[entry].function;
+    let body = &mut module.functions[function].body;
+    let mut returns = 0;
+    body.for_each_region(&mut |region| returns += usize::from(matches!(region.end, Terminator::Return(_))));
+    if epilogue.is_empty() || returns == usize::from(matches!(body.end, Terminator::Return(_))) {
+        body.statements.splice(0..0, statements);
+        body.statements.extend(epilogue);
+        return Ok(());
+    }
+    let (name, span) = (module.functions[function].name, module.functions[function].span);
+    module.functions[function].name = module.symbol(&format!("{}_body", module.str(module.entry_points[entry].name)));
+    let mut builder = Builder::new(module, Span::NONE);
+    builder.call(function, &[]);
+    statements.extend(builder.statements.into_iter().chain(epilogue));
+    let body = Region { statements, end: Terminator::Return(None) };
+    module.entry_points[entry].function =
+        module.functions.push(Function { body, ..Function::new(name, Type::VOID, span) });
+    module.order_functions()
+}

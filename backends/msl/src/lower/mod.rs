@@ -1,0 +1,216 @@
+//! Rewrites each operation that Metal has no direct spelling for into ones that it has, and refuses the rest.
+//!
+//! What is left is an operator, a constructor, a cast, a memory access, a call, a function of `library_function`, or
+//! a `Native` with its template. No template mentions an operand twice.
+
+mod arithmetic;
+mod atomics;
+mod barriers;
+mod images;
+mod integers;
+mod library;
+mod pointers;
+mod subgroups;
+
+use spivot_backend_text::has_operator;
+use spivot_ir::spirv::{BuiltIn, Class, ExecutionModel};
+use spivot_ir::{
+    Builder, Effects, EntitySet, Error, Module, Op, Result, Rewrite, Scalar, Span, Substitution, Type, Value, Warning,
+    unsupported,
+};
+
+pub use library::library_function;
+pub use subgroups::lanes_below;
+
+use crate::helpers::Helpers;
+use crate::interface::built_in_variable;
+use crate::layout::Layouts;
+use crate::program::{Program, functions_of};
+use crate::target::{Feature, Target};
+
+/// The lowering of one entry point's functions.
+struct Lowering<'a> {
+    target: Target,
+    stage: ExecutionModel,
+    helpers: &'a mut Helpers,
+    layouts: &'a Layouts,
+    warnings: &'a mut Vec<Warning>,
+    built_ins: Vec<(BuiltIn, Value)>,
+    used_results: EntitySet<Value>,
+}
+
+pub fn lower_operations(
+    module: &mut Module,
+    program: &mut Program,
+    layouts: &Layouts,
+    warnings: &mut Vec<Warning>,
+) -> Result<()> {
+    barriers::merge_adjacent(module);
+    let (target, helpers) = (program.target, &mut program.helpers);
+    let mut lowering = Lowering {
+        target,
+        stage: ExecutionModel::GLCompute,
+        helpers,
+        layouts,
+        warnings,
+        built_ins: Vec::new(),
+        used_results: atomics::used_results(module),
+    };
+    module.rewrite_spec_expressions(|builder, inst| match builder[inst].op {
+        // A function constant's expression cannot call a helper.
+        Op::SMod => Ok(Rewrite::Replace(integers::signed_modulo(builder, inst))),
+        op if op.class() == Class::Constant => Ok(Rewrite::Keep),
+        _ => lowering.visit(builder, inst),
+    })?;
+    let mut substitution = Substitution::default();
+    for entry in 0..module.entry_points.len() {
+        lowering.stage = module.entry_points[entry].stage;
+        lowering.built_ins.clear();
+        for function in functions_of(module, entry)? {
+            module.rewrite_function(function, &mut substitution, &mut |builder, inst| lowering.visit(builder, inst))?;
+        }
+    }
+    Ok(())
+}
+
+/// The same number, or each component, in another numeric type of the same shape.
+pub fn convert(builder: &mut Builder, ty: Type, value: Value) -> Value {
+    let (Some(from), Some(to)) = (builder.types.scalar_of(builder[value].ty), builder.types.scalar_of(ty)) else {
+        return value;
+    };
+    let op = match (from, to) {
+        _ if from == to || from.is_int() && to.is_int() && from.bits() == to.bits() => {
+            return builder.bitcast(ty, value);
+        }
+        (Scalar::Int { signed, .. }, Scalar::Int { .. }) => {
+            let known = if signed {
+                builder.constant_signed(value).map(|number| number as u64)
+            } else {
+                builder.constant_bits(value)
+            };
+            if let Some(bits) = known {
+                return builder.constant(ty, bits);
+            }
+            if signed { Op::SConvert } else { Op::UConvert }
+        }
+        (Scalar::Float { .. }, Scalar::Float { .. }) => Op::FConvert,
+        // Every other conversion is written the same way.
+        _ => return pure(builder, "$T($0)", ty, &[value]),
+    };
+    builder.emit(op, ty, &[value])
+}
+
+/// `convert` to a type of the value's own shape.
+fn convert_components(builder: &mut Builder, scalar: Scalar, value: Value) -> Value {
+    let ty = builder.module.types.reshaped(builder.module[value].ty, scalar);
+    convert(builder, ty, value)
+}
+
+fn pure(builder: &mut Builder, template: &str, ty: Type, args: &[Value]) -> Value {
+    builder.native(template, Effects::empty(), ty, args)
+}
+
+/// The scalar, or the vector with it in every component, of a float type.
+fn float_constant(builder: &mut Builder, ty: Type, number: f32) -> Value {
+    let bits = match builder.types.scalar_of(ty) {
+        Some(Scalar::Float { bits: 16, encoding: None }) => half::f16::from_f32(number).to_bits().into(),
+        Some(Scalar::Float { bits: 16, .. }) => half::bf16::from_f32(number).to_bits().into(),
+        _ => number.to_bits().into(),
+    };
+    builder.constant(ty, bits)
+}
+
+#[cold]
+fn no_equivalent(op: Op) -> Error {
+    unsupported!(Span::NONE, "{op} is not supported for Metal")
+}
+
+impl Lowering<'_> {
+    fn require(&self, feature: Feature) -> Result<()> {
+        self.target.require(feature)
+    }
+
+    fn helper(&mut self, helper: Helpers) {
+        self.helpers.insert(helper);
+    }
+
+    fn built_in(&mut self, builder: &mut Builder, built_in: BuiltIn, ty: Type) -> Value {
+        let known = self.built_ins.iter().find(|&&(each, _)| each == built_in).map(|&(_, variable)| variable);
+        let variable = known.unwrap_or_else(|| built_in_variable(builder, built_in, ty));
+        self.built_ins.extend(known.is_none().then_some((built_in, variable)));
+        builder.load(variable)
+    }
+
+    fn require_derivatives(&self) -> Result<()> {
+        if self.stage == ExecutionModel::Fragment {
+            return Ok(());
+        }
+        Err(unsupported!(
+            Span::NONE,
+            "Metal has derivatives, and levels of detail that come from them, only in fragment shaders"
+        ))
+    }
+
+    fn visit(&mut self, builder: &mut Builder, inst: Value) -> Result<Rewrite> {
+        let op = builder[inst].op;
+        let replacement = match op {
+            Op::Variable
+            | Op::Load
+            | Op::AccessChain
+            | Op::InBoundsAccessChain
+            | Op::FunctionCall
+            | Op::Native
+            | Op::SampledImage
+            | Op::ImageTexelPointer => None,
+            Op::Store => return Ok(self.store(builder, inst)),
+            Op::PtrAccessChain | Op::InBoundsPtrAccessChain | Op::PtrDiff | Op::PtrEqual | Op::PtrNotEqual => {
+                self.pointer_arithmetic(builder, inst)?
+            }
+            Op::ControlBarrier | Op::MemoryBarrier => return self.barrier(builder, inst).map(|()| Rewrite::Remove),
+            // The resources are in a raster order group, which orders all accesses to them.
+            Op::BeginInvocationInterlockEXT | Op::EndInvocationInterlockEXT | Op::AssumeTrueKHR => {
+                return Ok(Rewrite::Remove);
+            }
+            Op::ExtInst => return self.extended(builder, inst),
+            Op::GroupNonUniformQuadAllKHR | Op::GroupNonUniformQuadAnyKHR => Some(self.subgroup(builder, inst)?),
+            _ => match op.class() {
+                Class::Image => return self.image(builder, inst),
+                Class::Atomic => return self.atomic(builder, inst),
+                Class::Subgroup => Some(self.subgroup(builder, inst)?),
+                Class::Derivative => self.require_derivatives().map(|()| None)?,
+                _ => self.arithmetic(builder, inst)?,
+            },
+        };
+        Ok(replacement.map_or(Rewrite::Keep, Rewrite::Replace))
+    }
+
+    /// Keeps an operation that the printer knows, and refuses any other.
+    fn keep_if_printable(&self, op: Op) -> Result<Option<Value>> {
+        let is_structural = matches!(
+            op,
+            Op::CompositeConstruct
+                | Op::CompositeExtract
+                | Op::VectorShuffle
+                | Op::VectorExtractDynamic
+                | Op::Select
+                | Op::CopyObject
+        );
+        if is_structural || has_operator(op) || library_function(op).is_some() {
+            Ok(None)
+        } else {
+            Err(no_equivalent(op))
+        }
+    }
+
+    fn extended(&mut self, builder: &mut Builder, inst: Value) -> Result<Rewrite> {
+        let set = builder.as_text(builder.args(inst)[0]).unwrap_or("");
+        if !set.starts_with("NonSemantic.") {
+            return Err(unsupported!(Span::NONE, "the extended instruction set {set} is not supported for Metal"));
+        }
+        let message = format!("{set} is left out of Metal");
+        if !self.warnings.iter().any(|warning| warning.message == message) {
+            self.warnings.push(Warning { span: builder.span, message });
+        }
+        Ok(Rewrite::Remove)
+    }
+}

@@ -1,0 +1,83 @@
+//! What the passes find out for the printer, beside the module itself.
+
+use spivot_ir::{FunctionId, Module, Result, SecondaryMap, Value};
+
+use crate::helpers::Helpers;
+use crate::report::{EntryReport, Report, Slot};
+use crate::target::Target;
+
+/// How an entry point comes by a module-scope variable. Without a role, it declares the variable itself.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Role {
+    Resource {
+        slot: Slot,
+        is_const: bool,
+    },
+    /// Another view of the memory of this variable.
+    Alias(Value),
+    Field(Field),
+}
+
+/// A stage input or output. Its variable is `Private`, and a scalar or a vector unless it holds the clip distances.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Field {
+    pub group: Group,
+    pub attributes: String,
+    /// For an input that is interpolated on demand: `perspective` or `no_perspective`.
+    pub interpolant: Option<&'static str>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Group {
+    StageIn,
+    Parameter,
+    Output,
+}
+
+pub struct Program {
+    pub target: Target,
+    pub roles: SecondaryMap<Value, Option<Role>>,
+    /// For each entry point, its variables that have a role, in the order to declare them.
+    pub bound: Vec<Vec<Value>>,
+    pub helpers: Helpers,
+    pub forbids_contraction: bool,
+    /// Every texture that is both read and written is declared coherent.
+    pub has_coherent_textures: bool,
+    pub report: Report,
+}
+
+impl Program {
+    pub fn new(module: &Module, target: Target) -> Program {
+        let count = module.entry_points.len();
+        Program {
+            target,
+            roles: SecondaryMap::new(),
+            bound: vec![Vec::new(); count],
+            helpers: Helpers::empty(),
+            forbids_contraction: false,
+            has_coherent_textures: false,
+            report: Report { entry_points: vec![EntryReport::default(); count], ..Report::default() },
+        }
+    }
+
+    pub fn bind(&mut self, entry: usize, variable: Value, role: Role) {
+        self.roles[variable] = Some(role);
+        self.bound[entry].push(variable);
+    }
+
+    pub fn has_role(&self, variable: Value) -> bool {
+        self.roles[variable].is_some()
+    }
+
+    pub fn slot(&self, variable: Value) -> Option<Slot> {
+        if let Some(Role::Resource { slot, .. }) = self.roles[variable] { Some(slot) } else { None }
+    }
+}
+
+/// The functions of one entry point, callees first.
+pub fn functions_of(module: &Module, entry: usize) -> Result<Vec<FunctionId>> {
+    if module.entry_points.len() == 1 {
+        return Ok(module.function_order.clone());
+    }
+    module.reachable_functions([module.entry_points[entry].function])
+}

@@ -1,0 +1,71 @@
+//! What a host must know in order to use the Metal that was written.
+
+use spivot_ir::Scalar;
+use spivot_passes::ResourceKind;
+
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    /// In the order of the module's entry points.
+    pub entry_points: Vec<EntryReport>,
+    pub constants: Vec<ConstantReport>,
+    /// The shader depends on NaNs, infinities or exact rounding, so fast math must be off.
+    pub needs_precise_math: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct EntryReport {
+    /// The name of the Metal function.
+    pub function: String,
+    pub resources: Vec<ResourceReport>,
+    /// The index of the table of buffer sizes, if the function takes it.
+    pub buffer_sizes_index: Option<u32>,
+}
+
+#[derive(Clone, Debug)]
+pub struct ResourceReport {
+    pub name: String,
+    pub kind: ResourceKind,
+    /// The set and the binding. Push constants have none.
+    pub binding: Option<(u32, u32)>,
+    /// The length of an array of resources, or 1.
+    pub count: u32,
+    /// A combined image and sampler has two, unless the sampler is unused.
+    pub slots: Vec<Slot>,
+    /// Such as `depth2d<float>`.
+    pub texture_type: Option<String>,
+}
+
+/// The first index of a resource.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Slot {
+    pub kind: SlotKind,
+    pub index: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum SlotKind {
+    Buffer,
+    Texture,
+    Sampler,
+}
+
+impl SlotKind {
+    /// Its attribute, and how many indices it has.
+    pub(crate) fn attribute_and_limit(self) -> (&'static str, u32) {
+        match self {
+            SlotKind::Buffer => ("buffer", 31),
+            SlotKind::Texture => ("texture", 128),
+            SlotKind::Sampler => ("sampler", 16),
+        }
+    }
+}
+
+/// A specialisation constant that the code uses.
+#[derive(Clone, Debug)]
+pub struct ConstantReport {
+    pub id: u32,
+    pub name: String,
+    pub scalar: Scalar,
+    /// Metal cannot size an array by a function constant, so such a constant is this macro instead.
+    pub macro_name: Option<String>,
+}

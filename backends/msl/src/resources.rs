@@ -1,0 +1,221 @@
+//! Gives each buffer, texture and sampler its Metal index.
+
+use rustc_hash::FxHashMap;
+use spivot_ir::spirv::{Decoration, StorageClass};
+use spivot_ir::{Length, Module, Op, Result, Substitution, TypeData, Value, invalid, unsupported};
+use spivot_passes::{ResourceKind, VariableUses, descriptor_count, global_uses, resource_kind, resource_name};
+
+use crate::Options;
+use crate::print::texture_type_name;
+use crate::program::{Program, Role};
+use crate::report::{ResourceReport, Slot, SlotKind};
+use crate::textures::image_in;
+
+struct Resource {
+    variable: Value,
+    /// The set and the binding. Push constants have none.
+    binding: Option<(u32, u32)>,
+    kind: ResourceKind,
+    count: u32,
+}
+
+impl Resource {
+    fn slot_kind(&self) -> SlotKind {
+        match self.kind {
+            ResourceKind::UniformBuffer | ResourceKind::StorageBuffer | ResourceKind::PushConstants => SlotKind::Buffer,
+            ResourceKind::Sampler => SlotKind::Sampler,
+            _ => SlotKind::Texture,
+        }
+    }
+}
+
+/// `combined` pairs the two halves of each combined image and sampler.
+pub fn assign(module: &mut Module, program: &mut Program, options: Options, combined: &[(Value, Value)]) -> Result<()> {
+    let globals = global_uses(module);
+    let has_storage = module.globals.iter().any(|&global| module.space(global) == Some(StorageClass::StorageBuffer));
+    let uses = has_storage.then(|| VariableUses::new(module));
+    let partners = combined.iter().flat_map(|&(image, sampler)| [(image, image), (sampler, image)]).collect();
+    let after_all_bindings =
+        module.globals.iter().filter_map(|&global| end_of_binding(module, global)).max().unwrap_or(0);
+    let mut merged = Substitution::default();
+    for entry in 0..module.entry_points.len() {
+        let used = globals[module.entry_points[entry].function].iter();
+        let mut resources: Vec<Resource> =
+            used.filter_map(|&variable| describe(module, variable).transpose()).collect::<Result<_>>()?;
+        resources
+            .sort_by_key(|resource| (resource.binding.is_none(), resource.binding, std::cmp::Reverse(resource.count)));
+        let mut assigner = Assigner { module, options, after_all_bindings, owners: FxHashMap::default(), next: [0; 3] };
+        let mut reported = FxHashMap::default();
+        for group in resources.chunk_by(|a, b| a.binding == b.binding) {
+            let is_const =
+                |resource: &Resource| uses.as_ref().is_some_and(|uses| is_read_only(module, uses, resource.variable));
+            let is_const = group.iter().all(is_const);
+            let mut placed: Vec<(&Resource, Slot)> = Vec::new();
+            for resource in group {
+                let twin = placed.iter().find(|(other, _)| can_share_index(module, other, resource)).copied();
+                let slot = twin.map_or_else(|| assigner.place(resource), |(_, slot)| Ok(slot))?;
+                match twin {
+                    Some((other, _)) if slot.kind != SlotKind::Buffer => {
+                        merged.insert(resource.variable, other.variable)
+                    }
+                    _ => program.bind(entry, resource.variable, Role::Resource { slot, is_const }),
+                }
+                placed.extend(twin.is_none().then_some((resource, slot)));
+                report(module, program, entry, (resource, slot), &partners, &mut reported);
+            }
+        }
+    }
+    merged.apply_to_functions(module);
+    Ok(())
+}
+
+fn describe(module: &Module, variable: Value) -> Result<Option<Resource>> {
+    let (node, pointee) = (module[variable], module.pointee(variable));
+    let kind = match resource_kind(module, variable) {
+        None => return Ok(None),
+        Some(ResourceKind::Other) => {
+            return Err(unsupported!(
+                node.span,
+                "{} is a uniform outside a block, which Metal has no place for",
+                label(module, variable)
+            ));
+        }
+        Some(kind) => kind,
+    };
+    let binding =
+        module.decoration(node.decorations, Decoration::Binding).filter(|_| kind != ResourceKind::PushConstants);
+    if binding.is_none() && kind != ResourceKind::PushConstants {
+        return Err(invalid!(node.span, "{} has no Binding", label(module, variable)));
+    }
+    let set = module.decoration(node.decorations, Decoration::DescriptorSet).unwrap_or(0);
+    let resource = Resource { variable, binding: binding.map(|binding| (set, binding)), kind, count: 1 };
+    let is_buffer = resource.slot_kind() == SlotKind::Buffer;
+    if is_buffer
+        && (module.types.as_struct(module.types.innermost_element(pointee)).is_none()
+            || !module.args(variable).is_empty())
+    {
+        return Err(invalid!(node.span, "{} must be a block without an initialiser", label(module, variable)));
+    }
+    let TypeData::Array { element, length, .. } = module.types[pointee] else { return Ok(Some(resource)) };
+    let refusal = |what| Err(unsupported!(node.span, "{} is {what}", label(module, variable)));
+    match (length, descriptor_count(module, variable)) {
+        _ if matches!(module.types[element], TypeData::Array { .. }) => {
+            refusal("an array of arrays of resources, which Metal lacks")
+        }
+        (Length::Runtime, _) => {
+            refusal("an unsized array of resources, which needs argument buffers; they are not supported")
+        }
+        (Length::Fixed(count), _) => Ok(Some(Resource { count, ..resource })),
+        (Length::Spec(_), Some(count @ 1..)) if !is_buffer => Ok(Some(Resource { count, ..resource })),
+        (Length::Spec(_), _) => refusal("an array of resources whose length is not known until it is specialised"),
+    }
+}
+
+/// The index after those that `--bindings keep` sets aside for a variable, whether it is used or not.
+fn end_of_binding(module: &Module, global: Value) -> Option<u32> {
+    let binding = module
+        .decoration(module[global].decorations, Decoration::Binding)
+        .filter(|_| module.space(global) != Some(StorageClass::PushConstant))?;
+    Some(binding.saturating_add(descriptor_count(module, global).unwrap_or(1)))
+}
+
+/// How a message speaks of a resource.
+pub fn label(module: &Module, variable: Value) -> String {
+    let number = |decoration| module.decoration(module[variable].decorations, decoration);
+    let name = match resource_name(module, variable) {
+        "" => "the resource".into(),
+        name => format!("`{name}`"),
+    };
+    match number(Decoration::Binding) {
+        Some(binding) => format!("{name} (set {}, binding {binding})", number(Decoration::DescriptorSet).unwrap_or(0)),
+        None => name,
+    }
+}
+
+fn is_read_only(module: &Module, uses: &VariableUses, variable: Value) -> bool {
+    let is_marked = |decorations| module.has(decorations, Decoration::NonWritable);
+    let members = module.types.members(module.pointee(variable));
+    let is_declared = is_marked(module[variable].decorations)
+        || !members.is_empty() && members.iter().all(|member| is_marked(member.decorations));
+    is_declared && uses[variable].stores == 0 && uses[variable].is_direct()
+}
+
+/// Whether two resources at one binding can be one argument: buffers by a cast, others if they have the same type.
+fn can_share_index(module: &Module, first: &Resource, second: &Resource) -> bool {
+    first.kind == second.kind
+        && (first.slot_kind() == SlotKind::Buffer || module[first.variable].ty == module[second.variable].ty)
+}
+
+struct Assigner<'a> {
+    module: &'a Module,
+    options: Options,
+    after_all_bindings: u32,
+    owners: FxHashMap<Slot, Value>,
+    /// For each kind of slot, the first index after those that are taken.
+    next: [u32; 3],
+}
+
+impl Assigner<'_> {
+    fn place(&mut self, resource: &Resource) -> Result<Slot> {
+        let (module, kind, span) = (self.module, resource.slot_kind(), self.module[resource.variable].span);
+        let (next, sizes) = (self.next[kind as usize], self.options.buffer_sizes_index);
+        let covers_sizes = kind == SlotKind::Buffer
+            && module.may_use(Op::ArrayLength)
+            && (next..next.saturating_add(resource.count)).contains(&sizes);
+        let index = match resource.binding {
+            Some((_, binding)) if self.options.keeps_bindings => binding,
+            None if self.options.keeps_bindings => self.after_all_bindings,
+            _ if covers_sizes => sizes + 1,
+            _ => next,
+        };
+        let ((attribute, limit), end) = (kind.attribute_and_limit(), index.saturating_add(resource.count));
+        if end > limit {
+            let name = label(module, resource.variable);
+            return Err(unsupported!(
+                span,
+                "{name} needs {attribute} index {}, and Metal's last is {}; argument buffers are not supported",
+                end - 1,
+                limit - 1
+            ));
+        }
+        for index in index..end {
+            if let Some(other) = self.owners.insert(Slot { kind, index }, resource.variable) {
+                let (first, second) = (label(module, other), label(module, resource.variable));
+                return Err(unsupported!(
+                    span,
+                    "{first} and {second} would both have {attribute} index {index} if bindings are kept"
+                ));
+            }
+        }
+        self.next[kind as usize] = end;
+        Ok(Slot { kind, index })
+    }
+}
+
+/// `partners` maps each half of a combined image and sampler to the image, and `reported` that to its report.
+fn report(
+    module: &Module,
+    program: &mut Program,
+    entry: usize,
+    (resource, slot): (&Resource, Slot),
+    partners: &FxHashMap<Value, Value>,
+    reported: &mut FxHashMap<Value, usize>,
+) {
+    let reports = &mut program.report.entry_points[entry].resources;
+    let whole = partners.get(&resource.variable).copied();
+    let variable = whole.unwrap_or(resource.variable);
+    let index = *reported.entry(variable).or_insert(reports.len());
+    if index == reports.len() {
+        let is_combined = whole.is_some() && resource.kind != ResourceKind::UniformTexelBuffer;
+        reports.push(ResourceReport {
+            name: resource_name(module, variable).into(),
+            kind: if is_combined { ResourceKind::CombinedImageSampler } else { resource.kind },
+            binding: resource.binding,
+            count: resource.count,
+            slots: Vec::new(),
+            texture_type: image_in(module, module[variable].ty)
+                .map(|image| texture_type_name(module, image, program.has_coherent_textures)),
+        });
+    }
+    reports[index].slots.push(slot);
+}

@@ -1,0 +1,259 @@
+//! Refuses the stages, modes, types and decorations that Metal lacks. Operations are refused where they are lowered.
+
+use spivot_ir::spirv::{Decoration, Dim, ExecutionMode, ExecutionModel, FPEncoding, StorageClass};
+use spivot_ir::{
+    Decorations, EntitySet, Image, Length, Module, Op, Place, Result, Scalar, Span, Type, TypeData, Value, unsupported,
+};
+
+use crate::program::Program;
+use crate::target::{Feature, Target};
+
+pub fn check_entry_points(module: &Module, target: Target) -> Result<()> {
+    for entry in &module.entry_points {
+        if !matches!(entry.stage, ExecutionModel::Vertex | ExecutionModel::Fragment | ExecutionModel::GLCompute) {
+            let reason = if entry.stage == ExecutionModel::Geometry {
+                "Metal has no such stage"
+            } else {
+                "only vertex, fragment and compute shaders are"
+            };
+            return Err(unsupported!(entry.span, "the stage {} is not supported: {reason}", entry.stage));
+        }
+        for mode in &entry.modes {
+            let Some(feature) = mode_feature(mode.kind) else {
+                return Err(unsupported!(mode.span, "the execution mode {} has no equivalent in Metal", mode.kind));
+            };
+            target.require(feature).map_err(|error| error.or_at(mode.span))?;
+        }
+    }
+    Ok(())
+}
+
+#[rustfmt::skip]
+fn mode_feature(mode: ExecutionMode) -> Option<Feature> {
+    use ExecutionMode as M;
+    match mode {
+        M::PostDepthCoverage => Some(Feature::POST_DEPTH_COVERAGE),
+        // Carried out by the stage interface, or by turning fast math off.
+        M::OriginUpperLeft | M::OriginLowerLeft | M::PixelCenterInteger | M::EarlyFragmentTests | M::DepthReplacing
+        | M::DepthGreater | M::DepthLess | M::StencilRefReplacingEXT | M::PixelInterlockOrderedEXT
+        | M::PixelInterlockUnorderedEXT | M::SampleInterlockOrderedEXT | M::SampleInterlockUnorderedEXT
+        | M::SignedZeroInfNanPreserve | M::FPFastMathDefault
+        // What Metal does anyway, and promises that only allow optimisations.
+        | M::RoundingModeRTE | M::DepthUnchanged | M::EarlyAndLateFragmentTestsAMD | M::StencilRefUnchangedFrontAMD
+        | M::StencilRefGreaterFrontAMD | M::StencilRefLessFrontAMD | M::StencilRefUnchangedBackAMD
+        | M::StencilRefGreaterBackAMD | M::StencilRefLessBackAMD
+        // Derivatives in a kernel are refused where they are taken.
+        | M::DerivativeGroupQuadsKHR | M::DerivativeGroupLinearKHR => Some(Feature::ALWAYS),
+        _ => None,
+    }
+}
+
+/// Whether a later pass carries the decoration out, or leaving it out cannot change what the shader does.
+#[rustfmt::skip]
+fn is_understood(decoration: Decoration) -> bool {
+    use Decoration as D;
+    matches!(decoration,
+        D::Block | D::DescriptorSet | D::Binding | D::InputAttachmentIndex | D::SpecId | D::BuiltIn | D::Location
+        | D::Component | D::Index | D::Flat | D::NoPerspective | D::Centroid | D::Sample | D::Invariant | D::Coherent
+        | D::Volatile | D::NonWritable | D::NonReadable | D::NoSignedWrap | D::NoContraction | D::FPFastMathMode
+        | D::FPRoundingMode
+        // Metal indexes resources per invocation, computes at full precision and lets pointers alias.
+        | D::NonUniform | D::Uniform | D::UniformId | D::RelaxedPrecision | D::NoUnsignedWrap | D::Aliased
+        | D::AliasedPointer | D::Restrict | D::RestrictPointer | D::Alignment | D::AlignmentId
+        // For reflection only, or without effect unless the execution mode Xfb is there.
+        | D::UserSemantic | D::UserTypeGOOGLE | D::CounterBuffer | D::GLSLShared | D::GLSLPacked | D::ArrayStride
+        | D::Offset | D::XfbBuffer | D::XfbStride | D::Stream)
+}
+
+/// Checks what the functions use, and notes what it asks of floating-point arithmetic.
+pub fn check_contents(module: &Module, program: &mut Program) -> Result<()> {
+    let exact_modes = [ExecutionMode::SignedZeroInfNanPreserve, ExecutionMode::FPFastMathDefault];
+    program.report.needs_precise_math =
+        module.entry_points.iter().any(|entry| exact_modes.iter().any(|&mode| entry.has_mode(mode)));
+    program.forbids_contraction =
+        module.entry_points.iter().any(|entry| entry.has_mode(ExecutionMode::FPFastMathDefault));
+    let mut checker = Checker {
+        module,
+        program,
+        types: EntitySet::new(),
+        values: EntitySet::new(),
+        pending: Vec::new(),
+        pointees: Vec::new(),
+    };
+    for entry in &module.entry_points {
+        checker
+            .pending
+            .extend(entry.interface.iter().filter(|&&global| module.space(global) == Some(StorageClass::Output)));
+        checker.drain(entry.span)?;
+    }
+    for &function in &module.function_order {
+        let function = &module.functions[function];
+        checker
+            .check_type(function.result)
+            .and_then(|()| checker.check_decorations(function.decorations))
+            .map_err(|error| error.or_at(function.span))?;
+        checker.pending.extend(&function.params);
+        function.body.for_each_control_operand(&mut |operand| checker.pending.push(operand));
+        let mut outcome = checker.drain(function.span);
+        function.body.for_each_inst(&mut |inst| {
+            if outcome.is_ok() {
+                outcome = checker
+                    .check_value(inst)
+                    .and_then(|()| checker.drain(Span::NONE))
+                    .map_err(|error| error.or_at(module[inst].span));
+            }
+        });
+        outcome?;
+    }
+    Ok(())
+}
+
+struct Checker<'a> {
+    module: &'a Module,
+    program: &'a mut Program,
+    types: EntitySet<Type>,
+    values: EntitySet<Value>,
+    /// Worklists, since expressions of constants and chains of pointer types are as long as the input.
+    pending: Vec<Value>,
+    pointees: Vec<Type>,
+}
+
+impl Checker<'_> {
+    #[inline]
+    fn drain(&mut self, span: Span) -> Result<()> {
+        loop {
+            if let Some(value) = self.pending.pop() {
+                if self.values.insert(value) {
+                    self.check_value(value).map_err(|error| error.or_at(self.module[value].span).or_at(span))?;
+                }
+            } else if let Some(pointee) = self.pointees.pop() {
+                self.check_type(pointee).map_err(|error| error.or_at(self.module.types.span(pointee)).or_at(span))?;
+            } else {
+                return Ok(());
+            }
+        }
+    }
+
+    #[inline]
+    fn check_value(&mut self, value: Value) -> Result<()> {
+        let (module, node) = (self.module, self.module[value]);
+        let is_new = |&&arg: &&Value| module[arg].place != Place::Local && !self.values.contains(arg);
+        self.pending.extend(module.args(value).iter().filter(is_new));
+        if matches!(node.op, Op::IsNan | Op::IsInf | Op::GlslNMin | Op::GlslNMax | Op::GlslNClamp) {
+            self.program.report.needs_precise_math = true;
+        }
+        self.check_type(node.ty)?;
+        self.check_decorations(node.decorations)
+    }
+
+    #[inline]
+    fn check_decorations(&mut self, decorations: Decorations) -> Result<()> {
+        const ROUND_TO_NEAREST_EVEN: &[u32] = &[0];
+        for annotation in self.module.annotations(decorations) {
+            match annotation.kind {
+                Decoration::NoContraction | Decoration::FPFastMathMode => {
+                    (self.program.forbids_contraction, self.program.report.needs_precise_math) = (true, true);
+                }
+                Decoration::FPRoundingMode if &annotation.literals[..] != ROUND_TO_NEAREST_EVEN => {
+                    return Err(unsupported!(
+                        Span::NONE,
+                        "FPRoundingMode is not supported: Metal rounds only to nearest even"
+                    ));
+                }
+                kind if is_understood(kind) => {}
+                kind => return Err(unsupported!(Span::NONE, "the decoration {kind} has no equivalent in Metal")),
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn check_type(&mut self, ty: Type) -> Result<()> {
+        if self.types.insert(ty) { self.check_new_type(ty) } else { Ok(()) }
+    }
+
+    fn check_new_type(&mut self, ty: Type) -> Result<()> {
+        let (types, target) = (&self.module.types, self.program.target);
+        let lacking = |what: std::fmt::Arguments| Err(unsupported!(Span::NONE, "Metal has no {what}"));
+        match types[ty] {
+            TypeData::Void | TypeData::Sampler => Ok(()),
+            TypeData::Scalar(Scalar::Int { bits: 64, .. }) => target.require(Feature::INT64),
+            TypeData::Scalar(Scalar::Float { encoding: Some(FPEncoding::BFloat16KHR), .. }) => {
+                target.require(Feature::BFLOAT)
+            }
+            TypeData::Scalar(Scalar::Float { encoding: Some(encoding), .. }) => {
+                lacking(format_args!("floats in the encoding {encoding}"))
+            }
+            TypeData::Scalar(Scalar::Float { bits: 64, .. }) => lacking(format_args!("64-bit floats")),
+            TypeData::Scalar(_) => Ok(()),
+            TypeData::Vector { count: count @ (..2 | 5..), .. } => {
+                lacking(format_args!("vectors of {count} components"))
+            }
+            TypeData::Matrix { .. } if matches!(types.scalar_of(ty), Some(Scalar::Float { encoding: Some(_), .. })) => {
+                lacking(format_args!("matrices of this type"))
+            }
+            TypeData::Vector { element, .. }
+            | TypeData::Matrix { column: element, .. }
+            | TypeData::SampledImage(element) => self.check_type(element),
+            TypeData::Array { element, length, .. } => {
+                if let Length::Spec(length) = length {
+                    self.pending.push(length);
+                }
+                self.check_type(element)
+            }
+            TypeData::Struct(_) => {
+                self.check_decorations(types.as_struct(ty).map_or(Decorations::NONE, |each| each.decorations))?;
+                types.members(ty).iter().try_for_each(|member| {
+                    self.check_type(member.ty).and_then(|()| self.check_decorations(member.decorations))
+                })
+            }
+            TypeData::Pointer(pointer) if pointer.pointee == Type::VOID => {
+                Err(unsupported!(Span::NONE, "untyped pointers and descriptor heaps are not supported for Metal"))
+            }
+            TypeData::Pointer(pointer) if pointer.space == StorageClass::PhysicalStorageBuffer => {
+                self.pointees.push(pointer.pointee);
+                target.require(Feature::PHYSICAL_POINTERS)
+            }
+            TypeData::Pointer(pointer) if address_space(pointer.space).is_some() => self.check_type(pointer.pointee),
+            TypeData::Pointer(pointer) => lacking(format_args!("equivalent of the storage class {}", pointer.space)),
+            TypeData::Image(image) => self.check_image(image),
+            TypeData::Other { declaration, .. } => {
+                Err(unsupported!(Span::NONE, "the type {} is not supported for Metal", self.module[declaration].op))
+            }
+        }
+    }
+
+    fn check_image(&self, image: Image) -> Result<()> {
+        let target = self.program.target;
+        if !matches!(
+            self.module.types.scalar_of(image.texel),
+            Some(Scalar::Int { bits: 16 | 32, .. } | Scalar::Float { bits: 16 | 32, encoding: None })
+        ) {
+            return Err(unsupported!(
+                Span::NONE,
+                "only images of 16-bit and 32-bit components are supported for Metal"
+            ));
+        }
+        match (image.dim, image.arrayed, image.multisampled) {
+            (Dim::Dim2D, true, true) => target.require(Feature::MULTISAMPLED_ARRAYS),
+            (Dim::Buffer, false, false) => target.require(Feature::TEXEL_BUFFERS),
+            (Dim::Dim1D | Dim::Cube, _, false)
+            | (Dim::Dim2D, ..)
+            | (Dim::Dim3D, false, false)
+            | (Dim::SubpassData, false, _) => Ok(()),
+            (dim, ..) => Err(unsupported!(Span::NONE, "Metal has no texture type for this image of dimension {dim}")),
+        }
+    }
+}
+
+/// Metal's name for the memory that a storage class is in.
+pub fn address_space(space: StorageClass) -> Option<&'static str> {
+    use StorageClass as S;
+    match space {
+        S::Function | S::Private | S::Input | S::Output | S::UniformConstant | S::Image => Some("thread"),
+        S::StorageBuffer | S::PhysicalStorageBuffer => Some("device"),
+        S::Uniform | S::PushConstant => Some("constant"),
+        S::Workgroup => Some("threadgroup"),
+        _ => None,
+    }
+}

@@ -1,0 +1,42 @@
+//! Turns a private variable that only an entry point's own function uses into a local variable of that function.
+
+use spivot_ir::spirv::StorageClass;
+use spivot_ir::{EntitySet, Module, Op, Place, Statement, Value};
+
+use crate::{VariableUses, global_uses};
+
+/// The entry points must share no variables. Those for which `stays_global` holds are left alone.
+pub fn localize_private_variables(module: &mut Module, stays_global: impl Fn(Value) -> bool) {
+    let is_candidate = |module: &Module, global: Value| {
+        module[global].op == Op::Variable
+            && module.space(global) == Some(StorageClass::Private)
+            && !stays_global(global)
+    };
+    if !module.globals.iter().any(|&global| is_candidate(module, global)) {
+        return;
+    }
+    let (globals, uses) = (global_uses(module), VariableUses::new(module));
+    let mut moved = EntitySet::new();
+    for index in 0..module.entry_points.len() {
+        let function = module.entry_points[index].function;
+        let (mut callees, mut in_callees) = (EntitySet::new(), EntitySet::new());
+        for (callee, _) in module.callees(function).into_iter().filter(|&(callee, _)| callees.insert(callee)) {
+            in_callees.extend(globals[callee].iter().copied());
+        }
+        let can_move =
+            |&global: &Value| is_candidate(module, global) && uses[global].is_direct() && !in_callees.contains(global);
+        let variables: Vec<Value> = globals[function].iter().copied().filter(can_move).collect();
+        moved.extend(variables.iter().copied());
+        module.entry_points[index].interface.retain(|&global| !moved.contains(global));
+        module.with_body(function, |module, body| {
+            body.statements.splice(0..0, variables.into_iter().map(Statement::Inst));
+            body.for_each_inst(&mut |inst| {
+                if module.pointer_type(inst).is_some() && moved.contains(module.root(inst)) {
+                    module[inst].place = Place::Local;
+                    module[inst].ty = module.types.pointer(StorageClass::Function, module.pointee(inst));
+                }
+            });
+        });
+    }
+    module.globals.retain(|&global| !moved.contains(global));
+}

@@ -1,0 +1,250 @@
+//! What a host needs in order to use a translation. The fields are those of the JSON that `--reflect` writes.
+
+use serde::{Deserialize, Serialize};
+use spivot_ir::spirv::{Decoration, ExecutionModel};
+use spivot_ir::{Module, Scalar};
+
+use crate::Target;
+
+const FORMAT_VERSION: u32 = 1;
+
+/// The interface of a translated module.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Reflection {
+    /// The version of this format. Fields may be added without changing it.
+    pub version: u32,
+    /// The name of the target.
+    pub target: String,
+    /// In the order of the input.
+    pub entry_points: Vec<EntryPoint>,
+    /// Those that the output has. In Metal each is the function constant with its id, unless it has a macro.
+    pub specialization_constants: Vec<SpecializationConstant>,
+    /// For Metal: the shader depends on NaNs, infinities or exact rounding, so compile it without fast math.
+    pub needs_precise_math: bool,
+}
+
+/// One entry point.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct EntryPoint {
+    /// Its name in the input.
+    pub name: String,
+    /// Its name in the output.
+    pub output_name: String,
+    /// Its stage.
+    pub stage: Stage,
+    /// With specialisation constants at their defaults. Absent for a stage without workgroups, and for a size that is
+    /// computed from such constants.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub workgroup_size: Option<[u32; 3]>,
+    /// For each dimension, the id of the specialisation constant that sets it. Absent if none does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub workgroup_size_constants: Option<[Option<u32>; 3]>,
+    /// The resources that it uses, by set and binding.
+    pub resources: Vec<Resource>,
+    /// Buffers that the input did not have, and that the host must fill and bind.
+    pub auxiliary_buffers: Vec<AuxiliaryBuffer>,
+}
+
+/// A pipeline stage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Stage {
+    Vertex,
+    TessellationControl,
+    TessellationEvaluation,
+    Geometry,
+    Fragment,
+    Compute,
+    Task,
+    Mesh,
+    RayGeneration,
+    Intersection,
+    AnyHit,
+    ClosestHit,
+    Miss,
+    Callable,
+}
+
+/// A buffer, an image or a sampler, or an array of them. An array takes consecutive Metal indices.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Resource {
+    /// The name of its variable in the input, or else of its block. It may be empty.
+    pub name: String,
+    /// What it is.
+    pub kind: ResourceKind,
+    /// Its descriptor set in the input. Push constants have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub set: Option<u32>,
+    /// Its binding in the input. Push constants have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub binding: Option<u32>,
+    /// The length of an array, or 1. Absent if the shader does not state it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub count: Option<u32>,
+    /// Its first Metal buffer index.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub buffer: Option<u32>,
+    /// Its first Metal texture index.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub texture: Option<u32>,
+    /// Its first Metal sampler index. A combined image and sampler that is never sampled has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sampler: Option<u32>,
+    /// The type that Metal declares for it, such as `depth2d<float>`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub texture_type: Option<String>,
+}
+
+/// A descriptor type, or push constants.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum ResourceKind {
+    UniformBuffer,
+    StorageBuffer,
+    PushConstants,
+    CombinedImageSampler,
+    SampledImage,
+    StorageImage,
+    UniformTexelBuffer,
+    StorageTexelBuffer,
+    InputAttachment,
+    Sampler,
+    AccelerationStructure,
+    Other,
+}
+
+/// A buffer that the translation added.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct AuxiliaryBuffer {
+    /// What it must hold.
+    pub kind: AuxiliaryKind,
+    /// Its Metal buffer index.
+    pub buffer: u32,
+}
+
+/// What an [`AuxiliaryBuffer`] holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum AuxiliaryKind {
+    /// A `uint` for each Metal buffer index: the size in bytes of the range that is bound there.
+    BufferSizes,
+}
+
+/// A constant that the host can set.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SpecializationConstant {
+    /// Its `SpecId`.
+    pub id: u32,
+    /// Its name in the input. It may be empty.
+    pub name: String,
+    /// `bool`, or a kind and a width such as `i32`, `u16`, `f32` or `bf16`.
+    #[serde(rename = "type")]
+    pub ty: String,
+    /// For Metal, if the length of an array depends on it: the macro to define in place of a function constant.
+    #[serde(rename = "macro", default, skip_serializing_if = "Option::is_none")]
+    pub macro_name: Option<String>,
+}
+
+impl Reflection {
+    /// The JSON that `--reflect` writes. `serde` reads it back.
+    pub fn to_json(&self) -> String {
+        // Nothing in these types can fail to serialise.
+        serde_json::to_string_pretty(self).unwrap_or_default() + "\n"
+    }
+
+    /// What the module says of its entry points, for a backend to complete.
+    pub(crate) fn of_entry_points(module: &Module, target: Target) -> Reflection {
+        let entry_point = |entry: &spivot_ir::EntryPoint| {
+            let defaults =
+                entry.workgroup_size.map(|size| size.map(|extent| module.default_bits(extent)?.try_into().ok()));
+            let ids = entry
+                .workgroup_size
+                .map(|size| size.map(|extent| module.decoration(module[extent].decorations, Decoration::SpecId)));
+            EntryPoint {
+                name: module.str(entry.name).into(),
+                output_name: module.str(entry.name).into(),
+                stage: stage(entry.stage),
+                workgroup_size: defaults.and_then(|[x, y, z]| Some([x?, y?, z?])),
+                workgroup_size_constants: ids.filter(|ids| *ids != [None; 3]),
+                resources: Vec::new(),
+                auxiliary_buffers: Vec::new(),
+            }
+        };
+        Reflection {
+            version: FORMAT_VERSION,
+            target: target.to_string(),
+            entry_points: module.entry_points.iter().map(entry_point).collect(),
+            specialization_constants: Vec::new(),
+            needs_precise_math: false,
+        }
+    }
+}
+
+fn stage(model: ExecutionModel) -> Stage {
+    match model {
+        ExecutionModel::Vertex => Stage::Vertex,
+        ExecutionModel::TessellationControl => Stage::TessellationControl,
+        ExecutionModel::TessellationEvaluation => Stage::TessellationEvaluation,
+        ExecutionModel::Geometry => Stage::Geometry,
+        ExecutionModel::Fragment => Stage::Fragment,
+        ExecutionModel::TaskNV | ExecutionModel::TaskEXT => Stage::Task,
+        ExecutionModel::MeshNV | ExecutionModel::MeshEXT => Stage::Mesh,
+        ExecutionModel::RayGenerationKHR => Stage::RayGeneration,
+        ExecutionModel::IntersectionKHR => Stage::Intersection,
+        ExecutionModel::AnyHitKHR => Stage::AnyHit,
+        ExecutionModel::ClosestHitKHR => Stage::ClosestHit,
+        ExecutionModel::MissKHR => Stage::Miss,
+        ExecutionModel::CallableKHR => Stage::Callable,
+        _ => Stage::Compute,
+    }
+}
+
+impl Resource {
+    pub(crate) fn new(
+        name: String,
+        kind: spivot_passes::ResourceKind,
+        binding: Option<(u32, u32)>,
+        count: Option<u32>,
+    ) -> Resource {
+        use spivot_passes::ResourceKind as Kind;
+        // The public kinds are a promise, and the passes' are not.
+        let kind = match kind {
+            Kind::UniformBuffer => ResourceKind::UniformBuffer,
+            Kind::StorageBuffer => ResourceKind::StorageBuffer,
+            Kind::PushConstants => ResourceKind::PushConstants,
+            Kind::CombinedImageSampler => ResourceKind::CombinedImageSampler,
+            Kind::SampledImage => ResourceKind::SampledImage,
+            Kind::StorageImage => ResourceKind::StorageImage,
+            Kind::UniformTexelBuffer => ResourceKind::UniformTexelBuffer,
+            Kind::StorageTexelBuffer => ResourceKind::StorageTexelBuffer,
+            Kind::InputAttachment => ResourceKind::InputAttachment,
+            Kind::Sampler => ResourceKind::Sampler,
+            Kind::AccelerationStructure => ResourceKind::AccelerationStructure,
+            Kind::Other => ResourceKind::Other,
+        };
+        let (set, binding) = binding.unzip();
+        Resource { name, kind, set, binding, count, buffer: None, texture: None, sampler: None, texture_type: None }
+    }
+}
+
+impl SpecializationConstant {
+    pub(crate) fn new(id: u32, name: String, scalar: Scalar, macro_name: Option<String>) -> SpecializationConstant {
+        let ty = match scalar {
+            Scalar::Bool => "bool".into(),
+            Scalar::Int { bits, signed } => format!("{}{bits}", if signed { "i" } else { "u" }),
+            Scalar::Float { bits: 16, encoding: Some(_) } => "bf16".into(),
+            Scalar::Float { bits, .. } => format!("f{bits}"),
+        };
+        SpecializationConstant { id, name, ty, macro_name }
+    }
+}
