@@ -21,7 +21,17 @@ pub fn split_combined_samplers(module: &mut Module) -> Result<Vec<(Value, Value)
         let params = std::mem::take(&mut module.functions[function].params);
         module.functions[function].params = split_each(module, params, &mut samplers);
     }
-    module.rewrite(|builder, inst| split_inst(builder, inst, &mut samplers))?;
+    // What each `OpImage` gave. It is put in only at the end, since until then an image half stands for both halves.
+    let mut images = Substitution::default();
+    module.rewrite(|builder, inst| {
+        let extracted = Some(inst)
+            .filter(|&inst| builder[inst].op == Op::Image)
+            .and_then(|inst| halves(builder, builder.args(inst)[0], &samplers));
+        let Some((image, _)) = extracted else { return split_inst(builder, inst, &mut samplers) };
+        images.insert(inst, images.get(image).unwrap_or(image));
+        Ok(Rewrite::Remove)
+    })?;
+    images.apply_to_functions(module);
     Ok(pairs)
 }
 
@@ -76,7 +86,6 @@ fn halves(module: &Module, operand: Value, samplers: &Substitution) -> Option<(V
 fn split_inst(builder: &mut Builder, inst: Value, samplers: &mut Substitution) -> Result<Rewrite> {
     let (op, first) = (builder[inst].op, builder.args(inst).first().copied());
     match (op, first.and_then(|first| halves(builder, first, samplers))) {
-        (Op::Image, Some((image, _))) => return Ok(Rewrite::Replace(image)),
         (Op::Load | Op::AccessChain | Op::InBoundsAccessChain | Op::CompositeExtract, Some((_, source))) => {
             if let Some(sampler) = split(builder, inst, samplers) {
                 builder.args_mut(sampler)[0] = source;

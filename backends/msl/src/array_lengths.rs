@@ -5,8 +5,8 @@
 
 use spivot_ir::spirv::StorageClass;
 use spivot_ir::{
-    Builder, Length, Module, Op, Place, Result, Rewrite, Span, Stride, Substitution, Type, TypeData, Value, invalid,
-    unsupported,
+    Builder, Length, Member, Module, Op, Place, Result, Rewrite, Span, Stride, Struct, Substitution, Type, TypeData,
+    Value, invalid, unsupported,
 };
 use spivot_passes::descriptor_count;
 
@@ -80,6 +80,17 @@ fn add_index_params(module: &mut Module) -> Substitution {
     index_params
 }
 
+fn add_table(builder: &mut Builder) -> Value {
+    let sizes =
+        builder.types.intern(TypeData::Array { element: Type::U32, length: Length::Runtime, stride: Stride::Bytes(4) });
+    let members = vec![Member { offset: Some(0), ..Member::new(builder.symbol("bytes"), sizes) }];
+    let definition = Struct { name: builder.symbol("BufferSizes"), members, ..Struct::default() };
+    let block = builder.intern_struct(definition);
+    let table = builder.add_global("buffer_sizes", StorageClass::Uniform, block, None);
+    builder[table].span = builder.span;
+    table
+}
+
 struct Lowering<'a> {
     program: &'a Program,
     index_params: &'a Substitution,
@@ -133,18 +144,9 @@ impl Lowering<'_> {
         else {
             return Err(invalid!(Span::NONE, "a runtime array needs an offset and a stride"));
         };
-        let table = *self.table.get_or_insert_with(|| {
-            let sizes = builder.types.intern(TypeData::Array {
-                element: Type::U32,
-                length: Length::Runtime,
-                stride: Stride::Bytes(4),
-            });
-            let table = builder.add_global("buffer_sizes", StorageClass::Uniform, sizes, None);
-            builder[table].span = builder.span;
-            table
-        });
-        let index = self.buffer_index(builder, block)?;
-        let entry = builder.access(table, &[index]);
+        let table = *self.table.get_or_insert_with(|| add_table(builder));
+        let path = [builder.u32(0), self.buffer_index(builder, block)?];
+        let entry = builder.access(table, &path);
         let (mut bytes, has_header) = (builder.load(entry), offset != 0);
         let (offset, stride) = (builder.u32(offset), builder.u32(stride));
         if has_header {

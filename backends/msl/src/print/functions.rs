@@ -2,7 +2,7 @@
 
 use spivot_backend_text::{Name, sanitize};
 use spivot_ir::spirv::StorageClass;
-use spivot_ir::{FunctionId, Module, Place, Type, TypeData, Value};
+use spivot_ir::{FunctionId, Module, Place, TypeData, Value};
 
 use super::Printer;
 use super::places::is_named_place;
@@ -72,8 +72,6 @@ pub fn reference_type(printer: &mut Printer, pointer: Value, is_entry_point: boo
             printer.out.push('&');
         }
         (_, StorageClass::UniformConstant, _) => value_type(printer, pointee),
-        // The table of buffer sizes.
-        (_, StorageClass::Uniform, TypeData::Array { element: Type::U32, .. }) => printer.text("constant uint*"),
         (role, ..) => {
             let is_const =
                 matches!(role, Some(Role::Resource { is_const: true, .. })) && space == StorageClass::StorageBuffer;
