@@ -33,6 +33,12 @@ fn tidy(builder: &mut Builder, inst: Value) -> Option<Value> {
             Some(builder.copy_literals(inst).iter().fold(whole, |value, &index| builder.extract(value, index)))
         }
         (Op::GlslModf | Op::GlslFrexp, &[number, pointer]) => Some(store_second_result(builder, inst, number, pointer)),
+        (Op::Select, &[truth, yes, no])
+            if node.ty == Type::BOOL && [yes, no].map(|arm| builder.constant_bits(arm)) == [Some(1), Some(0)] =>
+        {
+            Some(truth)
+        }
+        (Op::LogicalNotEqual, &[truth, other]) if builder.constant_bits(other) == Some(0) => Some(truth),
         (Op::CompositeInsert, &[part, whole]) => Some(insert(builder, whole, &builder.copy_literals(inst), part)),
         (Op::VectorInsertDynamic, &[whole, part, index]) => {
             Some(insert_through_variable(builder, whole, &[index], part))

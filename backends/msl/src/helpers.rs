@@ -18,6 +18,7 @@ bitflags::bitflags! {
         const LANE_COUNT = 1 << 12;
         const FIRST_LANE = 1 << 13;
         const LAST_LANE = 1 << 14;
+        const TEXEL_EXTREME = 1 << 15;
     }
 }
 
@@ -113,6 +114,22 @@ static T spv_texel_compare_exchange(Texture image, T expected, T desired, Addres
     while (!image.atomic_compare_exchange_weak(address..., &found, vec<T, 4>(desired)) && found.x == expected) {
     }
     return found.x;
+}
+",
+    ),
+    (
+        Helpers::TEXEL_EXTREME,
+        "// An atomic minimum or maximum that compares with another sign than the image has.
+template <typename Compared, typename Texture, typename T, typename... Address>
+static T spv_texel_extreme(Texture image, bool is_max, T value, Address... address) {
+    vec<T, 4> found = image.atomic_load(address...);
+    while (true) {
+        T old = found.x;
+        T wanted = T(is_max ? max(Compared(old), Compared(value)) : min(Compared(old), Compared(value)));
+        if (image.atomic_compare_exchange_weak(address..., &found, vec<T, 4>(wanted))) {
+            return old;
+        }
+    }
 }
 ",
     ),

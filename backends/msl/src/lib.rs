@@ -5,6 +5,7 @@
 mod array_lengths;
 mod buffer_arrays;
 mod coherence;
+mod cooperative;
 mod discard;
 mod helpers;
 mod interface;
@@ -41,6 +42,7 @@ pub fn write(steps: &mut Steps, options: Options, warnings: &mut Vec<Warning>) -
     let target = options.target;
     support::check_entry_points(&steps.module, target)?;
     steps.run("separate-entry-points", passes::separate_entry_points)?;
+    steps.run("emulate-cooperative-matrices", |module| cooperative::emulate(module, warnings))?;
 
     // Simplify. This also takes images out of temporaries, which the passes on images need.
     steps.run("tidy-values", passes::tidy_values)?;

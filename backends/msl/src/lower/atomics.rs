@@ -151,19 +151,26 @@ impl Lowering<'_> {
             return Err(unsupported!(Span::NONE, "a pointer to a texel must be used directly"));
         };
         let ty = builder.pointee(atomic.pointer);
-        if !matches!(ty, Type::I32 | Type::U32) || atomic.signed.is_some_and(|signed| signed != (ty == Type::I32)) {
-            return Err(unsupported!(
-                Span::NONE,
-                "Metal's atomics on images are on 32-bit integers, with the sign of the image"
-            ));
+        if !matches!(ty, Type::I32 | Type::U32) {
+            return Err(unsupported!(Span::NONE, "Metal's atomics on images are on 32-bit integers"));
         }
         let (image, texel) = (builder.load(variable), builder.types.vector(ty, 4));
         let operands: SmallVec<[Value; 2]> =
             atomic.operands.iter().map(|&operand| convert(builder, ty, operand)).collect();
-        if let &[expected, desired] = &operands[..] {
-            self.helper(Helpers::TEXEL_COMPARE_EXCHANGE);
-            let mut call = Call::function("spv_texel_compare_exchange");
-            [image, expected, desired].into_iter().for_each(|arg| call.arg(arg));
+        let emulation = match (&operands[..], atomic.signed.filter(|&signed| signed != (ty == Type::I32))) {
+            (&[expected, desired], _) => {
+                Some((Helpers::TEXEL_COMPARE_EXCHANGE, "spv_texel_compare_exchange", [expected, desired]))
+            }
+            (&[value], Some(signed)) => {
+                let name = if signed { "spv_texel_extreme<int>" } else { "spv_texel_extreme<uint>" };
+                Some((Helpers::TEXEL_EXTREME, name, [builder.bool(atomic.name == "fetch_max"), value]))
+            }
+            _ => None,
+        };
+        if let Some((helper, name, args)) = emulation {
+            self.helper(helper);
+            let mut call = Call::function(name);
+            [image].into_iter().chain(args).for_each(|arg| call.arg(arg));
             call.texel_address(builder, image, coordinate);
             return Ok(call.finish(builder, ACCESS, ty));
         }

@@ -49,7 +49,7 @@ impl Lowering<'_> {
             Some(stride) => {
                 let (step, stride) = (convert(builder, long, args[1]), builder.constant(long, stride.into()));
                 let bytes = builder.apply(Op::IMul, &[step, stride]);
-                pure(builder, &format!("reinterpret_cast<$T>(({space} char*)@0 + $1)"), base_type, &[base, bytes])
+                pure(builder, &format!("reinterpret_cast<$T>(({space} char*)@0 + #1)"), base_type, &[base, bytes])
             }
         };
         if args.len() == 2 && base_type == ty {
