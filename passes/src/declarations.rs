@@ -1,7 +1,7 @@
 //! Moves each local variable to where a person would declare it: as late and as deep as its uses allow, and
 //! initialised by its first store.
 
-use spivot_ir::{ConstructKind, EntityRef, Module, Op, Region, Statement, Value};
+use spivot_ir::{ConstructKind, EntityRef, Loop, Module, Op, Region, Statement, Type, Value};
 
 use crate::VariableUses;
 
@@ -58,6 +58,20 @@ impl Site {
 
 fn is_whole_store(module: &Module, inst: Value, variable: Value) -> bool {
     module[inst].op == Op::Store && module.args(inst)[0] == variable && module.literals(inst).is_empty()
+}
+
+/// Of the variables that are declared just before a loop, the integer that it steps goes last, to become part of a `for`.
+fn declare_counter_last(module: &Module, before: &mut [Statement], cycle: &Loop) {
+    let declares = |statement: &Statement| statement.as_inst().is_some_and(|inst| module[inst].op == Op::Variable);
+    let first = before.iter().rposition(|statement| !declares(statement)).map_or(0, |other| other + 1);
+    let stores =
+        cycle.continuing.statements.iter().filter_map(Statement::as_inst).filter(|&inst| module[inst].op == Op::Store);
+    let counter = stores
+        .map(|store| module.args(store)[0])
+        .find(|&target| matches!(module.pointee(target), Type::I32 | Type::U32));
+    if let Some(position) = before[first..].iter().position(|statement| statement.as_inst() == counter) {
+        before[first + position..].rotate_left(1);
+    }
 }
 
 impl Sinker {
@@ -120,6 +134,9 @@ impl Sinker {
                 }
             };
             region.statements.extend(self.arriving[depth].drain(..).map(Statement::Inst));
+            if let Some(ConstructKind::Loop(cycle)) = statement.as_construct().map(|construct| &construct.kind) {
+                declare_counter_last(module, &mut region.statements, cycle);
+            }
             region.statements.extend(is_kept.then_some(statement));
         }
     }

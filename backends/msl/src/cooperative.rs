@@ -7,11 +7,12 @@ use smallvec::SmallVec;
 use spivot_ir::spirv::{Class, EnumKind, MemoryAccess, MemorySemantics, Scope};
 use spivot_ir::{
     Builder, Contents, Effects, EntityRef, Member, MemoryOperands, Module, Op, Place, Pointer, Result, Rewrite, Scalar,
-    SecondaryMap, Span, Struct, Substitution, Type, TypeData, Value, Warning, invalid, unsupported,
+    SecondaryMap, Span, Struct, Substitution, Type, TypeData, Value, invalid, unsupported,
 };
 use spivot_passes::with_sign;
 
 use crate::lower::convert;
+use crate::report::Report;
 use crate::support::address_space;
 
 const MAX_COMPONENTS: u32 = 4096;
@@ -44,10 +45,12 @@ impl Matrix {
 }
 
 /// Matrices of another scope, or of a specialised size, are left for `check_contents` to refuse.
-pub fn emulate(module: &mut Module, warnings: &mut Vec<Warning>) -> Result<()> {
+pub fn emulate(module: &mut Module, report: &mut Report) -> Result<()> {
     let Some(first) = module.types.all().find(|&ty| Matrix::of(module, ty).is_some()) else { return Ok(()) };
-    let message = "cooperative matrices are emulated: each invocation computes all of each matrix";
-    warnings.push(Warning { span: module.types.span(first), message: message.into() });
+    report.warn(
+        module.types.span(first),
+        "cooperative matrices are emulated: each invocation computes all of each matrix",
+    );
     // The operations first, while types still tell the shapes. The arrays that they make have no matrices in them.
     let mut types = SecondaryMap::new();
     let constants = replace_constants(module, &mut types);

@@ -21,7 +21,7 @@ mod target;
 mod textures;
 mod workgroup;
 
-use spivot_ir::{Result, Warning};
+use spivot_ir::Result;
 use spivot_passes::{self as passes, ExitRules, Overflow, Steps};
 
 use layout::Layouts;
@@ -38,11 +38,12 @@ pub struct Options {
 }
 
 /// The Metal source for every entry point of the module, and what a host must know to use it.
-pub fn write(steps: &mut Steps, options: Options, warnings: &mut Vec<Warning>) -> Result<(String, Report)> {
+pub fn write(steps: &mut Steps, options: Options) -> Result<(String, Report)> {
     let target = options.target;
+    let mut program = Program::new(&steps.module, target);
     support::check_entry_points(&steps.module, target)?;
     steps.run("separate-entry-points", passes::separate_entry_points)?;
-    steps.run("emulate-cooperative-matrices", |module| cooperative::emulate(module, warnings))?;
+    steps.run("emulate-cooperative-matrices", |module| cooperative::emulate(module, &mut program.report))?;
 
     // Simplify. This also takes images out of temporaries, which the passes on images need.
     steps.run("tidy-values", passes::tidy_values)?;
@@ -51,7 +52,7 @@ pub fn write(steps: &mut Steps, options: Options, warnings: &mut Vec<Warning>) -
     let combined = steps.run("split-combined-samplers", passes::split_combined_samplers)?;
     // Before anything is refused or given an index, so that what has no effect costs neither.
     steps.apply("remove-dead-code", passes::remove_dead_code)?;
-    let mut program = Program::new(&steps.module, target);
+
     support::check_contents(&steps.module, &mut program)?;
     steps.apply("tidy-control", passes::tidy_control)?;
     steps.apply("mark-counters", passes::mark_safe_counter_steps)?;
@@ -79,7 +80,7 @@ pub fn write(steps: &mut Steps, options: Options, warnings: &mut Vec<Warning>) -
     steps.run("expand-buffer-arrays", |module| buffer_arrays::expand(module, &mut program))?;
 
     // Lowering asks for built-ins, so the stage interface is settled after it.
-    steps.run("lower-operations", |module| lower::lower_operations(module, &mut program, &layouts, warnings))?;
+    steps.run("lower-operations", |module| lower::lower_operations(module, &mut program, &layouts))?;
     steps.run("flatten-interface", |module| interface::flatten(module, &mut program))?;
     steps.apply("localize-variables", |module| {
         passes::localize_private_variables(module, |global| program.has_role(global))

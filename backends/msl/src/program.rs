@@ -41,7 +41,7 @@ pub struct Program {
     pub bound: Vec<Vec<Value>>,
     pub helpers: Helpers,
     pub forbids_contraction: bool,
-    /// Every texture that is both read and written is declared coherent.
+    /// Every storage texture is declared coherent.
     pub has_coherent_textures: bool,
     pub report: Report,
 }

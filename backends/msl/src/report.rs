@@ -1,6 +1,6 @@
 //! What a host must know in order to use the Metal that was written.
 
-use spivot_ir::Scalar;
+use spivot_ir::{Scalar, Span, Warning};
 use spivot_passes::ResourceKind;
 
 #[derive(Clone, Debug, Default)]
@@ -10,6 +10,16 @@ pub struct Report {
     pub constants: Vec<ConstantReport>,
     /// The shader depends on NaNs, infinities or exact rounding, so fast math must be off.
     pub needs_precise_math: bool,
+    pub warnings: Vec<Warning>,
+}
+
+impl Report {
+    /// Only the first warning with this message is kept.
+    pub(crate) fn warn(&mut self, span: Span, message: &str) {
+        if self.warnings.iter().all(|warning| warning.message != message) {
+            self.warnings.push(Warning { span, message: message.into() });
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default)]

@@ -5,7 +5,7 @@
 //! called with textures of different types is copied for each.
 
 use rustc_hash::FxHashMap;
-use spivot_ir::spirv::{Class, Decoration, Dim, StorageClass};
+use spivot_ir::spirv::{Class, Decoration, Dim, ImageOperands, StorageClass};
 use spivot_ir::{
     Contents, EntitySet, FunctionId, Image, Module, Op, Pointer, Result, SecondaryMap, Span, Substitution, Type,
     TypeData, Value, unsupported,
@@ -21,6 +21,7 @@ bitflags::bitflags! {
         const DEPTH = 1;
         const READ = 1 << 1;
         const WRITE = 1 << 2;
+        const COHERENCE = 1 << 3;
     }
 }
 
@@ -40,9 +41,16 @@ pub fn specialise(module: &mut Module, program: &mut Program) -> Result<()> {
         if let Some(image) = image_in(module, module[variable].ty) {
             let node = module[variable];
             let image = settle(module, variable, image, needs[variable]).map_err(|error| error.or_at(node.span))?;
-            let is_coherent = module.has(node.decorations, Decoration::Coherent)
-                || module.has(node.decorations, Decoration::Volatile);
-            program.has_coherent_textures |= is_coherent && program.target.has(Feature::COHERENT_QUALIFIER);
+            let is_decorated =
+                [Decoration::Coherent, Decoration::Volatile].iter().any(|&each| module.has(node.decorations, each));
+            if is_decorated || needs[variable].contains(Needs::COHERENCE) {
+                match program.target.require(Feature::COHERENT_QUALIFIER) {
+                    Ok(()) => program.has_coherent_textures = true,
+                    Err(reason) => program
+                        .report
+                        .warn(node.span, &format!("this image is coherent only within a threadgroup: {reason}")),
+                }
+            }
             module[variable].ty = with_image(module, node.ty, image);
         }
     }
@@ -97,6 +105,9 @@ fn find_needs(module: &Module) -> Result<SecondaryMap<Value, Needs>> {
         } else if let Some(access) =
             Some(inst).filter(|_| op.class() == Class::Image).and_then(|inst| module.as_image_access(inst))
         {
+            if access.mask.intersects(ImageOperands::NonPrivateTexel | ImageOperands::VolatileTexel) {
+                needs[origin(access.image)] |= Needs::COHERENCE;
+            }
             needs[origin(access.image)].insert(match op {
                 Op::ImageWrite => Needs::WRITE,
                 _ if access.depth_reference.is_some() => Needs::DEPTH,

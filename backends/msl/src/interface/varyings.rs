@@ -27,6 +27,7 @@ pub struct Leaf {
     index: u32,
     pub is_flat: bool,
     is_linear: bool,
+    is_invariant: bool,
     pub sampling: Sampling,
 }
 
@@ -45,6 +46,7 @@ impl Leaf {
                 (Decoration::Index, &[index]) => self.index = index,
                 (Decoration::Flat, _) => self.is_flat = true,
                 (Decoration::NoPerspective, _) => self.is_linear = true,
+                (Decoration::Invariant, _) => self.is_invariant = true,
                 (Decoration::Centroid, _) => self.sampling = Sampling::Centroid,
                 (Decoration::Sample, _) => self.sampling = Sampling::Sample,
                 _ => {}
@@ -97,6 +99,7 @@ fn leaves(module: &Module, variables: &[Value]) -> Result<Vec<Leaf>> {
             index: 0,
             is_flat: false,
             is_linear: false,
+            is_invariant: false,
             sampling,
         };
         collect(module, root, node.decorations, &mut None, &mut found).map_err(|error| error.or_at(node.span))?;
@@ -267,6 +270,9 @@ impl Stage<'_> {
                 0 => format!("color({location})"),
                 _ => format!("color({location}), index({index})"),
             };
+            if group[0].is_invariant && !is_color {
+                self.program.report.warn(span, "Metal can make only the position invariant, not this output");
+            }
             let field = self.field(builder, group, Group::Output, attributes, is_color)?;
             for leaf in group.iter().filter(|leaf| leaf.variable != field) {
                 copy_out(builder, leaf, field);

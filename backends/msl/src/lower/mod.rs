@@ -15,7 +15,7 @@ mod subgroups;
 use spivot_backend_text::has_operator;
 use spivot_ir::spirv::{BuiltIn, Class, ExecutionModel};
 use spivot_ir::{
-    Builder, Effects, EntitySet, Error, Module, Op, Result, Rewrite, Scalar, Span, Substitution, Type, Value, Warning,
+    Builder, Effects, EntitySet, Error, Module, Op, Result, Rewrite, Scalar, Span, Substitution, Type, Value,
     unsupported,
 };
 
@@ -26,6 +26,7 @@ use crate::helpers::Helpers;
 use crate::interface::built_in_variable;
 use crate::layout::Layouts;
 use crate::program::{Program, functions_of};
+use crate::report::Report;
 use crate::target::{Feature, Target};
 
 /// The lowering of one entry point's functions.
@@ -34,25 +35,20 @@ struct Lowering<'a> {
     stage: ExecutionModel,
     helpers: &'a mut Helpers,
     layouts: &'a Layouts,
-    warnings: &'a mut Vec<Warning>,
+    report: &'a mut Report,
     built_ins: Vec<(BuiltIn, Value)>,
     used_results: EntitySet<Value>,
 }
 
-pub fn lower_operations(
-    module: &mut Module,
-    program: &mut Program,
-    layouts: &Layouts,
-    warnings: &mut Vec<Warning>,
-) -> Result<()> {
+pub fn lower_operations(module: &mut Module, program: &mut Program, layouts: &Layouts) -> Result<()> {
     barriers::merge_adjacent(module);
-    let (target, helpers) = (program.target, &mut program.helpers);
+    let (target, helpers, report) = (program.target, &mut program.helpers, &mut program.report);
     let mut lowering = Lowering {
         target,
         stage: ExecutionModel::GLCompute,
         helpers,
         layouts,
-        warnings,
+        report,
         built_ins: Vec::new(),
         used_results: atomics::used_results(module),
     };
@@ -207,10 +203,7 @@ impl Lowering<'_> {
         if !set.starts_with("NonSemantic.") {
             return Err(unsupported!(Span::NONE, "the extended instruction set {set} is not supported for Metal"));
         }
-        let message = format!("{set} is left out of Metal");
-        if !self.warnings.iter().any(|warning| warning.message == message) {
-            self.warnings.push(Warning { span: builder.span, message });
-        }
+        self.report.warn(builder.span, &format!("{set} is left out of Metal"));
         Ok(Rewrite::Remove)
     }
 }

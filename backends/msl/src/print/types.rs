@@ -28,7 +28,7 @@ pub fn scalar_name(scalar: Scalar) -> &'static str {
     }
 }
 
-/// `is_coherent` asks that a texture that is read and written be coherent across the device.
+/// `is_coherent` asks that a storage texture be coherent across the device.
 pub fn texture_type_name(module: &Module, image: Image, is_coherent: bool) -> String {
     let shape = match image.dim {
         Dim::Dim1D if image.depth != 1 => "1d",
