@@ -1,0 +1,112 @@
+//! Translates each file in `shaders/` and compares the results with the files in `expected/`.
+//!
+//! To accept new results, run `UPDATE_EXPECTED=1 cargo test --test snapshots`, read the diff, and run
+//! `.ci/judge-expected`.
+//!
+//! A shader's first line is `; snapshot:` and then any of these words:
+//!
+//! | Word | Effect |
+//! |---|---|
+//! | a target | `shaders/T/N.spvasm` gives `expected/T/N.TARGET.metal` or `.spvasm`, or `.refused` with the message |
+//! | `reflect` | also `expected/T/N.TARGET.json` |
+//! | `keep-bindings` | as `--bindings keep` |
+//! | `run` | `.ci/judge-expected` runs the Metal kernel and compares its results with the shader's |
+//!
+//! Warnings go to `expected/T/N.TARGET.warnings`.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use libtest_mimic::{Arguments, Failed, Trial};
+use pretty_assertions::StrComparison;
+use spivot::{Bindings, Input, Options, Target, translate};
+
+/// The contents of files, by their path.
+type Files = BTreeMap<PathBuf, String>;
+
+fn main() {
+    // An expected file without a shader gets a trial too, which fails.
+    let mut cases: BTreeMap<String, Vec<PathBuf>> = BTreeMap::new();
+    for shader in files_under("shaders".as_ref()) {
+        cases.entry(case_name(&shader)).or_default();
+    }
+    for expected in files_under("expected".as_ref()) {
+        cases.entry(case_name(&expected)).or_default().push(expected);
+    }
+    let trials = cases.into_iter().map(|(name, expected)| Trial::test(name.clone(), move || check(&name, &expected)));
+    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit();
+}
+
+fn files_under(path: &Path) -> Vec<PathBuf> {
+    match fs::read_dir(path) {
+        Ok(entries) => entries.flat_map(|entry| files_under(&entry.unwrap().path())).collect(),
+        Err(_) => path.is_file().then(|| path.into()).into_iter().collect(),
+    }
+}
+
+/// `T/N` for `shaders/T/N.spvasm` and for `expected/T/N.msl3.2.metal`.
+fn case_name(path: &Path) -> String {
+    let parts: Vec<&str> = path.iter().skip(1).map(|part| part.to_str().unwrap().split('.').next().unwrap()).collect();
+    parts.join("/")
+}
+
+fn check(name: &str, expected: &[PathBuf]) -> Result<(), Failed> {
+    let shader = format!("shaders/{name}.spvasm");
+    let found = if Path::new(&shader).exists() { results(name, &shader)? } else { Files::new() };
+    let is_update = std::env::var_os("UPDATE_EXPECTED").is_some_and(|value| value == "1");
+    let mut faults = String::new();
+    for stale in expected.iter().filter(|&path| !found.contains_key(path)) {
+        if is_update {
+            fs::remove_file(stale)?;
+        }
+        faults += &format!("{} is no longer produced\n", stale.display());
+    }
+    for (path, text) in &found {
+        let old = fs::read_to_string(path).unwrap_or_default();
+        if old != *text {
+            if is_update {
+                fs::create_dir_all(path.parent().unwrap())?;
+                fs::write(path, text)?;
+            }
+            faults += &format!("{} differs\n{}", path.display(), StrComparison::new(&old, text));
+        }
+    }
+    if is_update || faults.is_empty() {
+        return Ok(());
+    }
+    Err((faults + "If this is right: UPDATE_EXPECTED=1 cargo test --test snapshots").into())
+}
+
+fn results(name: &str, shader: &str) -> Result<Files, Failed> {
+    let source = fs::read_to_string(shader)?;
+    let header = source.lines().next().and_then(|line| line.strip_prefix("; snapshot:"));
+    let (flags, targets): (Vec<&str>, Vec<&str>) = (header.unwrap_or_default().split_whitespace())
+        .partition(|word| ["reflect", "keep-bindings", "run"].contains(word));
+    if targets.is_empty() {
+        return Err(format!("{shader} must start with a line such as `; snapshot: msl3.2`").into());
+    }
+    let mut files = Files::new();
+    for target in targets {
+        let mut options = Options::new(target.parse::<Target>()?);
+        options.assembly = true;
+        if flags.contains(&"keep-bindings") {
+            options.bindings = Bindings::Keep;
+        }
+        let mut add = |extension, text| files.insert(format!("expected/{name}.{target}.{extension}").into(), text);
+        match translate(Input::from(&*source).named(shader), &options) {
+            Err(error) => _ = add("refused", format!("{error}\n")),
+            Ok(translation) => {
+                let extension = if target.starts_with("msl") { "metal" } else { "spvasm" };
+                add(extension, translation.output.as_text().unwrap().into());
+                if flags.contains(&"reflect") {
+                    add("json", translation.reflection.to_json());
+                }
+                if !translation.warnings.is_empty() {
+                    add("warnings", translation.warnings.iter().map(|warning| format!("{warning}\n")).collect());
+                }
+            }
+        }
+    }
+    Ok(files)
+}
