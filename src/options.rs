@@ -12,6 +12,8 @@ pub struct Options {
     pub entry: Option<String>,
     /// For a SPIR-V target: write assembly text instead of a binary.
     pub assembly: bool,
+    /// For a SPIR-V target: rewrite variable pointers as indices, for devices that lack the feature.
+    pub without_variable_pointers: bool,
     /// For Metal: how resources get their indices.
     pub bindings: Bindings,
     /// For Metal: the buffer index of the table of buffer sizes, which gives the lengths of runtime arrays. 25 by
@@ -29,6 +31,7 @@ impl Options {
             target,
             entry: None,
             assembly: false,
+            without_variable_pointers: false,
             bindings: Bindings::Packed,
             buffer_sizes_index: 25,
             dump_ir: None,

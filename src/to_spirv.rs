@@ -3,7 +3,7 @@
 use spivot_backend_spirv::{Environment, disassemble};
 use spivot_ir::spirv::Decoration;
 use spivot_ir::{Module, Result, Value};
-use spivot_passes::{Steps, descriptor_count, global_uses, resource_kind, resource_name};
+use spivot_passes::{Steps, descriptor_count, global_uses, lower_variable_pointers, resource_kind, resource_name};
 
 use crate::reflection::{Resource, SpecializationConstant};
 use crate::target::Family;
@@ -18,6 +18,9 @@ pub fn write(steps: &mut Steps, options: &Options) -> Result<(Output, Reflection
         (_, (1, 3)) => Environment::Vulkan1_3,
         _ => Environment::Vulkan1_4,
     };
+    if options.without_variable_pointers {
+        steps.run("lower-variable-pointers", lower_variable_pointers)?;
+    }
     let reflection = reflect(&steps.module, options);
     let words = spivot_backend_spirv::write(steps, environment)?;
     Ok((if options.assembly { Output::Text(disassemble(&words)?) } else { Output::Spirv(words) }, reflection))

@@ -26,6 +26,9 @@ pub struct Arguments {
     /// Translate only this entry point [default: all of them]
     #[arg(long, value_name = "NAME")]
     entry: Option<String>,
+    /// Write SPIR-V for devices that lack this feature
+    #[arg(long, value_enum, value_name = "FEATURE", value_delimiter = ',')]
+    without: Vec<Feature>,
     /// How Metal's buffer, texture and sampler indices are chosen
     #[arg(long, value_enum, default_value_t, value_name = "MODE")]
     bindings: BindingMode,
@@ -50,6 +53,12 @@ enum BindingMode {
     Keep,
 }
 
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Feature {
+    /// Both VariablePointers capabilities
+    VariablePointers,
+}
+
 /// An output's extension, and the target that it picks.
 const DEFAULT_TARGETS: [(&str, &str); 4] =
     [("metal", "msl3.2"), ("msl", "msl3.2"), ("spv", "vulkan1.3"), ("spvasm", "vulkan1.3")];
@@ -71,6 +80,7 @@ impl Arguments {
         options.dump_ir.clone_from(&self.dump_ir);
         options.assembly = self.output.is_none() || self.has_extension("spvasm");
         options.buffer_sizes_index = self.buffer_sizes_index.unwrap_or(options.buffer_sizes_index);
+        options.without_variable_pointers = self.without.contains(&Feature::VariablePointers);
         options.bindings = match self.bindings {
             BindingMode::Packed => Bindings::Packed,
             BindingMode::Keep => Bindings::Keep,
