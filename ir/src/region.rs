@@ -264,9 +264,10 @@ impl Region {
 
     /// Visits every operand that belongs to a construct or a terminator, not to an instruction.
     pub fn for_each_control_operand(&self, visit: &mut impl FnMut(Value)) {
-        self.for_each_region(&mut |region| {
-            let of_constructs = region.constructs().flat_map(Construct::operands);
-            of_constructs.chain(region.end.operands()).for_each(|&operand| visit(operand));
-        });
+        for construct in self.constructs() {
+            construct.operands().for_each(|&operand| visit(operand));
+            construct.regions().for_each(|region| region.for_each_control_operand(visit));
+        }
+        self.end.operands().iter().for_each(|&operand| visit(operand));
     }
 }

@@ -141,6 +141,7 @@ fn rewrite_region(
 ) -> Result<()> {
     // The builder's list is a stack: this region's statements gather on top of those of the regions around it.
     let start = builder.statements.len();
+    builder.statements.reserve(region.statements.len());
     for mut statement in region.statements.drain(..) {
         match &mut statement {
             Statement::Inst(inst) => rewrite_inst(builder, *inst, substitution, visit)?,

@@ -1,10 +1,11 @@
 //! Which module-scope variables each function needs.
 
-use spivot_ir::{FunctionId, Module, Place, SecondaryMap, Value};
+use spivot_ir::{FunctionId, Module, Op, Place, SecondaryMap, Value};
 
 /// For each function, the variables that it or its callees use, in the order of `Module::globals`.
 pub fn global_uses(module: &Module) -> SecondaryMap<FunctionId, Vec<Value>> {
     let mut rank: SecondaryMap<Value, u32> = SecondaryMap::new();
+    rank.resize(module.value_count());
     for (index, &global) in module.globals.iter().enumerate() {
         rank[global] = index as u32;
     }
@@ -29,7 +30,7 @@ pub fn global_uses(module: &Module) -> SecondaryMap<FunctionId, Vec<Value>> {
                     .for_each(|&initial| add(initial));
                 add(value);
             }
-            Place::Constant => callees.extend(module.as_function(value)),
+            Place::Constant if module[value].op == Op::FunctionRef => callees.extend(module.as_function(value)),
             _ => {}
         };
         let body = &module.functions[function].body;

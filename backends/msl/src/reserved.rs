@@ -1,6 +1,10 @@
 //! The names that the output cannot use. `sanitize` has already ruled out those that start with an underscore.
 
-/// Keywords of C++ and Metal, type names and macros: nothing can have these names. Sorted.
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
+/// Keywords of C++ and Metal, type names and macros: nothing can have these names.
 #[rustfmt::skip]
 const WORDS: &[&str] = &[
     "INFINITY", "MAXBFLOAT", "MAXFLOAT", "MAXHALF", "NAN", "NULL", "UCHAR_MAX", "UINT_MAX", "ULONG_MAX", "USHRT_MAX",
@@ -17,7 +21,7 @@ const WORDS: &[&str] = &[
     "unsigned", "using", "vertex", "virtual", "void", "volatile", "wchar_t", "while", "xor", "xor_eq",
 ];
 
-/// What `using namespace metal` brings in, and what the output declares: only a member can have these names. Sorted.
+/// What `using namespace metal` brings in, and what the output declares: only a member can have these names.
 #[rustfmt::skip]
 const LIBRARY: &[&str] = &[
     "MTLQuadTessellationFactorsHalf", "MTLTriangleTessellationFactorsHalf", "abs", "absdiff", "access", "acos", "acosh",
@@ -62,8 +66,7 @@ const SCALARS: &[&str] = &[
 fn is_numeric_type(name: &str) -> bool {
     let name = name.strip_prefix("packed_").unwrap_or(name);
     let (scalar, shape) = name.split_at(name.find(|c: char| c.is_ascii_digit()).unwrap_or(name.len()));
-    matches!(shape.as_bytes(), [] | [_] | [_, _] | [_, b'x', _] | [.., b'_', b't'])
-        && SCALARS.binary_search(&scalar).is_ok()
+    matches!(shape.as_bytes(), [] | [_] | [_, _] | [_, b'x', _] | [.., b'_', b't']) && SCALARS.contains(&scalar)
 }
 
 /// A name with a prefix that is reserved as a whole is free once it has the suffix that numbering gives it.
@@ -72,22 +75,24 @@ fn has_prefix(name: &str, prefixes: &[&str]) -> bool {
     name.contains('_') && prefixes.iter().any(|prefix| name.starts_with(prefix)) && !is_numbered()
 }
 
+/// For each listed name, whether a member cannot have it either.
+static LISTED: LazyLock<FxHashMap<&str, bool>> =
+    LazyLock::new(|| WORDS.iter().map(|&word| (word, true)).chain(LIBRARY.iter().map(|&name| (name, false))).collect());
+
 pub fn is_reserved_for_members(name: &str) -> bool {
-    WORDS.binary_search(&name).is_ok() || is_numeric_type(name) || has_prefix(name, MACRO_PREFIXES)
+    LISTED.get(name) == Some(&true) || is_numeric_type(name) || has_prefix(name, MACRO_PREFIXES)
 }
 
 pub fn is_reserved(name: &str) -> bool {
-    is_reserved_for_members(name) || LIBRARY.binary_search(&name).is_ok() || has_prefix(name, LIBRARY_PREFIXES)
+    LISTED.contains_key(name)
+        || is_numeric_type(name)
+        || has_prefix(name, MACRO_PREFIXES)
+        || has_prefix(name, LIBRARY_PREFIXES)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn the_tables_can_be_searched() {
-        assert!(WORDS.is_sorted() && LIBRARY.is_sorted() && SCALARS.is_sorted());
-    }
 
     #[test]
     fn numbering_frees_any_name() {

@@ -53,6 +53,7 @@ pub struct Scopes {
 impl Scopes {
     pub fn close(&mut self, module: &mut Module, function: FunctionId, body: &mut Region) -> Result<()> {
         self.list.clear();
+        self.definitions.resize(module.value_count());
         self.time += 1;
         (self.function_start, self.has_outliving_value) = (self.time, false);
         self.survey_region(module, body, &module.functions[function].params, 0);

@@ -5,7 +5,7 @@ use spivot_ir::spirv::StorageClass;
 use spivot_ir::{Builder, Module, Op, Result, Rewrite, Span, Value, unsupported};
 
 pub fn is_built_in_block(module: &Module, pointer: Value) -> bool {
-    matches!(module.space(pointer), Some(StorageClass::Input | StorageClass::Output))
+    super::is_varying(module, pointer)
         && module
             .types
             .members(module.pointee(pointer))

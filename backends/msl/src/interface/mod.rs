@@ -35,6 +35,12 @@ pub fn flatten(module: &mut Module, program: &mut Program) -> Result<()> {
     outputs.extend(module.globals.iter().copied().filter(|&global| module.space(global) == Some(StorageClass::Output)));
     let interfaces: Vec<Vec<Value>> =
         module.entry_points.iter().map(|entry| variables_of(module, entry, &uses[entry.function])).collect();
+    let mut is_kept = EntitySet::new();
+    is_kept.extend(interfaces.iter().flatten().copied());
+    let globals = std::mem::take(&mut module.globals);
+    module.globals =
+        globals.into_iter().filter(|&global| is_kept.contains(global) || !is_varying(module, global)).collect();
+    module.entry_points.iter_mut().for_each(|entry| entry.interface.clear());
     make_private(module);
     for (index, variables) in interfaces.into_iter().enumerate() {
         let entry = module.entry_points[index].clone();
@@ -65,22 +71,25 @@ fn variables_of(module: &Module, entry: &EntryPoint, used: &[Value]) -> Vec<Valu
         let is_built_in = module.built_in(module[variable].decorations).is_some();
         module.space(variable) == Some(StorageClass::Output) && (!is_built_in || !module.args(variable).is_empty())
     };
-    let is_varying =
-        |&variable: &Value| matches!(module.space(variable), Some(StorageClass::Input | StorageClass::Output));
-    let mut variables: Vec<Value> =
-        used.iter().copied().filter(is_varying).chain(entry.interface.iter().copied().filter(is_kept)).collect();
+    let mut variables: Vec<Value> = used
+        .iter()
+        .copied()
+        .filter(|&global| is_varying(module, global))
+        .chain(entry.interface.iter().copied().filter(is_kept))
+        .collect();
     variables.sort_unstable();
     variables.dedup();
     variables
 }
 
+fn is_varying(module: &Module, pointer: Value) -> bool {
+    matches!(module.space(pointer), Some(StorageClass::Input | StorageClass::Output))
+}
+
 fn make_private(module: &mut Module) {
     for value in (0..module.value_count()).map(Value::new) {
-        if let Some(pointer) = module
-            .pointer_type(value)
-            .filter(|pointer| matches!(pointer.space, StorageClass::Input | StorageClass::Output))
-        {
-            module[value].ty = module.types.pointer(StorageClass::Private, pointer.pointee);
+        if is_varying(module, value) {
+            module[value].ty = module.types.pointer(StorageClass::Private, module.pointee(value));
         }
     }
 }
