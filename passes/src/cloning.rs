@@ -97,3 +97,36 @@ pub fn separate_entry_points(module: &mut Module) -> Result<()> {
     }
     module.order_functions()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing;
+
+    const SHARED: &str = "global %count: ptr<Private, u32> = Variable
+        entry GLCompute @first size(1u32, 1u32, 1u32)
+        entry GLCompute @second size(1u32, 1u32, 1u32)
+        fn @step() {
+          loop ^0 head ^1(%i: u32 = 0u32) { Store %count, %i; exit ^2 } next ^2 { exit ^1(%i) }
+          return
+        }
+        fn @first() { FunctionCall @step; return }
+        fn @second() { FunctionCall @step; return }";
+
+    #[test]
+    fn entry_points_end_with_functions_and_variables_of_their_own() {
+        let module = testing::run(|module| separate_entry_points(module).unwrap(), SHARED);
+        let roots = [0, 1].map(|index| module.entry_points[index].function);
+        let [first, second] = roots.map(|root| module.reachable_functions([root]).unwrap());
+        assert!(first.len() == 2 && second.len() == 2 && first.iter().all(|function| !second.contains(function)));
+        let uses = global_uses(&module);
+        assert_eq!([&uses[roots[0]][..], &uses[roots[1]]].concat(), module.globals);
+        assert_eq!(module.globals.len(), 2);
+    }
+
+    #[test]
+    fn a_single_entry_point_is_left_alone() {
+        let source = SHARED.replace("entry GLCompute @second size(1u32, 1u32, 1u32)", "");
+        testing::check(|module| separate_entry_points(module).unwrap(), &source, &source);
+    }
+}

@@ -125,3 +125,54 @@ fn refusal(builder: &Builder) -> Error {
         "a combined image and sampler can be indexed and passed to a function, but not stored, selected or returned"
     )
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing;
+
+    const IMAGE: &str = "image<f32, 2D, sampled 1>";
+
+    fn with_types(source: &str) -> String {
+        source.replace("BOTH", "sampled<IMAGE>").replace("IMAGE", IMAGE)
+    }
+
+    #[track_caller]
+    fn check(before: &str, after: &str) {
+        testing::check(|module| _ = split_combined_samplers(module).unwrap(), &with_types(before), &with_types(after));
+    }
+
+    #[test]
+    fn a_variable_and_a_parameter_become_two_each() {
+        check(
+            "global %map: ptr<UniformConstant, BOTH> = Variable [DescriptorSet 0, Binding 0]
+            fn @g(%m: BOTH, %at: vec2<f32>) { %0: vec4<f32> = ImageSampleImplicitLod %m, %at; return }
+            fn @f(%at: vec2<f32>) { %0: BOTH = Load %map; FunctionCall @g, %0, %at; return }",
+            "global %map: ptr<UniformConstant, IMAGE> = Variable [DescriptorSet 0, Binding 0]
+            global %map_sampler: ptr<UniformConstant, sampler> = Variable [DescriptorSet 0, Binding 0]
+            fn @g(%m: IMAGE, %m_sampler: sampler, %at: vec2<f32>) {
+              %0: BOTH = SampledImage %m, %m_sampler
+              %1: vec4<f32> = ImageSampleImplicitLod %0, %at
+              return
+            }
+            fn @f(%at: vec2<f32>) {
+              %0: sampler = Load %map_sampler; %1: IMAGE = Load %map; FunctionCall @g, %1, %0, %at; return
+            }",
+        );
+    }
+
+    #[test]
+    fn an_extracted_image_is_the_image_half() {
+        check(
+            "fn @f(%m: BOTH) { %0: IMAGE = Image %m; %1: u32 = ImageQueryLevels %0; return }",
+            "fn @f(%m: IMAGE, %m_sampler: sampler) { %0: u32 = ImageQueryLevels %m; return }",
+        );
+    }
+
+    #[test]
+    fn a_selection_is_refused() {
+        let source = with_types("fn @f(%a: bool, %m: BOTH, %n: BOTH) { %0: BOTH = Select %a, %m, %n; return }");
+        let error = split_combined_samplers(&mut spivot_ir::text::parse(&source).unwrap()).unwrap_err();
+        assert!(error.to_string().contains("not stored, selected or returned"), "{error}");
+    }
+}

@@ -127,3 +127,56 @@ impl Finder<'_> {
             && continuing.statements.iter().filter_map(Statement::as_inst).any(is_step)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing;
+
+    /// A loop over `%i`, which starts at `%n`.
+    #[track_caller]
+    fn check(test: &str, body: &str, step: &str, is_safe: bool) {
+        let source = format!(
+            "fn @f(%n: i32) {{
+              %i: ptr<Function, i32> = Variable %n
+              loop ^0 head ^1 {{
+                %tested: i32 = Load %i
+                %goes_on: bool = {test}
+                if %goes_on ^2 {{ exit ^2 }} else {{ exit ^0 }}
+                {body}
+                exit ^3
+              }} next ^3 {{ %old: i32 = Load %i; %new: i32 = {step}; Store %i, %new; exit ^1 }}
+              return
+            }}"
+        );
+        let text = spivot_ir::text::print_functions(&testing::run(mark_safe_counter_steps, &source));
+        assert_eq!(text.contains("NoSignedWrap"), is_safe, "{text}");
+    }
+
+    #[test]
+    fn an_unknown_limit_leaves_room_for_one_step_towards_it() {
+        check("SLessThan %tested, %n", "", "IAdd %old, 1i32", true);
+        check("SGreaterThan %tested, %n", "", "ISub %old, 1i32", true);
+        check("SLessThan %tested, %n", "", "IAdd %old, 2i32", false);
+        check("SLessThan %tested, %n", "", "ISub %old, 1i32", false);
+        check("SLessThanEqual %tested, %n", "", "IAdd %old, 1i32", false);
+    }
+
+    #[test]
+    fn a_known_limit_leaves_room_up_to_the_largest_integer() {
+        check("SLessThanEqual %tested, 2147483640i32", "", "IAdd %old, 7i32", true);
+        check("SLessThanEqual %tested, 2147483640i32", "", "IAdd %old, 8i32", false);
+        check("SGreaterThanEqual %tested, -2147483647i32", "", "ISub %old, 1i32", true);
+        check("SGreaterThanEqual %tested, -2147483647i32", "", "ISub %old, 2i32", false);
+    }
+
+    #[test]
+    fn an_unsigned_test_proves_nothing() {
+        check("ULessThan %tested, %n", "", "IAdd %old, 1i32", false);
+    }
+
+    #[test]
+    fn a_counter_that_the_body_changes_may_overflow() {
+        check("SLessThan %tested, 10i32", "Store %i, %n", "IAdd %old, 1i32", false);
+    }
+}

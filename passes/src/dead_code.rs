@@ -104,3 +104,60 @@ impl Liveness {
         });
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing;
+
+    #[track_caller]
+    fn check(before: &str, after: &str) {
+        let function = |body| {
+            format!(
+                "fn @g() -> u32 {{ return 1u32 }}
+                fn @f(%a: bool, %n: u32, %out: ptr<Function, u32>) {{ {body}\nreturn }}"
+            )
+        };
+        testing::check(remove_dead_code, &function(before), &function(after));
+    }
+
+    #[test]
+    fn an_unused_chain_goes_and_calls_and_stores_stay() {
+        check(
+            "%0: u32 = Load %out
+            %1: u32 = FunctionCall @g
+            %2: u32 = IAdd %0, %1
+            Store %out, %n",
+            "%1: u32 = FunctionCall @g
+            Store %out, %n",
+        );
+    }
+
+    #[test]
+    fn an_unused_result_takes_its_arguments_with_it() {
+        check(
+            "%0: u32 = Not %n
+            (%x: u32, %y: u32) = if %a ^0 { exit ^0(%0, 1u32) } else { exit ^0(%n, 2u32) }
+            Store %out, %y",
+            "(%y: u32) = if %a ^0 { exit ^0(1u32) } else { exit ^0(2u32) }
+            Store %out, %y",
+        );
+    }
+
+    #[test]
+    fn a_loop_parameter_that_only_feeds_itself_goes() {
+        check(
+            "loop ^0 head ^1(%i: u32 = %n) { if %a ^2 { exit ^0 }; exit ^3 } next ^3 {
+              %0: u32 = IAdd %i, 1u32
+              exit ^1(%0)
+            }",
+            "loop ^0 head ^1 { if %a ^2 { exit ^0 }; exit ^3 } next ^3 { exit ^1 }",
+        );
+    }
+
+    #[test]
+    fn a_volatile_load_stays() {
+        let body = "%0: u32 = Load %out, Volatile";
+        check(body, body);
+    }
+}

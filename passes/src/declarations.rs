@@ -160,3 +160,63 @@ impl Sinker {
         is_kept
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing;
+
+    #[track_caller]
+    fn check(before: &str, after: &str) {
+        let function = |body| format!("fn @f(%a: bool, %n: u32, %out: ptr<Function, u32>) {{ {body}\nreturn }}");
+        testing::check(sink_declarations, &function(before), &function(after));
+    }
+
+    #[test]
+    fn the_first_store_becomes_the_initialiser_in_the_innermost_region() {
+        check(
+            "%v: ptr<Function, u32> = Variable
+            if %a ^0 { Store %v, %n; %0: u32 = Load %v; exit ^0 }",
+            "if %a ^0 { %v: ptr<Function, u32> = Variable %n; %0: u32 = Load %v; exit ^0 }",
+        );
+    }
+
+    #[test]
+    fn a_variable_of_two_arms_goes_just_before_them() {
+        check(
+            "%v: ptr<Function, u32> = Variable
+            Store %out, %n
+            if %a ^0 { Store %v, %n; exit ^0 } else { %0: u32 = Load %v; exit ^0 }",
+            "Store %out, %n
+            %v: ptr<Function, u32> = Variable
+            if %a ^0 { Store %v, %n; exit ^0 } else { %0: u32 = Load %v; exit ^0 }",
+        );
+    }
+
+    #[test]
+    fn a_variable_that_carries_a_value_between_iterations_stays_outside_the_loop() {
+        let body = "%v: ptr<Function, u32> = Variable
+            loop ^0 head ^1 {
+              if %a ^2 { Store %v, %n; exit ^2 }
+              %0: u32 = Load %v
+              exit ^3
+            } next ^3 { exit ^1 }";
+        check(body, body);
+    }
+
+    #[test]
+    fn a_variable_that_each_iteration_sets_moves_into_the_loop() {
+        check(
+            "%v: ptr<Function, u32> = Variable
+            loop ^0 head ^1 { Store %v, %n; %0: u32 = Load %v; exit ^2 } next ^2 { exit ^1 }",
+            "loop ^0 head ^1 {
+              %v: ptr<Function, u32> = Variable %n; %0: u32 = Load %v; exit ^2
+            } next ^2 { exit ^1 }",
+        );
+    }
+
+    #[test]
+    fn an_unused_variable_goes() {
+        check("%v: ptr<Function, u32> = Variable", "");
+    }
+}

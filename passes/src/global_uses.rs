@@ -46,3 +46,41 @@ pub fn global_uses(module: &Module) -> SecondaryMap<FunctionId, Vec<Value>> {
     }
     uses
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing;
+
+    /// The names of the variables that the last function needs.
+    #[track_caller]
+    fn check(functions: &str, expected: &[&str]) {
+        let globals = ["a", "b", "c"].map(|name| format!("global %{name}: ptr<Workgroup, u32> = Variable\n")).concat();
+        let module = testing::run(|_| {}, &(globals + functions));
+        let uses = &global_uses(&module)[*module.function_order.last().unwrap()];
+        assert_eq!(uses.iter().map(|&global| module.name(global)).collect::<Vec<_>>(), expected);
+    }
+
+    #[test]
+    fn the_uses_of_callees_count_once_and_in_the_order_of_declaration() {
+        check(
+            "fn @g() { Store %c, 1u32; Store %a, 1u32; return }
+            fn @f() { Store %c, 2u32; FunctionCall @g; FunctionCall @g; return }",
+            &["a", "c"],
+        );
+    }
+
+    #[test]
+    fn a_pointer_that_is_only_returned_counts() {
+        check("fn @f() -> ptr<Workgroup, u32> { return %b }", &["b"]);
+    }
+
+    #[test]
+    fn a_private_pointer_brings_its_initial_target() {
+        check(
+            "global %p: ptr<Private, ptr<Workgroup, u32>> = Variable %b
+            fn @f() { %0: ptr<Workgroup, u32> = Load %p; return }",
+            &["b", "p"],
+        );
+    }
+}

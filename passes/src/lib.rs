@@ -19,6 +19,8 @@ mod signs;
 mod split_accesses;
 mod steps;
 mod temporaries;
+#[cfg(test)]
+mod testing;
 mod tidy_control;
 mod tidy_values;
 mod variable_uses;

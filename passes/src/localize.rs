@@ -40,3 +40,48 @@ pub fn localize_private_variables(module: &mut Module, stays_global: impl Fn(Val
     }
     module.globals.retain(|&global| !moved.contains(global));
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing;
+
+    #[track_caller]
+    fn check(functions: &str, stays_global: bool, is_moved: bool) {
+        let source = format!(
+            "global %v: ptr<Private, vec2<u32>> = Variable null<vec2<u32>>
+            entry GLCompute @main size(1u32, 1u32, 1u32) interface(%v)
+            {functions}"
+        );
+        let module = testing::run(|module| localize_private_variables(module, |_| stays_global), &source);
+        let text = spivot_ir::text::print(&module);
+        assert_eq!(text.contains("%v: ptr<Function, vec2<u32>> = Variable null<"), is_moved, "{text}");
+        assert_eq!(text.contains("Private") && text.contains("interface(%v)"), !is_moved, "{text}");
+    }
+
+    #[test]
+    fn a_variable_of_the_entry_function_moves_with_its_initialiser_unless_it_is_kept() {
+        let main = "fn @main() { %0: ptr<Private, u32> = AccessChain %v, 1u32; Store %0, 1u32; return }";
+        check(main, false, true);
+        check(main, true, false);
+    }
+
+    #[test]
+    fn a_variable_that_a_callee_uses_stays() {
+        check(
+            "fn @g() { %0: vec2<u32> = Load %v; return }
+            fn @main() { %0: vec2<u32> = Load %v; FunctionCall @g; return }",
+            false,
+            false,
+        );
+    }
+
+    #[test]
+    fn a_variable_that_is_passed_keeps_its_address_space() {
+        check(
+            "fn @g(%p: ptr<Private, vec2<u32>>) { return }\nfn @main() { FunctionCall @g, %v; return }",
+            false,
+            false,
+        );
+    }
+}

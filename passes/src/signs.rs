@@ -113,3 +113,60 @@ fn drop_index_casts(builder: &mut Builder, chain: Value) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing;
+
+    #[track_caller]
+    fn check(overflow: Overflow, before: &str, after: &str) {
+        let function = |body| format!("fn @f(%s: i32, %u: u32) {{ {body}\nreturn }}");
+        testing::check(|module| make_signs_explicit(module, overflow).unwrap(), &function(before), &function(after));
+    }
+
+    #[test]
+    fn a_signed_operation_on_unsigned_types_is_cast_both_ways() {
+        check(
+            Overflow::Wraps,
+            "%r: u32 = SDiv %u, %s",
+            "%0: i32 = Bitcast %u; %1: i32 = SDiv %0, %s; %r: u32 = Bitcast %1",
+        );
+    }
+
+    #[test]
+    fn a_comparison_casts_only_its_operands() {
+        check(
+            Overflow::Wraps,
+            "%r: bool = ULessThan %s, -1i32",
+            "%0: u32 = Bitcast %s; %r: bool = ULessThan %0, 4294967295u32",
+        );
+    }
+
+    #[test]
+    fn a_shift_leaves_its_count_alone() {
+        let body = "%r: u32 = ShiftRightLogical %u, %s";
+        check(Overflow::Wraps, body, body);
+    }
+
+    #[test]
+    fn signed_arithmetic_stays_where_overflow_wraps() {
+        let body = "%r: i32 = IAdd %s, 1i32";
+        check(Overflow::Wraps, body, body);
+    }
+
+    #[test]
+    fn signed_arithmetic_is_done_unsigned_where_overflow_is_undefined() {
+        check(
+            Overflow::IsUndefined,
+            "%r: i32 = IAdd %s, 1i32",
+            "%0: u32 = Bitcast %s; %1: u32 = IAdd %0, 1u32; %r: i32 = Bitcast %1",
+        );
+    }
+
+    #[test]
+    fn arithmetic_that_cannot_overflow_stays_signed() {
+        let body = "%r: i32 = IAdd %s, 1i32 [NoSignedWrap]";
+        check(Overflow::IsUndefined, body, body);
+    }
+}

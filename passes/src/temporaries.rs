@@ -173,3 +173,66 @@ impl Forwarder {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing;
+
+    #[track_caller]
+    fn check(before: &str, after: &str) {
+        let passes = |module: &mut Module| {
+            pass_by_value(module).unwrap();
+            forward_temporaries(module);
+        };
+        testing::check(passes, before, after);
+    }
+
+    #[test]
+    fn a_copy_for_a_parameter_that_is_only_read_goes() {
+        check(
+            "fn @g(%p: ptr<Function, u32>) -> u32 { %0: u32 = Load %p; return %0 }
+            fn @f(%n: u32) {
+              %param: ptr<Function, u32> = Variable
+              Store %param, %n
+              %0: u32 = FunctionCall @g, %param
+              return
+            }",
+            "fn @g(%p: u32) -> u32 { return %p }
+            fn @f(%n: u32) { %0: u32 = FunctionCall @g, %n; return }",
+        );
+    }
+
+    #[test]
+    fn a_parameter_that_another_one_may_change_stays_a_pointer() {
+        let module = "fn @g(%read: ptr<Function, u32>, %written: ptr<Function, u32>) -> u32 {
+              Store %written, 1u32
+              %0: u32 = Load %read
+              return %0
+            }
+            fn @f() { %v: ptr<Function, u32> = Variable; %0: u32 = FunctionCall @g, %v, %v; return }";
+        check(module, module);
+    }
+
+    #[test]
+    fn a_variable_that_the_source_named_stays() {
+        let module = "fn @f(%n: u32) -> u32 {
+              %total: ptr<Function, u32> = Variable
+              Store %total, %n
+              %0: u32 = Load %total
+              return %0
+            }";
+        check(module, module);
+    }
+
+    #[test]
+    fn a_store_that_may_be_skipped_is_not_forwarded() {
+        let module = "fn @f(%a: bool, %n: u32) -> u32 {
+              %0: ptr<Function, u32> = Variable
+              if %a ^0 { Store %0, %n; exit ^0 }
+              %1: u32 = Load %0
+              return %1
+            }";
+        check(module, module);
+    }
+}

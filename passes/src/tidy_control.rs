@@ -185,3 +185,59 @@ fn can_be_speculated(module: &Module, inst: Value) -> bool {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing;
+
+    #[track_caller]
+    fn check(before: &str, after: &str) {
+        let function = |body| format!("fn @f(%a: bool, %n: u32, %out: ptr<Function, u32>) {{ {body}\nreturn }}");
+        testing::check(tidy_control, &function(before), &function(after));
+    }
+
+    #[test]
+    fn the_arm_beside_an_exit_follows_the_if() {
+        check(
+            "block ^0 { if %a ^1 { Store %out, %n; exit ^1 } else { exit ^0 }; exit ^0 }",
+            "block ^0 { if %a ^1 { exit ^1 } else { exit ^0 }; Store %out, %n; exit ^0 }",
+        );
+    }
+
+    #[test]
+    fn a_harmless_second_condition_becomes_an_operand() {
+        check(
+            "(%r: bool) = if %a ^0 { %0: bool = IEqual %n, 1u32; exit ^0(%0) } else { exit ^0(%a) }",
+            "%0: bool = IEqual %n, 1u32; %r: bool = LogicalAnd %a, %0",
+        );
+        check(
+            "%0: bool = LogicalNot %a
+            (%r: bool) = if %0 ^0 { %1: bool = IEqual %n, 1u32; exit ^0(%1) } else { exit ^0(%a) }",
+            "%0: bool = LogicalNot %a; %1: bool = IEqual %n, 1u32; %r: bool = LogicalOr %a, %1",
+        );
+    }
+
+    #[test]
+    fn a_division_or_a_load_through_an_unknown_pointer_stays_guarded() {
+        for risk in ["UDiv 1u32, %n", "Load %out"] {
+            let body = format!(
+                "(%r: bool) = if %a ^0 {{
+                  %0: u32 = {risk}; %1: bool = IEqual %0, 1u32; exit ^0(%1)
+                }} else {{ exit ^0(false) }}"
+            );
+            check(&body, &body);
+        }
+    }
+
+    #[test]
+    fn a_continuing_region_that_needs_the_bodys_values_joins_the_body() {
+        check(
+            "loop ^0 head ^1 { %0: u32 = Load %out; exit ^2(%0) } next ^2(%seen: u32) {
+              Store %out, %seen
+              exit ^1
+            }",
+            "loop ^0 head ^1 { %0: u32 = Load %out; Store %out, %0; exit ^2 } next ^2 { exit ^1 }",
+        );
+    }
+}

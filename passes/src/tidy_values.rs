@@ -151,3 +151,73 @@ fn gather(builder: &mut Builder, ty: Type, parts: &[Value]) -> Value {
     }
     builder.construct(ty, &merged)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing;
+
+    #[track_caller]
+    fn check(before: &str, after: &str) {
+        let function = |body| {
+            format!(
+                "fn @f(%u: vec3<f32>, %v: vec3<f32>, %x: f32, %i: u32, %out: ptr<Function, vec3<f32>>) {{ {body}\nreturn }}"
+            )
+        };
+        testing::check(
+            |module| {
+                tidy_values(module).unwrap();
+                crate::remove_dead_code(module)
+            },
+            &function(before),
+            &function(after),
+        );
+    }
+
+    #[test]
+    fn a_shuffle_of_two_vectors_becomes_a_constructor_of_swizzles() {
+        check(
+            "%0: vec3<f32> = VectorShuffle %u, %v, 2, 0, 4; Store %out, %0",
+            "%0: f32 = CompositeExtract %v, 1
+            %1: vec2<f32> = VectorShuffle %u, %u, 2, 0
+            %2: vec3<f32> = CompositeConstruct %1, %0
+            Store %out, %2",
+        );
+    }
+
+    #[test]
+    fn a_shuffle_that_takes_one_vector_whole_goes() {
+        check("%0: vec3<f32> = VectorShuffle %u, %v, 3, 4, 5; Store %out, %0", "Store %out, %v");
+    }
+
+    #[test]
+    fn an_insertion_becomes_a_constructor() {
+        check(
+            "%0: vec3<f32> = CompositeInsert %x, %u, 1; Store %out, %0",
+            "%0: f32 = CompositeExtract %u, 0
+            %1: f32 = CompositeExtract %u, 2
+            %2: vec3<f32> = CompositeConstruct %0, %x, %1
+            Store %out, %2",
+        );
+    }
+
+    #[test]
+    fn an_insertion_at_a_computed_index_goes_through_a_variable() {
+        check(
+            "%0: vec3<f32> = VectorInsertDynamic %u, %x, %i; Store %out, %0",
+            "%0: ptr<Function, vec3<f32>> = Variable %u
+            %1: ptr<Function, f32> = AccessChain %0, %i
+            Store %1, %x
+            %2: vec3<f32> = Load %0
+            Store %out, %2",
+        );
+    }
+
+    #[test]
+    fn a_copy_hands_its_name_to_its_source() {
+        check(
+            "%0: vec3<f32> = FNegate %u; %back: vec3<f32> = CopyObject %0; Store %out, %back",
+            "%back: vec3<f32> = FNegate %u; Store %out, %back",
+        );
+    }
+}

@@ -82,3 +82,46 @@ impl VariableUses {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing;
+
+    /// How the body uses `%v`.
+    fn use_in(body: &str) -> VariableUse {
+        let source = format!(
+            "global %v: P = Variable
+            fn @reads(%p: P) {{ %0: vec2<u32> = Load %p; return }}
+            fn @keeps(%p: P) -> P {{ return %p }}
+            fn @forwards(%p: P) {{ %0: P = FunctionCall @keeps, %p; return }}
+            fn @f(%a: bool, %other: P) {{ {body}\nreturn }}"
+        );
+        let module = testing::run(|_| {}, &source.replace(" P", " ptr<Workgroup, vec2<u32>>"));
+        VariableUses::new(&module)[module.globals[0]]
+    }
+
+    #[test]
+    fn a_store_through_a_chain_counts_for_its_root() {
+        let used = use_in("%0: ptr<Workgroup, u32> = AccessChain %v, 0u32; Store %0, 1u32; Store %0, 2u32, Volatile");
+        assert_eq!((used.stores, used.is_indexed, used.has_operands, used.is_direct()), (2, true, true, true));
+    }
+
+    #[test]
+    fn a_callee_that_does_not_keep_the_pointer_only_borrows_it() {
+        let used = use_in("FunctionCall @reads, %v");
+        assert_eq!((used.is_lent, used.escapes), (true, false));
+    }
+
+    #[test]
+    fn a_pointer_that_is_selected_joined_stored_or_kept_by_a_callee_escapes() {
+        for body in [
+            "%0: P = Select %a, %v, %other",
+            "(%r: P) = if %a ^0 { exit ^0(%v) } else { exit ^0(%other) }",
+            "%0: ptr<Function, P> = Variable; Store %0, %v",
+            "FunctionCall @forwards, %v",
+        ] {
+            assert!(use_in(body).escapes, "{body}");
+        }
+    }
+}

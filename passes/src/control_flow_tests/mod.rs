@@ -6,33 +6,25 @@ mod generate;
 mod join_variables;
 
 use pretty_assertions::assert_eq;
-use spivot_ir::{Module, text, validate};
+use spivot_ir::{Module, text};
 
+use crate::testing::{self, run};
 use crate::{ExitRules, join_params_to_variables};
-
-fn run(pass: impl Fn(&mut Module), before: &str) -> Module {
-    let mut module = text::parse(before).unwrap_or_else(|error| panic!("{error} in {before}"));
-    assert_eq!(validate(&module), Ok(()), "{before}");
-    pass(&mut module);
-    assert_eq!(validate(&module), Ok(()), "{before}\nbecame\n{}", text::print_functions(&module));
-    module
-}
 
 /// Compares the statements of a function with two conditions and a number, whatever their layout.
 #[track_caller]
 fn check(pass: impl Fn(&mut Module), before: &str, after: &str) {
     let function = |body| format!("fn @f(%a: bool, %b: bool, %n: u32, %out: ptr<Function, u32>) {{ {body}\nreturn }}");
-    let found = text::print_functions(&run(pass, &function(before)));
-    assert_eq!(found, text::print_functions(&text::parse(&function(after)).unwrap()));
+    testing::check(pass, &function(before), &function(after));
 }
 
-/// Also checks that the pass leaves nothing for a second run to do.
-fn check_random_functions(pass: impl Fn(&mut Module)) {
+/// Returns the functions that the pass gave.
+fn check_behaviour(pass: impl Fn(&mut Module)) -> Vec<Module> {
     let mut sources: Vec<String> = (0..300).map(generate::function).collect();
     // So that a failure shows the smallest function that fails.
     sources.sort_by_key(String::len);
-    for source in sources {
-        let (before, mut after) = (text::parse(&source).unwrap(), run(&pass, &source));
+    let check = |source: String| {
+        let (before, after) = (text::parse(&source).unwrap(), run(&pass, &source));
         let printed = text::print_functions(&after);
         for choices in 0..12 {
             let (expected, found) = (evaluate::calls(&before, choices), evaluate::calls(&after, choices));
@@ -40,8 +32,17 @@ fn check_random_functions(pass: impl Fn(&mut Module)) {
                 && expected.iter().zip(&found).all(|(expected, found)| expected.is_none() || expected == found);
             assert!(is_kept, "{}\nbecame\n{printed}", text::print_functions(&before));
         }
-        pass(&mut after);
-        assert_eq!(text::print_functions(&after), printed);
+        after
+    };
+    sources.into_iter().map(check).collect()
+}
+
+/// Also checks that the pass leaves nothing for a second run to do.
+fn check_random_functions(pass: impl Fn(&mut Module)) {
+    for mut module in check_behaviour(&pass) {
+        let printed = text::print_functions(&module);
+        pass(&mut module);
+        assert_eq!(text::print_functions(&module), printed);
     }
 }
 
@@ -55,4 +56,25 @@ fn flattening_keeps_the_behaviour_of_random_functions() {
     for rules in [ExitRules::CLike, ExitRules::Spirv] {
         check_random_functions(|module| crate::flatten_exits(module, rules));
     }
+}
+
+#[test]
+fn removing_dead_code_keeps_the_behaviour_of_random_functions() {
+    check_random_functions(crate::remove_dead_code);
+}
+
+#[test]
+fn tidying_keeps_the_behaviour_of_random_functions() {
+    check_behaviour(crate::tidy_control);
+}
+
+#[test]
+fn the_passes_of_a_text_target_keep_the_behaviour_of_random_functions() {
+    check_behaviour(|module| {
+        crate::remove_dead_code(module);
+        crate::tidy_control(module);
+        join_params_to_variables(module);
+        crate::flatten_exits(module, ExitRules::CLike);
+        crate::sink_declarations(module);
+    });
 }
