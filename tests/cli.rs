@@ -152,6 +152,33 @@ fn entry_keeps_one_entry_point_and_what_it_uses() {
 }
 
 #[test]
+fn the_reflection_has_the_indices_that_bindings_chose() {
+    let folder = Folder::new("reflect").with("in.spvasm", include_str!("../shaders/interface/kept_bindings.spvasm"));
+    for (bindings, [tint, maps, push]) in [("packed", [0, 0, 1]), ("keep", [3, 5, 10])] {
+        let printed = folder.check(&format!("in.spvasm --target msl3.0 --bindings {bindings} --reflect out.json"), 0);
+        let reflection: serde_json::Value = serde_json::from_slice(&folder.read("out.json")).unwrap();
+        let expected = [("tint", "buffer", tint), ("maps", "texture", maps), ("push", "buffer", push)];
+        for (position, (name, kind, index)) in expected.into_iter().enumerate() {
+            assert_eq!(reflection["entry_points"][0]["resources"][position][kind], index);
+            assert!(printed.text().contains(&format!("{name} [[{kind}({index})]]")), "{}", printed.text());
+        }
+    }
+    folder.check("in.spvasm -o out.metal --reflect out.metal", 2);
+}
+
+#[test]
+fn kept_bindings_that_collide_are_refused_and_nothing_is_written() {
+    let shader = include_str!("../shaders/examples/partition.spvasm")
+        .replace("%odds DescriptorSet 0", "%odds DescriptorSet 1")
+        .replace("%odds Binding 2", "%odds Binding 1");
+    let folder = Folder::new("collision").with("in.spvasm", shader);
+    let errors = folder.check("in.spvasm -o out.metal --bindings keep --reflect out.json", 1).errors;
+    assert!(errors.contains("odds") && errors.contains("evens"), "{errors}");
+    assert_eq!(folder.file_count(), 1);
+    folder.check("in.spvasm -o out.metal", 0);
+}
+
+#[test]
 fn nesting_at_the_limit_fits_the_stack() {
     let constructs = [
         ("OpSelectionMerge %m# None OpBranchConditional %true %i# %m#", "OpBranch %m#"),
@@ -167,6 +194,8 @@ fn nesting_at_the_limit_fits_the_stack() {
             .replace("%one = ", "%bool = OpTypeBool %true = OpConstantTrue %bool %one = ")
             .replace("  %sum = ", &(opens + "%sum = "))
             .replacen("OpReturn", &(closes + "%after = OpNot %u32 %one OpReturn"), 1);
-        Folder::new("nesting").with("in.spvasm", shader).check("in.spvasm -o out.spv --dump-ir=read", 0);
+        let folder = Folder::new("nesting").with("in.spvasm", shader);
+        folder.check("in.spvasm -o out.spv --dump-ir=read", 0);
+        assert!(folder.check("in.spvasm -o out.metal", 1).errors.contains("levels that the target allows"));
     }
 }

@@ -18,6 +18,8 @@ mod reserved;
 mod resources;
 mod support;
 mod target;
+#[cfg(test)]
+mod tests;
 mod textures;
 mod workgroup;
 
