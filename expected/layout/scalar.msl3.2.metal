@@ -28,7 +28,7 @@ struct Source {
 
 [[max_total_threads_per_threadgroup(1)]]
 kernel void main0(
-    device Source& source [[buffer(0)]],
+    const device Source& source [[buffer(0)]],
     device Target& target [[buffer(1)]],
     constant BufferSizes& buffer_sizes [[buffer(25)]]
 ) {

@@ -17,7 +17,7 @@ pub struct VariableUse {
 }
 
 impl VariableUse {
-    /// Whether loads, stores and access chains are all that use it.
+    /// Whether loads, stores, access chains and queries of length are all that use it.
     pub fn is_direct(self) -> bool {
         !self.is_lent && !self.escapes
     }
@@ -70,6 +70,7 @@ impl VariableUses {
                 found.stores += u32::from(op == Op::Store);
                 found.has_operands |= module.literals(inst).first().is_some_and(|&mask| mask != 0);
             }
+            (Op::ArrayLength, _) => {}
             (Op::FunctionCall, _) => {
                 found.is_lent = true;
                 lent.extend(
