@@ -9,7 +9,7 @@ use spivot_ir::{
 
 use super::flow::Site;
 use super::lowering::Lowering;
-use super::shapes::{Link, Tag};
+use super::shapes::{Link, NULL, Tag};
 use super::spend;
 
 impl Lowering {
@@ -20,9 +20,10 @@ impl Lowering {
         for (position, &arg) in args.iter().enumerate() {
             if self.facts.flow.replaced.contains(arg) {
                 match *self.facts.tags(arg) {
-                    // The pointer is always null, so a defined execution never gets here.
                     [] => return self.stand_in(builder, inst),
-                    [tag] => builder.args_mut(inst)[position] = self.rebuild(builder, arg, tag),
+                    [tag] if !self.facts.of(Site::Value(arg)).may_be_null => {
+                        builder.args_mut(inst)[position] = self.rebuild(builder, arg, tag)
+                    }
                     _ => open.push(position),
                 }
             }
@@ -72,9 +73,10 @@ impl Lowering {
         Ok(ty)
     }
 
+    /// An access through null is undefined. Here it reads zero and writes nothing, which does the least harm.
     fn stand_in(&mut self, builder: &mut Builder, inst: Value) -> Result<Value> {
         let ty = self.joinable_result(builder, inst)?;
-        Ok(if ty == Type::VOID { inst } else { builder.undef(ty) })
+        Ok(if ty == Type::VOID { inst } else { builder.null(ty) })
     }
 
     /// Runs `inst` for the one shape that its operand has: no other candidate is touched.
@@ -82,6 +84,7 @@ impl Lowering {
         let (pointer, ty, span) = (builder.args(inst)[position], self.joinable_result(builder, inst)?, builder.span);
         let result = (ty != Type::VOID).then(|| builder.phi(ty, span));
         let merge = builder.new_join(result.into_iter().collect());
+        let exit = |value| Terminator::Exit { target: merge.label, args: result.map(|_| value).into_iter().collect() };
         let mut arms = Vec::new();
         for tag in self.facts.tags(pointer).to_vec() {
             spend(&mut self.budget)?;
@@ -89,9 +92,13 @@ impl Lowering {
                 let copy = builder.duplicate(inst);
                 builder.args_mut(copy)[position] = self.rebuild(builder, pointer, tag);
                 builder.push(copy);
-                Terminator::Exit { target: merge.label, args: result.map(|_| copy).into_iter().collect() }
+                exit(copy)
             });
             arms.push((tag, body));
+        }
+        if self.facts.of(Site::Value(pointer)).may_be_null {
+            let zero = self.stand_in(builder, inst)?;
+            arms.push((NULL, Region::ending(exit(zero))));
         }
         let selector = self.address(pointer).part(builder, 0);
         choose(builder, selector, arms, merge);
@@ -130,7 +137,7 @@ impl Lowering {
     }
 }
 
-/// The last arm also takes any other tag, which only an undefined execution has.
+/// The last arm also takes any other tag.
 fn choose(builder: &mut Builder, selector: Value, arms: Vec<(Tag, Region)>, merge: Join) {
     let kind = match <[_; 2]>::try_from(arms) {
         Ok([(tag, then), (_, otherwise)]) => {

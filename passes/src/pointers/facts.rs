@@ -17,6 +17,7 @@ pub struct Fact {
     /// Empty if no pointer ever gets here.
     pub parts: SmallVec<[Option<i32>; 4]>,
     pub is_non_uniform: bool,
+    pub may_be_null: bool,
 }
 
 impl Fact {
@@ -34,7 +35,11 @@ impl Fact {
         let common = |position| part(self, position).filter(|&own| Some(own) == part(other, position));
         let length = self.parts.len().max(other.parts.len());
         let parts = if self.parts.is_empty() { other.parts.clone() } else { (0..length).map(common).collect() };
-        Fact { parts, is_non_uniform: self.is_non_uniform || other.is_non_uniform }
+        Fact {
+            parts,
+            is_non_uniform: self.is_non_uniform || other.is_non_uniform,
+            may_be_null: self.may_be_null || other.may_be_null,
+        }
     }
 
     fn through(&self, module: &Module, shapes: &mut Shapes, chain: Value) -> Result<Fact> {
@@ -140,6 +145,7 @@ fn propagate(module: &Module, flow: &mut Flow) -> Result<Vec<Fact>> {
     let mut changed = Vec::new();
     for &(node, tag) in &flow.sources {
         facts[node].parts = smallvec![Some(tag)];
+        facts[node].may_be_null = tag == NULL;
         changed.push(node);
     }
     while let Some(from) = changed.pop() {

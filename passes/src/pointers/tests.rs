@@ -84,7 +84,10 @@ fn null_is_compared_but_never_accessed() {
         %r: PTR = Select %c, %p, null<PTR>
         Store %r, 1u32; Store null<PTR>, 2u32
         %same: bool = PtrEqual %r, null<PTR>; return %same }";
-    check(source, &["Select %c, 2i32, 0i32", "Store", "%same: bool = IEqual %0, 0i32", "!if ", "!2u32"]);
+    check(
+        source,
+        &["Select %c, 2i32, 0i32", "IEqual %0, 2i32", "if ", "Store", "%same: bool = IEqual %0, 0i32", "!2u32"],
+    );
 }
 
 #[test]
@@ -99,7 +102,7 @@ fn stored_pointers_become_integers() {
             %whole: $Pair = Load %pair; %q: PTR = CompositeExtract %whole, 1, 0
             Store %q, 1u32
             %length: u32 = ArrayLength %data, 2; return %length }";
-    check(source, &["at: array<vec2<i32>, 2>", "AccessChain %b, 2i32", "ArrayLength %b", "!if "]);
+    check(source, &["at: array<vec2<i32>, 2>", "AccessChain %b, 2i32", "ArrayLength %b"]);
 }
 
 #[test]
