@@ -172,8 +172,12 @@ impl Scopes {
                             .map_err(|error| error.or_at(span))?;
                     }
                     *next_scope += ScopeIndex::from(has_own_scope(construct));
+                    let had_final_test = has_final_test(construct);
                     for inner in construct.regions_mut() {
                         self.repair_region(module, inner, next_scope)?;
+                    }
+                    if let (ConstructKind::Loop(cycle), true) = (&mut construct.kind, had_final_test) {
+                        keep_test_last(&mut cycle.continuing);
                     }
                 }
             }
@@ -288,6 +292,25 @@ impl Scopes {
             }
         }
     }
+}
+
+/// Whether it is a loop whose continue construct ends with a branch that does nothing but choose an exit.
+fn has_final_test(construct: &Construct) -> bool {
+    let ConstructKind::Loop(cycle) = &construct.kind else { return false };
+    let last = cycle.continuing.statements.last().and_then(Statement::as_construct);
+    last.is_some_and(|test| test.merge.params.is_empty() && test.regions().all(|arm| arm.bare_exit().is_some()))
+}
+
+/// Moves what was computed again for the edges that leave a loop's final test to before that test.
+#[inline(never)]
+fn keep_test_last(continuing: &mut Region) {
+    let statements = &mut continuing.statements;
+    let Some(position) = statements.iter().rposition(|statement| statement.as_inst().is_none()) else { return };
+    let mut test = statements.remove(position);
+    if let Statement::Construct(test) = &mut test {
+        test.regions_mut().for_each(|arm| statements.append(&mut arm.statements));
+    }
+    statements.push(test);
 }
 
 fn is_recomputed(module: &Module, value: Value) -> bool {

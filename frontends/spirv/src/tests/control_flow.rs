@@ -69,6 +69,31 @@ fn an_access_chain_is_computed_again_after_its_construct() {
 }
 
 #[test]
+fn an_access_chain_for_the_back_edge_is_computed_before_the_final_test() {
+    let declarations = "%array = OpTypeArray %u32 %2 %ptr = OpTypePointer Private %array %v = OpVariable %ptr Private";
+    let body = "%first = OpAccessChain %private %v %0 OpBranch %head
+        %head = OpLabel %p = OpPhi %private %first %entry %q %next OpLoopMerge %merge %next None OpBranch %body
+        %body = OpLabel %q = OpAccessChain %private %v %1 OpBranch %next
+        %next = OpLabel OpBranchConditional %a %head %merge
+        %merge = OpLabel OpReturn";
+    check(
+        Shader { declarations, ..body.into() },
+        "fn @main() {
+          %1: ptr<Private, u32> = AccessChain %0, 0u32
+          loop ^0 [None] head ^1(%2: ptr<Private, u32> = %1) {
+            %3: ptr<Private, u32> = AccessChain %0, 1u32
+            exit ^2
+          } next ^2 {
+            %4: ptr<Private, u32> = AccessChain %0, 1u32
+            if %a ^3 { exit ^3 } else { exit ^0 }
+            exit ^1(%4)
+          }
+          return
+        }",
+    );
+}
+
+#[test]
 fn a_loop_is_left_directly_from_a_switch() {
     check(
         "OpBranch %head
