@@ -1,7 +1,5 @@
 //! What is known about each address: which of its parts are constant, and which shapes it can have.
 
-use std::cmp::Reverse;
-
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 use spivot_ir::spirv::Decoration;
@@ -75,22 +73,21 @@ pub struct Facts {
     pub flow: Flow,
     facts: Vec<Fact>,
     unreached: Fact,
-    /// Nodes that hand a varying tag to one another are one class, so that no set of tags is copied along a chain of
-    /// them. This is each node's representative.
+    /// For each node, the one that holds its tags: itself, unless a set for each node would cost too much.
     classes: Vec<usize>,
-    /// For each representative, its tags in order, without `NULL`.
     tags: Vec<SmallVec<[Tag; 4]>>,
 }
 
 impl Facts {
-    pub fn new(module: &Module, budget: &mut Budget) -> Result<Facts> {
+    pub fn new(module: &Module) -> Result<Facts> {
         let mut flow = Flow::new(module)?;
         let facts = propagate(module, &mut flow)?;
-        let classes = classes(module, &flow, &facts);
-        let mut facts =
-            Facts { tags: vec![SmallVec::new(); facts.len()], flow, facts, unreached: Fact::default(), classes };
-        facts.gather_tags(module, budget)?;
-        Ok(facts)
+        let mut classes: Vec<usize> = (0..facts.len()).collect();
+        let tags = gather_tags(module, &mut flow, &classes).or_else(|_| {
+            classes = merged_classes(module, &flow, &facts);
+            gather_tags(module, &mut flow, &classes)
+        })?;
+        Ok(Facts { flow, facts, unreached: Fact::default(), classes, tags })
     }
 
     pub fn of(&self, site: Site) -> &Fact {
@@ -101,39 +98,33 @@ impl Facts {
     pub fn tags(&self, pointer: Value) -> &[Tag] {
         self.flow.nodes.get(&Site::Value(pointer)).map_or(&[], |&node| &self.tags[self.classes[node]])
     }
+}
 
-    fn gather_tags(&mut self, module: &Module, budget: &mut Budget) -> Result<()> {
-        // Each edge into a class from outside, with the size of the type that the source points to.
-        let mut entering = Vec::new();
-        for (from, fact) in self.facts.iter().enumerate() {
-            self.tags[from].extend(fact.tag().filter(|&tag| tag != NULL));
-            for edge in &self.flow.edges[from] {
-                let (from, to) = (self.classes[from], self.classes[edge.to]);
-                if from == to || self.facts[to].tag().is_some() {
-                    continue;
-                }
-                let shapes = &mut self.flow.shapes;
-                let offset =
-                    edge.chain.map_or(Ok(0), |chain| shapes.path(module, chain).map(|path| path.tag_offset))?;
-                let base = edge.chain.filter(|_| fact.tag().is_none()).map(|chain| module.args(chain)[0]);
-                let size = base.map_or(Tag::MAX, |base| shapes.tag_count(module, module.pointee(base)));
-                entering.push((Reverse(size), from, to, offset));
-            }
+/// For each class, its tags in order, without `NULL`. Fails if that takes more than linear time.
+fn gather_tags(module: &Module, flow: &mut Flow, classes: &[usize]) -> Result<Vec<SmallVec<[Tag; 4]>>> {
+    let mut leaving: Vec<SmallVec<[(usize, Tag); 2]>> = vec![SmallVec::new(); classes.len()];
+    for (edges, &from) in flow.edges.iter().zip(classes) {
+        for edge in edges.iter().filter(|edge| classes[edge.to] != from) {
+            let path = edge.chain.map(|chain| flow.shapes.path(module, chain)).transpose()?;
+            leaving[from].push((classes[edge.to], path.map_or(0, |path| path.tag_offset)));
         }
-        // A chain leads to a smaller type, so in this order each class is complete before it is read.
-        entering.sort_unstable();
-        entering.dedup();
-        let mut seen = FxHashSet::default();
-        for (_, from, to, offset) in entering {
-            for index in 0..self.tags[from].len() {
-                super::spend(budget)?;
-                let tag = self.tags[from][index] + offset;
-                self.tags[to].extend(seen.insert((to, tag)).then_some(tag));
-            }
-        }
-        self.tags.iter_mut().for_each(|tags| tags.sort_unstable());
-        Ok(())
     }
+    for edges in &mut leaving {
+        edges.sort_unstable();
+        edges.dedup();
+    }
+    let mut arriving: Vec<_> = flow.sources.iter().copied().filter(|source| source.1 != NULL).collect();
+    let (mut tags, mut seen, mut budget) =
+        (vec![SmallVec::new(); classes.len()], FxHashSet::default(), Budget::new(module));
+    while let Some((class, tag)) = arriving.pop() {
+        super::spend(&mut budget)?;
+        if seen.insert((class, tag)) {
+            tags[class].push(tag);
+            arriving.extend(leaving[class].iter().map(|&(to, offset)| (to, tag + offset)));
+        }
+    }
+    tags.iter_mut().for_each(|tags| tags.sort_unstable());
+    Ok(tags)
 }
 
 /// Each part goes from unreached to constant to varying, so a node is visited a bounded number of times.
@@ -164,7 +155,8 @@ fn propagate(module: &Module, flow: &mut Flow) -> Result<Vec<Fact>> {
     Ok(facts)
 }
 
-fn classes(module: &Module, flow: &Flow, facts: &[Fact]) -> Vec<usize> {
+/// Joins the nodes that hand a varying tag to one another, so that no set of tags is copied along a chain of them.
+fn merged_classes(module: &Module, flow: &Flow, facts: &[Fact]) -> Vec<usize> {
     fn find(parents: &mut [usize], mut node: usize) -> usize {
         while parents[node] != node {
             parents[node] = parents[parents[node]];

@@ -22,8 +22,7 @@ pub struct Lowering {
 }
 
 pub fn lower(module: &mut Module) -> Result<()> {
-    let mut budget = Budget::new(module);
-    let facts = Facts::new(module, &mut budget)?;
+    let (facts, budget) = (Facts::new(module)?, Budget::new(module));
     let mut lowering = Lowering { facts, budget, types: StoredTypes::default(), addresses: FxHashMap::default() };
     let mut substitution = lowering.lower_constants_and_globals(module);
     for function in module.function_order.clone() {

@@ -60,7 +60,7 @@ impl Shapes {
         Ok(before + 1)
     }
 
-    pub fn tag_count(&mut self, module: &Module, ty: Type) -> Tag {
+    fn tag_count(&mut self, module: &Module, ty: Type) -> Tag {
         if let Some(&count) = self.offsets.get(&ty).and_then(|offsets| offsets.last()) {
             return count;
         }

@@ -78,6 +78,16 @@ fn a_step_is_scaled_and_goes_along_the_array_that_fits() {
 }
 
 #[test]
+fn a_pointer_does_not_gain_the_shapes_of_those_it_later_meets() {
+    let source = "fn @f(%c: bool) {
+        %p: PTR = AccessChain %a, 2i32, 0i32; %q: PTR = AccessChain %b, 2i32, 0i32; %member: PTR = AccessChain %a, 0i32
+        %either: PTR = Select %c, %p, %q; %next: PTR = PtrAccessChain %either, 1i32
+        %any: PTR = Select %c, %next, %member
+        Store %next, 1u32; Store %any, 2u32; return }";
+    check(source, &["if ", "1u32", "switch", "2u32"]);
+}
+
+#[test]
 fn null_is_compared_but_never_accessed() {
     let source = "fn @f(%c: bool) -> bool {
         %p: PTR = AccessChain %a, 0i32
