@@ -1,0 +1,74 @@
+//! Random, well-defined programs with variable pointers. `docs/pointers.md` tells how to run more of them, and how
+//! to write them out for other tools.
+
+mod control;
+mod evaluate;
+mod generator;
+mod values;
+
+use std::{env, fs, ops::Range, path::Path};
+
+use spivot::{Input, Options, Output};
+use spivot_ir::Module;
+use spivot_ir::spirv::Capability;
+
+use crate::control::program;
+use crate::evaluate::evaluate;
+use crate::generator::Random;
+
+/// The block of `declarations.spvasm`, with 1,024 numbers in its runtime array.
+const BUFFER_WORDS: usize = 2320 / 4 + 1024;
+
+/// `SPIVOT_SEEDS=FIRST..END`, or a few.
+fn seeds() -> Range<u64> {
+    let range = env::var("SPIVOT_SEEDS").unwrap_or("0..40".into());
+    let (first, end) = range.split_once("..").expect("SPIVOT_SEEDS is FIRST..END");
+    first.parse().unwrap()..end.parse().unwrap()
+}
+
+fn translate(seed: u64, source: &str, options: &Options) -> Output {
+    let translation = spivot::translate(Input::from(source), options);
+    translation.unwrap_or_else(|error| panic!("seed {seed}, {}: {error}", options.target)).output
+}
+
+fn read(words: &[u32]) -> Module {
+    spivot_frontend_spirv::read(words, &mut Vec::new()).unwrap()
+}
+
+#[test]
+fn lowering_keeps_what_programs_compute() {
+    let mut options = Options::new("vulkan1.2".parse().unwrap());
+    options.without_variable_pointers = true;
+    for seed in seeds() {
+        let source = program(seed);
+        let original = read(&spivot_frontend_spirv::assemble(&source).unwrap().words);
+        let lowered = read(translate(seed, &source, &options).as_words().unwrap());
+        assert_eq!(lowered.origin.capabilities, [Capability::Shader], "seed {seed}");
+        let mut random = Random(seed);
+        for _ in 0..4 {
+            let mut buffer = || (0..BUFFER_WORDS).map(|_| random.below(1 << 20) as u32).collect();
+            let before: Vec<Vec<u32>> = vec![buffer(), buffer(), buffer()];
+            let expected = evaluate(&original, before.clone());
+            assert!(expected != before, "seed {seed} writes nothing");
+            assert!(evaluate(&lowered, before) == expected, "seed {seed} computes something else when lowered");
+        }
+    }
+}
+
+#[test]
+fn programs_go_to_metal() {
+    let options = Options::new("msl3.2".parse().unwrap());
+    for seed in seeds() {
+        assert!(translate(seed, &program(seed), &options).as_text().unwrap().contains("kernel void"));
+    }
+}
+
+#[test]
+#[ignore = "writes the programs to the folder SPIVOT_PROGRAMS"]
+fn write_programs() {
+    let folder = env::var("SPIVOT_PROGRAMS").expect("SPIVOT_PROGRAMS names a folder");
+    fs::create_dir_all(&folder).unwrap();
+    for seed in seeds() {
+        fs::write(Path::new(&folder).join(format!("{seed}.spvasm")), program(seed)).unwrap();
+    }
+}
