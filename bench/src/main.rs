@@ -1,6 +1,6 @@
 //! Measures spivot beside its peers: in one process, on one thread, from bytes in memory to text in memory.
 //!
-//! `cargo run --release --manifest-path bench/Cargo.toml -- FOLDER...`
+//! `cargo run --release --manifest-path bench/Cargo.toml --example bench -- FOLDER...`
 
 mod tools;
 
@@ -21,7 +21,7 @@ type Times = Vec<Option<Duration>>;
 fn main() -> ExitCode {
     let folders: Vec<PathBuf> = std::env::args_os().skip(1).map(PathBuf::from).collect();
     if folders.is_empty() {
-        eprintln!("usage: spivot-bench FOLDER...");
+        eprintln!("usage: bench FOLDER...");
         return ExitCode::from(2);
     }
     // A panic counts as a refusal, and is not worth a message each.
