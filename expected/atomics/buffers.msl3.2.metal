@@ -40,7 +40,7 @@ kernel void main0(
     data.seen[1] = _3 + _4 + _5;
     int _6 = spv_compare_exchange((device atomic_int*)&data.slot, data.slot, 7);
     int _7 = atomic_exchange_explicit((device atomic_int*)&((device int*)&data.pair)[1], 9, memory_order_relaxed);
-    data.seen[2] = uint(int(uint(_6) + uint(_7)));
+    data.seen[2] = uint(_6) + uint(_7);
     atomic_fetch_add_explicit((threadgroup atomic_uint*)&tally, 2u, memory_order_relaxed);
     data.seen[3] = tally;
 }

@@ -23,19 +23,13 @@ kernel void main0(
     device uint* _4 = &storage_2.m0[_1];
     device uint* _5 = &storage_3.m0[_2];
     uint _6 = 0u;
-    for (bool is_repeat = false;; is_repeat = true) {
-        if (is_repeat) {
-            device uint* _7 = _4;
-            uint _8 = _6 + 1u;
-            *_5 = *_7 * 3u + _8;
-            _4 = _5;
-            _5 = _7;
-            _6 = _8;
-        }
-        if (_6 < _3) {
-            continue;
-        }
-        break;
+    while (_6 < _3) {
+        device uint* _7 = _4;
+        uint _8 = _6 + 1u;
+        *_5 = *_7 * 3u + _8;
+        _4 = _5;
+        _5 = _7;
+        _6 = _8;
     }
     uint _9 = *_5;
     storage_1.m0[_1] = *_4;

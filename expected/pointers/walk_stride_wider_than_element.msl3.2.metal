@@ -30,17 +30,11 @@ kernel void main0(
     uint _2 = storage.m0[_1];
     device float* _3 = &storage_1.m0[_1].value;
     uint _4 = 0u;
-    for (bool is_repeat = false;; is_repeat = true) {
-        if (is_repeat) {
-            device float* _5 = reinterpret_cast<device float*>((device char*)_3 + (1l * 16l));
-            *_5 = *_3 + *_5;
-            _3 = _5;
-            _4++;
-        }
-        if (_4 < _2) {
-            continue;
-        }
-        break;
+    while (_4 < _2) {
+        device float* _5 = reinterpret_cast<device float*>((device char*)_3 + (1l * 16l));
+        *_5 = *_3 + *_5;
+        _3 = _5;
+        _4++;
     }
     storage_1.m0[_1].value = -1.0f;
 }

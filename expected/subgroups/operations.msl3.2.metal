@@ -37,7 +37,7 @@ kernel void main0(
     uint i = gl_LocalInvocationIndex;
     int x = data.items[i].x;
     bool odd = (x & 1) == 1;
-    data.items[i].x = int(uint(int(simd_prefix_exclusive_sum(uint(x)))) + uint(simd_min(int(-uint(x)))));
+    data.items[i].x = int(simd_prefix_exclusive_sum(uint(x)) + uint(simd_min(int(-uint(x)))));
     data.items[i].y = int(uint(simd_shuffle_xor(x, ushort(1))) + uint(quad_shuffle_xor(x, ushort(2))));
     data.items[i].z = int(spv_count_lanes(spv_ballot(odd, threads_per_simdgroup) & gl_SubgroupLtMask & spv_lanes_below(threads_per_simdgroup)));
     if (odd) {

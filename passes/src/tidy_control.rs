@@ -70,6 +70,7 @@ impl Tidier {
             };
             builder.span = construct.span;
             if let ConstructKind::Loop(cycle) = &mut construct.kind {
+                end_with_continue(cycle);
                 self.merge_continuing(builder.module, cycle);
             }
             if self.short_circuit(&mut builder, &mut construct) {
@@ -153,6 +154,24 @@ impl Tidier {
         builder.redefine(result, op, &[if is_negated { skipped } else { *condition }, computed], &[]);
         builder.push(result);
         true
+    }
+}
+
+/// Turns a body that ends in `if (c) continue; break;` into one that ends in `if (!c) break;`.
+fn end_with_continue(cycle: &mut Loop) {
+    let Region { statements, end } = &mut cycle.body;
+    let Some(Statement::Construct(last)) = statements.last_mut() else { return };
+    let next = Some(cycle.next.label);
+    if last.is_bare_branch()
+        && end.target().is_some()
+        && end.target() != next
+        && last.regions().any(|arm| arm.end.target() == next)
+    {
+        let mut arms = last.regions_mut();
+        if let (Some(then), Some(otherwise)) = (arms.next(), arms.next()) {
+            std::mem::swap(then, otherwise);
+            std::mem::swap(if then.end.target() == next { &mut then.end } else { &mut otherwise.end }, end);
+        }
     }
 }
 

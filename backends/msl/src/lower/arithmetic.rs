@@ -140,7 +140,9 @@ fn select(builder: &mut Builder, ty: Type, condition: Value, chosen: Value, othe
 fn cast(builder: &mut Builder, op: Op, ty: Type, value: Value) -> Option<Value> {
     let (from_pointer, to_pointer) = (builder.pointer_type(value).is_some(), builder.types.as_pointer(ty).is_some());
     if !from_pointer && !to_pointer {
-        return None;
+        // Lowering an operand may have put a cast the other way before this one.
+        let undone = Some(value).filter(|&value| builder[value].op == Op::Bitcast).map(|value| builder.args(value)[0]);
+        return undone.filter(|&source| builder[source].ty == ty);
     }
     let address_type = builder.types.scalar(Scalar::int(64, false));
     let recast = |builder: &mut Builder, ty, value| {
