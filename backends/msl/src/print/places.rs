@@ -30,8 +30,8 @@ pub fn is_named_place(module: &Module, pointer: Value) -> bool {
 
 fn subscript(printer: &mut Printer, index: Value) {
     printer.out.push('[');
-    match printer.module.constant_bits(index).filter(|&bits| bits <= i32::MAX as u64) {
-        Some(bits) => printer.number(bits),
+    match printer.module.constant_signed(index).filter(|number| (0..=i64::from(i32::MAX)).contains(number)) {
+        Some(number) => printer.number(number),
         None => printer.value(index, Precedence::Any),
     }
     printer.out.push(']');
