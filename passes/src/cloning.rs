@@ -82,10 +82,15 @@ pub fn separate_entry_points(module: &mut Module) -> Result<()> {
         let mut globals = [&uses[root][..], &module.entry_points[index].interface].concat();
         globals.sort_unstable();
         globals.dedup();
+        let first_copy = module.globals.len();
         for global in globals {
             let copy = module.duplicate(global);
             module.globals.push(copy);
             substitution.insert(global, copy);
+        }
+        // A private pointer may start as the address of another variable.
+        for position in first_copy..module.globals.len() {
+            substitution.apply(module.args_mut(module.globals[position]));
         }
         for function in module.reachable_functions([root])? {
             limit.check(module, function)?;
@@ -122,6 +127,18 @@ mod tests {
         let uses = global_uses(&module);
         assert_eq!([&uses[roots[0]][..], &uses[roots[1]]].concat(), module.globals);
         assert_eq!(module.globals.len(), 2);
+    }
+
+    #[test]
+    fn a_copied_pointer_starts_at_the_copy_of_its_variable() {
+        let source = "global %tally: ptr<Workgroup, u32> = Variable
+            global %cursor: ptr<Private, ptr<Workgroup, u32>> = Variable %tally
+            entry GLCompute @first size(1u32, 1u32, 1u32)
+            entry GLCompute @second size(1u32, 1u32, 1u32)
+            fn @first() { %0: ptr<Workgroup, u32> = Load %cursor; return }
+            fn @second() { %0: ptr<Workgroup, u32> = Load %cursor; return }";
+        let module = testing::run(|module| separate_entry_points(module).unwrap(), source);
+        assert_eq!(module.args(module.globals[3]), [module.globals[2]]);
     }
 
     #[test]
