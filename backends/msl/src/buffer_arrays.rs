@@ -93,7 +93,7 @@ fn index_through_tables(module: &mut Module, elements: &FxHashMap<Value, Vec<Val
     }
     module.rewrite(|builder, inst| {
         let args = builder.copy_args(inst);
-        if builder[inst].op.is_access_chain() && tables.contains(args[0]) {
+        if builder[inst].op.is_access_chain() && args.len() > 1 && tables.contains(args[0]) {
             let known =
                 builder.constant_u32(args[1]).and_then(|index| elements.get(&args[0])?.get(index as usize).copied());
             let buffer = known.unwrap_or_else(|| {
