@@ -47,6 +47,6 @@ fragment main0_out main0(
     array<constant Material*, 2> materials = array<constant Material*, 2>{&materials_0, &materials_1};
     out.colour = maps[in.index].sample(maps_sampler[in.index], float2(0.0f)) + centre(maps[2], maps_sampler[2]);
     out.colour *= materials[push.material]->tint;
-    out.colour += tables[in.index]->rows[(buffer_sizes.bytes[3] - 16u) / 16u - 1u];
+    out.colour += tables[in.index]->rows[(max(buffer_sizes.bytes[3], 16u) - 16u) / 16u - 1u];
     return out;
 }

@@ -32,7 +32,7 @@ kernel void main0(
     device Target& target [[buffer(1)]],
     constant BufferSizes& buffer_sizes [[buffer(25)]]
 ) {
-    target.count = (buffer_sizes.bytes[0] - 48u) / 20u;
+    target.count = (max(buffer_sizes.bytes[0], 48u) - 48u) / 20u;
     target.place = float4(float3x3(float3(source.turn[0]), float3(source.turn[1]), float3(source.turn[2])) * float3(source.vertices[1].place), source.scale);
     target.id = source.id << 33;
     uchar3 _1 = source.vertices[2].colour;

@@ -150,6 +150,8 @@ impl Lowering<'_> {
         let (mut bytes, has_header) = (builder.load(entry), offset != 0);
         let (offset, stride) = (builder.u32(offset), builder.u32(stride));
         if has_header {
+            // The range of an empty array may end before the array starts.
+            bytes = builder.apply(Op::GlslUMax, &[bytes, offset]);
             bytes = builder.apply(Op::ISub, &[bytes, offset]);
         }
         let length = builder.apply(Op::UDiv, &[bytes, stride]);
