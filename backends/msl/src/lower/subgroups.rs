@@ -276,6 +276,8 @@ impl Lowering<'_> {
             }
             None => (None, self.end_of_scan(builder, operation)),
         };
+        // Fast math assumes that there are no infinities.
+        self.report.needs_precise_math |= scalar.is_float() && matches!(neutral, Identity::Least | Identity::Greatest);
         let neutral = identity(builder, neutral, ty, scalar);
         self.fold_lanes(builder, value, (combine, neutral), (start, end))
     }
