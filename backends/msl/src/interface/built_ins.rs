@@ -57,15 +57,16 @@ const OUTPUTS: &[Row] = &[
     (BuiltIn::SampleMask, FRAGMENT, "sample_mask", Type::U32, 1, Feature::ALWAYS),
 ];
 
+pub fn names_a_sample(built_in: Option<BuiltIn>) -> bool {
+    matches!(built_in, Some(BuiltIn::SampleId | BuiltIn::SamplePosition))
+}
+
 /// Whether these inputs make a fragment shader run once for each sample.
 pub fn runs_per_sample(module: &Module, inputs: &[Value]) -> bool {
     inputs.iter().any(|&input| {
         let members = module.types.members(module.types.innermost_element(module.pointee(input)));
         let mut all = members.iter().map(|member| member.decorations).chain([module[input].decorations]);
-        all.any(|each| {
-            module.has(each, Decoration::Sample)
-                || matches!(module.built_in(each), Some(BuiltIn::SampleId | BuiltIn::SamplePosition))
-        })
+        all.any(|each| module.has(each, Decoration::Sample) || names_a_sample(module.built_in(each)))
     })
 }
 

@@ -65,11 +65,13 @@ pub fn flatten(module: &mut Module, program: &mut Program) -> Result<()> {
 }
 
 /// The inputs and outputs that the entry point uses. An output with a location counts even if it is never written,
-/// since the next stage may expect it.
+/// since the next stage may expect it. So does a built-in whose mere presence makes the shader run for each sample.
 fn variables_of(module: &Module, entry: &EntryPoint, used: &[Value]) -> Vec<Value> {
     let is_kept = |&variable: &Value| {
-        let is_built_in = module.built_in(module[variable].decorations).is_some();
-        module.space(variable) == Some(StorageClass::Output) && (!is_built_in || !module.args(variable).is_empty())
+        let built_in = module.built_in(module[variable].decorations);
+        built_ins::names_a_sample(built_in)
+            || module.space(variable) == Some(StorageClass::Output)
+                && (built_in.is_none() || !module.args(variable).is_empty())
     };
     let mut variables: Vec<Value> = used
         .iter()
