@@ -59,9 +59,9 @@ pub fn flatten(module: &mut Module, program: &mut Program) -> Result<()> {
         let prologue = std::mem::take(&mut builder.statements);
         stage.outputs(&mut builder, &outputs)?;
         let epilogue = builder.statements;
-        surround(module, index, prologue, epilogue)?;
+        surround(module, index, prologue, epilogue);
     }
-    Ok(())
+    module.order_functions()
 }
 
 /// The inputs and outputs that the entry point uses. An output with a location counts even if it is never written,
@@ -156,7 +156,7 @@ impl Stage<'_> {
 }
 
 /// Puts the statements around the entry point's body. One that returns in several places becomes a function of its own.
-fn surround(module: &mut Module, entry: usize, mut statements: Vec<Statement>, epilogue: Vec<Statement>) -> Result<()> {
+fn surround(module: &mut Module, entry: usize, mut statements: Vec<Statement>, epilogue: Vec<Statement>) {
     let function = module.entry_points[entry].function;
     let body = &mut module.functions[function].body;
     let mut returns = 0;
@@ -164,7 +164,7 @@ fn surround(module: &mut Module, entry: usize, mut statements: Vec<Statement>, e
     if epilogue.is_empty() || returns == usize::from(matches!(body.end, Terminator::Return(_))) {
         body.statements.splice(0..0, statements);
         body.statements.extend(epilogue);
-        return Ok(());
+        return;
     }
     let (name, span) = (module.functions[function].name, module.functions[function].span);
     module.functions[function].name = module.symbol(&format!("{}_body", module.str(module.entry_points[entry].name)));
@@ -174,5 +174,4 @@ fn surround(module: &mut Module, entry: usize, mut statements: Vec<Statement>, e
     let body = Region { statements, end: Terminator::Return(None) };
     module.entry_points[entry].function =
         module.functions.push(Function { body, ..Function::new(name, Type::VOID, span) });
-    module.order_functions()
 }
