@@ -27,7 +27,7 @@ fragment main0_out main0(
     main0_out out = {};
     out.sum = plane.gather(plane_sampler, in.p.xy);
     out.sum += cube.gather(cube_sampler, in.p, component::w);
-    out.sum += planes.gather(planes_sampler, in.p.xy, uint(rint(max(in.p.z, 0.0f))), in.at.xy, component::y);
+    out.sum += planes.gather(planes_sampler, in.p.xy + float2(in.at.xy) / float2(float(planes.get_width()), float(planes.get_height())), uint(rint(max(in.p.z, 0.0f))), int2(0), component::y);
     float2 _1 = in.p.xy;
     out.sum += float4(plane.gather(plane_sampler, _1, int2(1, 2), component::z).w, plane.gather(plane_sampler, _1, int2(3, 4), component::z).w, plane.gather(plane_sampler, _1, int2(5, 6), component::z).w, plane.gather(plane_sampler, _1, int2(-7, -8), component::z).w);
     int2 _2 = in.at.xy;

@@ -22,8 +22,10 @@ impl Feature {
     pub const ALWAYS: Feature = Feature("", (2, 0), (2, 0));
     pub const BARYCENTRICS: Feature = Feature("barycentric coordinates", (2, 2), (2, 3));
     pub const BFLOAT: Feature = Feature("the type bfloat", (3, 1), (3, 1));
+    pub const BIT_REVERSAL: Feature = Feature("reversing bits", (2, 1), (2, 1));
     pub const COHERENT_QUALIFIER: Feature = Feature("device-coherent memory", (3, 2), (3, 2));
     pub const COMPARE_WITH_LOD: Feature = Feature("a depth comparison with a level, bias or gradient", (2, 3), (2, 0));
+    pub const CUBE_ATOMICS: Feature = Feature("an atomic operation on a cube image", (4, 0), (4, 0));
     pub const DEMOTE: Feature = Feature("demoting an invocation to a helper", (2, 3), (2, 3));
     pub const FENCES: Feature = Feature("ordering memory without a control barrier", (3, 2), (3, 2));
     pub const FLOAT_ATOMICS: Feature = Feature("the type atomic_float", (3, 0), (3, 0));
@@ -32,7 +34,8 @@ impl Feature {
     pub const INT64: Feature = Feature("a 64-bit integer", (2, 3), (2, 3));
     pub const INT64_ATOMICS: Feature = Feature("a 64-bit atomic minimum or maximum", (2, 4), (2, 4));
     pub const INVARIANT: Feature = Feature("an invariant position", (2, 1), (2, 1));
-    pub const LOD_QUERY: Feature = Feature("querying the level of detail", (2, 2), (2, 2));
+    pub const LAYERS: Feature = Feature("a layer or viewport index", (2, 0), (2, 1));
+    pub const LOD_QUERY: Feature = Feature("querying the level of detail", (2, 2), (2, 3));
     pub const MIN_LOD: Feature = Feature("a minimum level of detail", (2, 2), (2, 2));
     pub const MULTISAMPLED_ARRAYS: Feature = Feature("a multisampled array texture", (2, 0), (2, 3));
     pub const PHYSICAL_POINTERS: Feature = Feature("a physical buffer pointer", (2, 3), (2, 3));
@@ -47,6 +50,7 @@ impl Feature {
     pub const SUBGROUP_VOTES: Feature = Feature("a subgroup vote or ballot", (2, 1), (2, 2));
     pub const TEXEL_BUFFERS: Feature = Feature("a texel buffer", (2, 1), (2, 1));
     pub const THREAD_LIMIT: Feature = Feature("stating the size of a threadgroup", (2, 1), (2, 1));
+    pub const WRITE_WITH_LOD: Feature = Feature("writing to another level than the first", (2, 3), (2, 0));
 }
 
 impl Target {

@@ -2,7 +2,7 @@
 //! the operation's own sign. Metal's are all relaxed, so any other order becomes fences around one.
 
 use smallvec::SmallVec;
-use spivot_ir::spirv::{MemorySemantics, StorageClass};
+use spivot_ir::spirv::{Dim, MemorySemantics, StorageClass};
 use spivot_ir::{Builder, Effects, EntitySet, Module, Op, Result, Rewrite, Scalar, Span, Type, Value, unsupported};
 
 use super::barriers::Ordering;
@@ -11,6 +11,7 @@ use super::{Lowering, convert, convert_components, no_equivalent};
 use crate::helpers::Helpers;
 use crate::support::address_space;
 use crate::target::Feature;
+use crate::textures::image_in;
 
 const ACCESS: Effects = Effects::READS.union(Effects::WRITES);
 
@@ -144,12 +145,13 @@ impl Lowering<'_> {
     }
 
     fn texel_atomic(&mut self, builder: &mut Builder, atomic: &Atomic) -> Result<Value> {
-        self.require(Feature::IMAGE_ATOMICS)?;
         let (Op::ImageTexelPointer, &[variable, coordinate, _]) =
             (builder[atomic.pointer].op, builder.args(atomic.pointer))
         else {
             return Err(unsupported!(Span::NONE, "a pointer to a texel must be used directly"));
         };
+        let is_cube = image_in(builder, builder[variable].ty).is_some_and(|image| image.dim == Dim::Cube);
+        self.require(if is_cube { Feature::CUBE_ATOMICS } else { Feature::IMAGE_ATOMICS })?;
         let ty = builder.pointee(atomic.pointer);
         if !matches!(ty, Type::I32 | Type::U32) {
             return Err(unsupported!(Span::NONE, "Metal's atomics on images are on 32-bit integers"));

@@ -1,9 +1,11 @@
 //! Sampling, gathering, reading, writing and querying: each becomes a method of its texture.
 
+use std::ops::RangeInclusive;
+
 use smallvec::SmallVec;
 use spivot_ir::spirv::{BuiltIn, Dim, ImageOperands};
 use spivot_ir::{
-    Builder, Effects, Image, ImageAccess, Op, Result, Rewrite, Scalar, Span, Type, Value, invalid, unsupported,
+    Builder, Effects, Image, ImageAccess, Op, Place, Result, Rewrite, Scalar, Span, Type, Value, invalid, unsupported,
 };
 
 use super::{Lowering, convert, convert_components, float_constant, no_equivalent, pure};
@@ -13,6 +15,7 @@ use crate::textures::READ_WRITE;
 const F32: Scalar = Scalar::float(32);
 const I32: Scalar = Scalar::int(32, true);
 const U32: Scalar = Scalar::int(32, false);
+const OFFSETS: RangeInclusive<i64> = -8..=7;
 
 /// A call whose template grows with its arguments.
 pub struct Call {
@@ -113,6 +116,19 @@ fn has_levels(image: Image) -> bool {
     !image.multisampled && image.dim != Dim::Buffer && (image.dim != Dim::Dim1D || is_widened(image))
 }
 
+fn is_base_level(builder: &Builder, access: &ImageAccess) -> bool {
+    access.lod.is_none_or(|lod| builder.constant_bits(lod) == Some(0))
+}
+
+/// Whether Metal's methods can take the offset. `None` if it is not a constant.
+fn is_small_offset(builder: &mut Builder, offset: Value) -> Option<bool> {
+    let count = (builder[offset].place == Place::Constant).then(|| builder.types.width(builder[offset].ty))?;
+    Some((0..count).all(|index| {
+        let part = builder.extract(offset, index);
+        builder.constant_signed(part).is_none_or(|texels| OFFSETS.contains(&texels))
+    }))
+}
+
 /// A scalar with a second component of these bits.
 fn pad(builder: &mut Builder, scalar: Value, bits: u64) -> Value {
     let ty = builder[scalar].ty;
@@ -165,7 +181,12 @@ impl Lowering<'_> {
             ));
         }
         let texel = match (op, sampler) {
-            (Op::ImageWrite, _) => return Ok(write(builder, &access, texture, image)),
+            (Op::ImageWrite, _) => {
+                if !is_base_level(builder, &access) {
+                    self.require(Feature::WRITE_WITH_LOD)?;
+                }
+                return Ok(write(builder, &access, texture, image));
+            }
             (Op::ImageFetch | Op::ImageRead, _) => self.read(builder, &access, texture, image, op.effects()),
             (Op::ImageGather | Op::ImageDrefGather, Some(sampler)) => {
                 gather(builder, &access, (texture, image, sampler))?
@@ -188,11 +209,10 @@ impl Lowering<'_> {
             self.require_derivatives()?;
         }
         let name = if access.depth_reference.is_some() { "sample_compare" } else { "sample" };
-        let mut call = start_sampling(builder, name, access, sampled);
+        let mut call = start_sampling(builder, name, access, sampled, access.offset.filter(|_| !has_levels(image)));
         if has_levels(image) {
-            let is_base_level = access.lod.is_none_or(|lod| builder.constant_bits(lod) == Some(0));
             if access.depth_reference.is_some()
-                && (!is_base_level || access.bias.is_some() || access.gradients.is_some())
+                && (!is_base_level(builder, access) || access.bias.is_some() || access.gradients.is_some())
             {
                 self.require(Feature::COMPARE_WITH_LOD)?;
             }
@@ -210,6 +230,14 @@ impl Lowering<'_> {
             }
             access.min_lod.map_or(Ok(()), |_| self.require(Feature::MIN_LOD))?;
             if let Some(offset) = access.offset {
+                if is_small_offset(builder, offset) == Some(false) {
+                    return Err(unsupported!(
+                        Span::NONE,
+                        "Metal samples only with offsets from {} to {}",
+                        OFFSETS.start(),
+                        OFFSETS.end()
+                    ));
+                }
                 let offset = convert_components(builder, I32, offset);
                 call.arg(if is_widened(image) { pad(builder, offset, 0) } else { offset });
             }
@@ -251,6 +279,8 @@ impl Lowering<'_> {
             call.finish(builder, Effects::empty(), Type::U32)
         };
         let answer = match (op, sampler) {
+            // Metal counts no levels in a one-dimensional texture.
+            (Op::ImageQueryLevels, _) if !has_levels(image) => builder.u32(1),
             (Op::ImageQueryLevels, _) => ask(builder, "get_num_mip_levels", None),
             (Op::ImageQuerySamples, _) => ask(builder, "get_num_samples", None),
             (Op::ImageQueryLod, Some(sampler)) if image.dim != Dim::Dim1D => {
@@ -288,12 +318,14 @@ impl Lowering<'_> {
     }
 }
 
-/// The call up to and including the reference of a depth comparison.
+/// The call up to and including the reference of a depth comparison. `shift` moves the position by texels of the first
+/// level.
 fn start_sampling(
     builder: &mut Builder,
     name: &str,
     access: &ImageAccess,
     (texture, image, sampler): (Value, Image, Value),
+    shift: Option<Value>,
 ) -> Call {
     let (coordinate, count) = (convert_components(builder, F32, access.coordinate), dimensions(image));
     let (mut position, mut reference) =
@@ -304,11 +336,14 @@ fn start_sampling(
         position = builder.apply(Op::FDiv, &[position, divisor]);
         reference = reference.map(|reference| builder.apply(Op::FDiv, &[reference, q]));
     }
-    if let Some(offset) = access.offset.filter(|_| !has_levels(image)) {
-        let (offset, width) =
-            (convert_components(builder, I32, offset), pure(builder, "float(#0.get_width())", Type::F32, &[texture]));
-        let offset = convert(builder, Type::F32, offset);
-        let shift = builder.apply(Op::FDiv, &[offset, width]);
+    if let Some(shift) = shift {
+        let templates = ["float(#0.get_width())", "float(#0.get_height())"].into_iter().take(count as usize);
+        let extents: SmallVec<[Value; 2]> =
+            templates.map(|template| pure(builder, template, Type::F32, &[texture])).collect();
+        let (size, texels) =
+            (builder.construct(builder[position].ty, &extents), convert_components(builder, I32, shift));
+        let texels = convert_components(builder, F32, texels);
+        let shift = builder.apply(Op::FDiv, &[texels, size]);
         position = builder.apply(Op::FAdd, &[position, shift]);
     }
     let mut call = Call::method(texture, name);
@@ -341,13 +376,11 @@ fn gather(builder: &mut Builder, access: &ImageAccess, sampled: (Value, Image, V
     }
     let ty = builder.types.vector(image.texel, 4);
     let gather_at = |builder: &mut Builder, offset: Option<Value>| {
-        let mut call = start_sampling(
-            builder,
-            if access.depth_reference.is_some() { "gather_compare" } else { "gather" },
-            access,
-            sampled,
-        );
-        match offset {
+        // A gather's offsets may be larger than Metal's, and it has one level, whose texels are known.
+        let shift = offset.filter(|&offset| is_small_offset(builder, offset) != Some(true));
+        let name = if access.depth_reference.is_some() { "gather_compare" } else { "gather" };
+        let mut call = start_sampling(builder, name, access, sampled, shift);
+        match offset.filter(|_| shift.is_none()) {
             Some(offset) => call.arg(convert_components(builder, I32, offset)),
             None if component != 0 && image.dim != Dim::Cube => call.text("int2(0)"),
             None => {}

@@ -5,6 +5,7 @@ use spivot_passes::with_sign;
 
 use super::{Lowering, convert, convert_components, pure};
 use crate::helpers::Helpers;
+use crate::target::Feature;
 
 const U32: Scalar = Scalar::int(32, false);
 
@@ -33,6 +34,7 @@ impl Lowering<'_> {
                 let limits = [builder.constant(ty, u64::MAX), builder.constant(ty, 1)];
                 builder.apply(Op::GlslSClamp, &[first, limits[0], limits[1]])
             }
+            Op::BitReverse => return self.require(Feature::BIT_REVERSAL).map(|()| None),
             Op::BitCount => {
                 let count = pure(builder, "popcount($0)", operand, &args);
                 convert(builder, ty, count)
