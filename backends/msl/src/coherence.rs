@@ -3,9 +3,10 @@
 //! The printer casts the address at each such access. Pointer types then need no qualifiers, so a pointer can be
 //! selected between a coherent buffer and another one.
 
-use rustc_hash::FxHashMap;
 use spivot_ir::spirv::{Decoration, MemoryAccess, StorageClass};
-use spivot_ir::{Builder, Decorations, EntitySet, MemoryOperands, Module, Op, Result, Rewrite, Type, TypeData, Value};
+use spivot_ir::{
+    Builder, Decorations, EntitySet, MemoryOperands, Module, Op, Result, Rewrite, SecondaryMap, Type, TypeData, Value,
+};
 use spivot_passes::VariableUses;
 
 use crate::target::{Feature, Target};
@@ -29,13 +30,10 @@ impl OrderedRoots {
 pub fn mark_accesses(module: &mut Module, target: Target) -> Result<OrderedRoots> {
     let buffers =
         module.globals.iter().copied().filter(|&global| module.space(global) == Some(StorageClass::StorageBuffer));
-    let ordered: Vec<Value> = buffers.filter(|&buffer| declared_order(module, buffer) != MemoryAccess::None).collect();
-    let mut marker = Marker {
-        target,
-        of_variable_pointers: MemoryAccess::None,
-        roots: EntitySet::new(),
-        declared: FxHashMap::default(),
-    };
+    let mut declared = Declared::default();
+    let ordered: Vec<Value> =
+        buffers.filter(|&buffer| declared.of_pointer(module, buffer) != MemoryAccess::None).collect();
+    let mut marker = Marker { target, of_variable_pointers: MemoryAccess::None, roots: EntitySet::new(), declared };
     if !ordered.is_empty() {
         let uses = VariableUses::new(module);
         let mut is_passed = EntitySet::new();
@@ -44,20 +42,36 @@ pub fn mark_accesses(module: &mut Module, target: Target) -> Result<OrderedRoots
         });
         let reachable = ordered.iter().filter(|&&buffer| uses[buffer].escapes || is_passed.contains(buffer));
         marker.of_variable_pointers =
-            reachable.fold(MemoryAccess::None, |all, &buffer| all | declared_order(module, buffer));
+            reachable.fold(MemoryAccess::None, |all, &buffer| all | marker.declared.of_pointer(module, buffer));
     }
     module.rewrite(|builder, inst| Ok(marker.mark(builder, inst)))?;
     Ok(OrderedRoots(marker.roots))
 }
 
-/// What the decorations of a pointer, or of any member of the block that it points to, ask for.
-fn declared_order(module: &Module, pointer: Value) -> MemoryAccess {
-    let order = |decorations: Decorations| {
-        let bit = |decoration, access: MemoryAccess| if module.has(decorations, decoration) { access.0 } else { 0 };
-        MemoryAccess(bit(Decoration::Coherent, COHERENT) | bit(Decoration::Volatile, MemoryAccess::Volatile))
-    };
-    let members = module.types.members(module.types.innermost_element(module.pointee(pointer)));
-    members.iter().fold(order(module[pointer].decorations), |all, member| all | order(member.decorations))
+fn order_of(module: &Module, decorations: Decorations) -> MemoryAccess {
+    let bit = |decoration, access: MemoryAccess| if module.has(decorations, decoration) { access.0 } else { 0 };
+    MemoryAccess(bit(Decoration::Coherent, COHERENT) | bit(Decoration::Volatile, MemoryAccess::Volatile))
+}
+
+/// What decorations ask for, remembered by type since a block may have many members.
+#[derive(Default)]
+struct Declared(SecondaryMap<Type, Option<MemoryAccess>>);
+
+impl Declared {
+    /// Those of the pointer, and of any member at any depth of what it points to.
+    fn of_pointer(&mut self, module: &Module, pointer: Value) -> MemoryAccess {
+        order_of(module, module[pointer].decorations) | self.of_members(module, module.pointee(pointer))
+    }
+
+    fn of_members(&mut self, module: &Module, ty: Type) -> MemoryAccess {
+        let order = self.0[ty].unwrap_or_else(|| {
+            let members = module.types.members(module.types.innermost_element(ty));
+            members.iter().fold(MemoryAccess::None, |all, member| {
+                all | order_of(module, member.decorations) | self.of_members(module, member.ty)
+            })
+        });
+        *self.0[ty].insert(order)
+    }
 }
 
 struct Marker {
@@ -65,8 +79,7 @@ struct Marker {
     /// What any buffer that a variable pointer can point into asks for.
     of_variable_pointers: MemoryAccess,
     roots: EntitySet<Value>,
-    /// `declared_order` depends only on these, and a block may have many members.
-    declared: FxHashMap<(Type, Decorations), MemoryAccess>,
+    declared: Declared,
 }
 
 impl Marker {
@@ -76,12 +89,8 @@ impl Marker {
         if matches!(space, Some(StorageClass::StorageBuffer | StorageClass::PhysicalStorageBuffer)) {
             let root = module.root(pointer);
             let is_variable_pointer = space == Some(StorageClass::StorageBuffer) && module[root].op != Op::Variable;
-            let declared = *self
-                .declared
-                .entry((module[root].ty, module[root].decorations))
-                .or_insert_with(|| declared_order(module, root));
             mask = mask
-                | declared
+                | self.declared.of_pointer(module, root)
                 | MemoryAccess(old.mask.0 & COHERENT.0)
                 | if is_variable_pointer { self.of_variable_pointers } else { MemoryAccess::None };
             if mask.intersects(COHERENT) && !self.target.has(Feature::COHERENT_QUALIFIER) {
