@@ -27,7 +27,8 @@ pub struct Metal<'a> {
     /// Metal has no variables outside functions, so each function takes these as parameters.
     globals: &'a SecondaryMap<FunctionId, Vec<Value>>,
     struct_names: SecondaryMap<Type, Name>,
-    struct_name_set: FxHashSet<String>,
+    /// The names of structs, and of the constants that size arrays.
+    names_in_types: FxHashSet<String>,
     member_names: FxHashMap<Type, Vec<Box<str>>>,
     /// Whether the function that is being written returns the struct `out`.
     returns_outputs: bool,
@@ -43,7 +44,7 @@ pub fn print(module: &Module, program: Program, layouts: &Layouts) -> Result<(St
         layouts,
         globals: &globals,
         struct_names: SecondaryMap::new(),
-        struct_name_set: FxHashSet::default(),
+        names_in_types: FxHashSet::default(),
         member_names: FxHashMap::default(),
         returns_outputs: false,
     };
@@ -54,6 +55,7 @@ pub fn print(module: &Module, program: Program, layouts: &Layouts) -> Result<(St
     types::claim_names(&mut printer, &inventory.structs);
     constants::claim_names(&mut printer, &inventory);
     functions::claim_names(&mut printer);
+    types::name_members(&mut printer, &inventory.structs);
 
     constants::declare_specialised(&mut printer, &inventory, false);
     types::declare_structs(&mut printer, &inventory);

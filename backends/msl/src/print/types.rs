@@ -159,14 +159,14 @@ pub fn is_open_array(module: &Module, ty: Type) -> bool {
 pub struct MemberNames(FxHashSet<Box<str>>);
 
 impl MemberNames {
-    /// A member must not have a struct's name, or a later member could not have that type.
+    /// A member must not hide a name that the type of a later one needs.
     pub fn claim(&mut self, printer: &Printer, wanted: &str) -> Box<str> {
         let mut name = sanitize(wanted).into_owned();
         if name.is_empty() {
             name = format!("m{}", self.0.len());
         }
         while is_reserved_for_members(&name)
-            || printer.dialect.struct_name_set.contains(&name)
+            || printer.dialect.names_in_types.contains(&name)
             || self.0.contains(name.as_str())
         {
             name = format!("{}_{}", name.trim_end_matches('_'), self.0.len());
@@ -185,8 +185,13 @@ pub fn claim_names(printer: &mut Printer, structs: &[Type]) {
         let has_twin = types.plain(ty) != ty && is_declared.contains(types.plain(ty)) && !name.is_empty();
         let name = printer.names.claim(&[&*name, if has_twin { "_layout" } else { "" }].concat(), "Struct");
         printer.dialect.struct_names[ty] = name;
-        printer.dialect.struct_name_set.insert(printer.names.text(name));
+        printer.dialect.names_in_types.insert(printer.names.text(name));
     }
+}
+
+/// The structs and the constants must have their names.
+pub fn name_members(printer: &mut Printer, structs: &[Type]) {
+    let (module, types) = (printer.module, &printer.module.types);
     for &ty in structs {
         let mut names = MemberNames::default();
         let members = types.members(ty).iter().map(|member| names.claim(printer, module.str(member.name))).collect();
