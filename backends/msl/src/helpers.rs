@@ -19,6 +19,7 @@ bitflags::bitflags! {
         const FIRST_LANE = 1 << 13;
         const LAST_LANE = 1 << 14;
         const TEXEL_EXTREME = 1 << 15;
+        const SIGNED_REMAINDER = 1 << 16;
     }
 }
 
@@ -49,11 +50,20 @@ static T spv_mod(T x, T y) {
 ",
     ),
     (
+        Helpers::SIGNED_REMAINDER,
+        "// The remainder with the sign of the dividend. Metal's % is undefined for a negative operand.
+template <typename T>
+static T spv_srem(T x, T y) {
+    return x - x / y * y;
+}
+",
+    ),
+    (
         Helpers::SIGNED_MOD,
         "// The remainder with the sign of the divisor.
 template <typename T>
 static T spv_smod(T x, T y) {
-    T remainder = x % y;
+    T remainder = spv_srem(x, y);
     return remainder + y * T(remainder != T(0) && (remainder ^ y) < T(0));
 }
 ",

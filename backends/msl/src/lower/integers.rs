@@ -26,8 +26,12 @@ impl Lowering<'_> {
                 builder.args_mut(inst)[1] = convert(builder, ty, args[1]);
                 return Ok(None);
             }
+            Op::SRem => {
+                self.helper(Helpers::SIGNED_REMAINDER);
+                pure(builder, "spv_srem($*)", ty, &args)
+            }
             Op::SMod => {
-                self.helper(Helpers::SIGNED_MOD);
+                self.helper(Helpers::SIGNED_REMAINDER | Helpers::SIGNED_MOD);
                 pure(builder, "spv_smod($*)", ty, &args)
             }
             Op::GlslSSign => {
@@ -63,10 +67,18 @@ fn recast(builder: &mut Builder, value: Value, signed: bool) -> Value {
     builder.bitcast(ty, value)
 }
 
+/// `SRem` without a helper.
+pub fn signed_remainder(builder: &mut Builder, inst: Value) -> Value {
+    let args = builder.copy_args(inst);
+    let quotient = builder.apply(Op::SDiv, &args);
+    let multiple = builder.apply(Op::IMul, &[quotient, args[1]]);
+    builder.apply(Op::ISub, &[args[0], multiple])
+}
+
 /// `SMod` without a helper.
 pub fn signed_modulo(builder: &mut Builder, inst: Value) -> Value {
     let (args, ty) = (builder.copy_args(inst), builder[inst].ty);
-    let (remainder, zero) = (builder.apply(Op::SRem, &args), builder.constant(ty, 0));
+    let (remainder, zero) = (signed_remainder(builder, inst), builder.constant(ty, 0));
     let mixed = builder.apply(Op::BitwiseXor, &[remainder, args[1]]);
     let tests = [builder.test(Op::INotEqual, &[remainder, zero]), builder.test(Op::SLessThan, &[mixed, zero])];
     let has_wrong_sign = builder.apply(Op::LogicalAnd, &tests);

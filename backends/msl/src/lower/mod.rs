@@ -54,6 +54,7 @@ pub fn lower_operations(module: &mut Module, program: &mut Program, layouts: &La
     };
     module.rewrite_spec_expressions(|builder, inst| match builder[inst].op {
         // A function constant's expression cannot call a helper.
+        Op::SRem => Ok(Rewrite::Replace(integers::signed_remainder(builder, inst))),
         Op::SMod => Ok(Rewrite::Replace(integers::signed_modulo(builder, inst))),
         op if op.class() == Class::Constant => Ok(Rewrite::Keep),
         _ => lowering.visit(builder, inst),
