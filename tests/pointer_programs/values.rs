@@ -223,7 +223,8 @@ impl Generator {
         let kind = self.random.pick(&[Cell, Wide, Item]);
         let pointer = self.value(kind, 1);
         let id = self.step(&pointer);
-        if self.random.one_in(3) {
+        // Drivers disagree on the unit of a difference when the stride is not the array's.
+        if kind != Wide && self.random.one_in(3) {
             self.define("PtrDiff", Number, &[&id, &pointer.id]);
         }
         self.keep(id, kind, pointer.room - 1);

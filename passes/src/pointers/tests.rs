@@ -88,6 +88,15 @@ fn a_pointer_does_not_gain_the_shapes_of_those_it_later_meets() {
 }
 
 #[test]
+fn a_difference_counts_in_the_stride_of_the_pointers() {
+    let source = "fn @f(%i: i32) -> i32 {
+        %p: ptr<StorageBuffer, u32, stride 8> = AccessChain %a, 2i32, %i
+        %q: ptr<StorageBuffer, u32, stride 8> = AccessChain %a, 2i32, 4i32
+        %steps: i32 = PtrDiff %p, %q; return %steps }";
+    check(source, &["ISub %i, 4i32", "%steps: i32 = SDiv %0, 2i32"]);
+}
+
+#[test]
 fn null_is_compared_but_never_accessed() {
     let source = "fn @f(%c: bool) -> bool {
         %p: PTR = AccessChain %a, 0i32
