@@ -76,6 +76,15 @@ fn the_extension_picks_binary_or_assembly() {
 }
 
 #[test]
+fn variable_pointers_are_lowered_on_request() {
+    let folder = Folder::new("without").with("in.spvasm", include_str!("../shaders/examples/partition.spvasm"));
+    assert!(folder.check("in.spvasm --target vulkan1.2", 0).text().contains("OpCapability VariablePointers"));
+    let lowered = folder.check("in.spvasm --target vulkan1.2 --without variable-pointers", 0);
+    assert!(!lowered.text().contains("VariablePointers"));
+    folder.check("in.spvasm --target vulkan1.2 --without everything", 2);
+}
+
+#[test]
 fn standard_streams_carry_text_and_binaries() {
     let folder = Folder::new("streams");
     let binary = folder.check_piped(SHADER.as_bytes(), "- --target vulkan1.1 -o -", 0).out;
