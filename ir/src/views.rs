@@ -101,6 +101,16 @@ impl Module {
         pointer
     }
 
+    /// The pointer that a run of access chains starts from, and all their indices.
+    pub fn path(&self, mut pointer: Value) -> (Value, SmallVec<[Value; 8]>) {
+        let mut indices = SmallVec::new();
+        while self[pointer].op.is_access_chain() {
+            indices.insert_from_slice(0, &self.args(pointer)[1..]);
+            pointer = self.args(pointer)[0];
+        }
+        (pointer, indices)
+    }
+
     pub fn as_image_access(&self, inst: Value) -> Option<ImageAccess> {
         let info = self[inst].op.info()?;
         let name = info.names[0];

@@ -10,7 +10,6 @@
 use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 use spivot_ir::spirv::StorageClass;
 use spivot_ir::{Contents, Length, MatrixLayout, Module, Op, Scalar, Stride, Type, TypeData, Value};
 
@@ -339,7 +338,7 @@ impl Layouts {
 
     /// Whether the vectors in what the pointer points to are packed.
     pub fn is_place_packed(&self, module: &Module, pointer: Value) -> bool {
-        let (root, indices) = path(module, pointer);
+        let (root, indices) = module.path(pointer);
         let mut state = (module.pointee(root), self.is_root_packed(module, root));
         for index in indices {
             let index = module.constant_u32(index).unwrap_or(0);
@@ -369,14 +368,4 @@ impl Layouts {
             _ => !self.is_natural(module, pointee, is_packed),
         }
     }
-}
-
-/// The pointer that a nest of access chains starts from, and all their indices in order.
-pub fn path(module: &Module, mut pointer: Value) -> (Value, SmallVec<[Value; 8]>) {
-    let mut indices = SmallVec::new();
-    while module[pointer].op.is_access_chain() {
-        indices.insert_from_slice(0, &module.args(pointer)[1..]);
-        pointer = module.args(pointer)[0];
-    }
-    (pointer, indices)
 }

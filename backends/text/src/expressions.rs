@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use spivot_ir::{Op, Place, Scalar, TypeData, Value, unsupported};
+use spivot_ir::{Op, Place, Scalar, Type, TypeData, Value, unsupported};
 
 use crate::plan::written_operands;
 use crate::{Dialect, Form, Name, Writer};
@@ -40,7 +40,8 @@ pub(crate) fn binary_operator(op: Op) -> Option<Binary> {
         Op::IMul | Op::FMul | Op::VectorTimesScalar | Op::MatrixTimesScalar | Op::VectorTimesMatrix
         | Op::MatrixTimesVector | Op::MatrixTimesMatrix => product("*"),
         Op::UDiv | Op::SDiv | Op::FDiv => product("/"),
-        Op::UMod | Op::SRem => product("%"),
+        // The sign of `%` is that of `SRem` in C++ and that of `SMod` in GLSL. Each backend lowers the other.
+        Op::UMod | Op::SRem | Op::SMod => product("%"),
         Op::ShiftLeftLogical => bitwise("<<", Shift),
         Op::ShiftRightLogical | Op::ShiftRightArithmetic => bitwise(">>", Shift),
         Op::BitwiseAnd => bitwise("&", Bitwise),
@@ -163,6 +164,37 @@ impl<D: Dialect> Writer<'_, D> {
     pub fn swizzle(&mut self, components: &[u32]) {
         self.out.push('.');
         self.out.extend(components.iter().map(|&index| ['x', 'y', 'z', 'w'][index as usize % 4]));
+    }
+
+    pub fn subscript(&mut self, index: Value) {
+        self.out.push('[');
+        match self.module.constant_signed(index).filter(|number| (0..=i64::from(i32::MAX)).contains(number)) {
+            Some(number) => self.number(number),
+            None => self.value(index, Precedence::Any),
+        }
+        self.out.push(']');
+    }
+
+    /// A `CompositeExtract`. `member_name` is given a struct and the index of a member.
+    pub fn extract(&mut self, inst: Value, member_name: fn(&mut Self, Type, u32)) {
+        let (module, composite) = (self.module, self.module.args(inst)[0]);
+        let mut ty = module[composite].ty;
+        self.value(composite, Precedence::Postfix);
+        for &index in module.literals(inst) {
+            match module.types[ty] {
+                TypeData::Vector { count: ..=4, .. } => self.swizzle(&[index]),
+                TypeData::Struct(_) => {
+                    self.out.push('.');
+                    member_name(self, ty, index);
+                }
+                _ => {
+                    self.out.push('[');
+                    self.number(index);
+                    self.out.push(']');
+                }
+            }
+            ty = module.types.part(ty, index).unwrap_or(ty);
+        }
     }
 
     /// `T(parts)`, with a single scalar for a vector whose components are all the same.

@@ -26,6 +26,8 @@ struct Entry {
 
 pub struct Names {
     is_reserved: fn(&str) -> bool,
+    /// No suffix can free a name that starts with one of these, so it loses the prefix.
+    pub reserved_prefixes: &'static [&'static str],
     entries: Vec<Entry>,
     index: FxHashMap<Rc<str>, u32>,
     /// The names of the open scopes, each with the one that it is a numbered form of.
@@ -50,7 +52,14 @@ pub fn sanitize(text: &str) -> Cow<'_, str> {
 impl Names {
     /// `is_reserved` must be false for a name followed by enough of `_`, `_1`, `_2` and so on.
     pub fn new(is_reserved: fn(&str) -> bool) -> Names {
-        Names { is_reserved, entries: Vec::new(), index: FxHashMap::default(), taken: Vec::new(), temporaries: 0 }
+        Names {
+            is_reserved,
+            reserved_prefixes: &[],
+            entries: Vec::new(),
+            index: FxHashMap::default(),
+            taken: Vec::new(),
+            temporaries: 0,
+        }
     }
 
     fn entry(&mut self, text: &str) -> u32 {
@@ -63,9 +72,25 @@ impl Names {
         index
     }
 
+    /// `sanitize`, without any reserved prefix.
+    pub fn legalize<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        let mut name = sanitize(text);
+        while let Some(rest) = self.reserved_prefixes.iter().find_map(|prefix| name.strip_prefix(prefix)) {
+            name = sanitize(rest).into_owned().into();
+        }
+        name
+    }
+
+    /// `claim` for the outermost scope, whichever are open. `fallback` must not be empty.
+    pub fn claim_outermost(&mut self, wanted: &str, fallback: &str) -> Name {
+        let name = self.claim(wanted, fallback);
+        self.taken.pop();
+        name
+    }
+
     /// A name like `wanted`, or like `fallback` if that has no letter, for the innermost open scope.
     pub fn claim(&mut self, wanted: &str, fallback: &str) -> Name {
-        let wanted = sanitize(wanted);
+        let wanted = self.legalize(wanted);
         let stem = if wanted.is_empty() { fallback } else { &wanted };
         if stem.is_empty() {
             self.temporaries += 1;

@@ -326,9 +326,14 @@ impl Planner<'_> {
 fn is_alias(module: &Module, inst: Value) -> bool {
     match module[inst].op {
         Op::AccessChain | Op::InBoundsAccessChain | Op::SampledImage | Op::ImageTexelPointer => true,
+        Op::Image | Op::ConvertUToAccelerationStructureKHR => true,
         Op::Load => {
-            module.types.contains(module[inst].ty, Contents::HANDLE)
-                && module.space(module.args(inst)[0]) == Some(StorageClass::UniformConstant)
+            use StorageClass as Space;
+            module.types.contains(module[inst].ty, Contents::HANDLE | Contents::OTHER)
+                && matches!(
+                    module.space(module.args(inst)[0]),
+                    Some(Space::UniformConstant | Space::TileAttachmentQCOM | Space::TileImageEXT)
+                )
         }
         _ => false,
     }

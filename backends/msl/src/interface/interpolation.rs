@@ -8,7 +8,6 @@ use spivot_ir::{
 
 use super::Stage;
 use super::varyings::{Leaf, Sampling};
-use crate::layout::path;
 use crate::lower::convert;
 use crate::program::functions_of;
 use crate::target::{Feature, Target};
@@ -87,7 +86,7 @@ fn lower_call(builder: &mut Builder, call: Value, interpolants: &[(Leaf, Value)]
             ("%0.interpolate_at_offset($1)", Some(builder.apply(Op::FAdd, &[offset, half])))
         }
     };
-    let (variable, indices) = path(builder, args[0]);
+    let (variable, indices) = builder.path(args[0]);
     let mut own = interpolants.iter().filter(|(leaf, _)| leaf.variable == variable).peekable();
     if let Some((_, field)) = own.next_if(|(leaf, _)| leaf.path.is_empty() && indices.is_empty()) {
         return interpolate(builder, template, *field, operand);

@@ -3,20 +3,10 @@
 use smallvec::SmallVec;
 use spivot_ir::spirv::Class;
 use spivot_ir::{Builder, Effects, Op, Place, Result, Scalar, Span, Type, TypeData, Value, unsupported};
+use spivot_passes::compare_with_operators;
 
 use super::{Lowering, convert, convert_components, float_constant, pure};
 use crate::helpers::Helpers;
-
-/// The ordered comparison that is false exactly when this unordered one is true.
-fn ordered_opposite(op: Op) -> Option<Op> {
-    match op {
-        Op::FUnordLessThan => Some(Op::FOrdGreaterThanEqual),
-        Op::FUnordGreaterThan => Some(Op::FOrdLessThanEqual),
-        Op::FUnordLessThanEqual => Some(Op::FOrdGreaterThan),
-        Op::FUnordGreaterThanEqual => Some(Op::FOrdLessThan),
-        _ => None,
-    }
-}
 
 impl Lowering<'_> {
     pub(super) fn arithmetic(&mut self, builder: &mut Builder, inst: Value) -> Result<Option<Value>> {
@@ -41,15 +31,7 @@ impl Lowering<'_> {
             }
             Op::Select => return Ok(select(builder, ty, first, args[1], args[2])),
             Op::Bitcast | Op::ConvertPtrToU | Op::ConvertUToPtr => return Ok(cast(builder, op, ty, first)),
-            Op::FOrdNotEqual | Op::FUnordEqual => {
-                let sides = [builder.test(Op::FOrdLessThan, &args), builder.test(Op::FOrdGreaterThan, &args)];
-                let differs = builder.apply(Op::LogicalOr, &sides);
-                if op == Op::FOrdNotEqual { differs } else { builder.apply(Op::LogicalNot, &[differs]) }
-            }
-            _ if let Some(opposite) = ordered_opposite(op) => {
-                let holds = builder.test(opposite, &args);
-                builder.apply(Op::LogicalNot, &[holds])
-            }
+            _ if let Some(comparison) = compare_with_operators(builder, op, &args) => comparison,
             Op::FMod => {
                 self.helper(Helpers::FLOAT_MOD);
                 pure(builder, "spv_mod($*)", ty, &args)

@@ -20,6 +20,8 @@ use spivot_ir::{
 };
 
 pub use library::library_function;
+pub use spivot_passes::convert;
+use spivot_passes::convert_components;
 pub use subgroups::lanes_below;
 
 use crate::helpers::Helpers;
@@ -68,39 +70,6 @@ pub fn lower_operations(module: &mut Module, program: &mut Program, layouts: &La
         }
     }
     Ok(())
-}
-
-/// The same number, or each component, in another numeric type of the same shape.
-pub fn convert(builder: &mut Builder, ty: Type, value: Value) -> Value {
-    let (Some(from), Some(to)) = (builder.types.scalar_of(builder[value].ty), builder.types.scalar_of(ty)) else {
-        return value;
-    };
-    let op = match (from, to) {
-        _ if from == to || from.is_int() && to.is_int() && from.bits() == to.bits() => {
-            return builder.bitcast(ty, value);
-        }
-        (Scalar::Int { signed, .. }, Scalar::Int { .. }) => {
-            let known = if signed {
-                builder.constant_signed(value).map(|number| number as u64)
-            } else {
-                builder.constant_bits(value)
-            };
-            if let Some(bits) = known {
-                return builder.constant(ty, bits);
-            }
-            if signed { Op::SConvert } else { Op::UConvert }
-        }
-        (Scalar::Float { .. }, Scalar::Float { .. }) => Op::FConvert,
-        // Every other conversion is written the same way.
-        _ => return pure(builder, "$T($0)", ty, &[value]),
-    };
-    builder.emit(op, ty, &[value])
-}
-
-/// `convert` to a type of the value's own shape.
-fn convert_components(builder: &mut Builder, scalar: Scalar, value: Value) -> Value {
-    let ty = builder.module.types.reshaped(builder.module[value].ty, scalar);
-    convert(builder, ty, value)
 }
 
 fn pure(builder: &mut Builder, template: &str, ty: Type, args: &[Value]) -> Value {

@@ -29,7 +29,7 @@ pub fn operation(printer: &mut Printer, inst: Value, context: Precedence) {
         Op::AccessChain | Op::InBoundsAccessChain => address(printer, inst, context),
         Op::PtrAccessChain => step(printer, args[0], args[1], context),
         Op::FunctionCall => call(printer, inst),
-        Op::CompositeExtract => extract(printer, args[0], module.literals(inst)),
+        Op::CompositeExtract => printer.extract(inst, member_name),
         Op::CompositeConstruct | Op::SpecConstantComposite if types.is_aggregate(ty) => {
             value_type(printer, ty);
             printer.template("{$*}", inst);
@@ -86,24 +86,4 @@ fn call(printer: &mut Printer, inst: Value) {
         },
     );
     printer.out.push(')');
-}
-
-fn extract(printer: &mut Printer, composite: Value, indices: &[u32]) {
-    let (types, mut ty) = (&printer.module.types, printer.module[composite].ty);
-    printer.value(composite, Precedence::Postfix);
-    for &index in indices {
-        match types[ty] {
-            TypeData::Vector { .. } => printer.swizzle(&[index]),
-            TypeData::Struct(_) => {
-                printer.out.push('.');
-                member_name(printer, ty, index);
-            }
-            _ => {
-                printer.out.push('[');
-                printer.number(index);
-                printer.out.push(']');
-            }
-        }
-        ty = types.part(ty, index).unwrap_or(ty);
-    }
 }

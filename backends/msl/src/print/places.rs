@@ -10,7 +10,6 @@ use spivot_ir::{Module, Op, Type, TypeData, Value, unsupported};
 use super::Printer;
 use super::types::{in_space, is_open_array, member_name, value_type};
 use crate::coherence::COHERENT;
-use crate::layout::path;
 use crate::support::address_space;
 
 /// How a place is declared.
@@ -28,15 +27,6 @@ pub fn is_named_place(module: &Module, pointer: Value) -> bool {
             && module.space(pointer).and_then(address_space) == Some("thread")
 }
 
-fn subscript(printer: &mut Printer, index: Value) {
-    printer.out.push('[');
-    match printer.module.constant_signed(index).filter(|number| (0..=i64::from(i32::MAX)).contains(number)) {
-        Some(number) => printer.number(number),
-        None => printer.value(index, Precedence::Any),
-    }
-    printer.out.push(']');
-}
-
 /// Writes text around what has been written since `start`.
 fn wrap(printer: &mut Printer, start: usize, before: impl FnOnce(&mut Printer), after: &str) {
     let inner = printer.out.split_off(start);
@@ -49,7 +39,7 @@ fn dereference(printer: &mut Printer, pointer: Value, context: Precedence) {
         && printer.is_inlined(pointer)
     {
         printer.value(base, Precedence::Postfix);
-        return subscript(printer, step);
+        return printer.subscript(step);
     }
     printer.grouped(Precedence::Unary, context, |printer| {
         printer.out.push('*');
@@ -60,7 +50,7 @@ fn dereference(printer: &mut Printer, pointer: Value, context: Precedence) {
 /// A component of a vector has no address, so with `needs_address` it is reached through a cast.
 fn place(printer: &mut Printer, pointer: Value, context: Precedence, needs_address: bool) -> Shape {
     let (module, layouts, start) = (printer.module, printer.dialect.layouts, printer.out.len());
-    let ((root, mut indices), space) = (path(module, pointer), module.space(pointer).unwrap_or(StorageClass::Function));
+    let ((root, mut indices), space) = (module.path(pointer), module.space(pointer).unwrap_or(StorageClass::Function));
     let mut shape =
         Shape { ty: module.pointee(root), is_packed: layouts.is_root_packed(module, root), is_c_array: false };
     let is_displaced =
@@ -112,7 +102,7 @@ fn place(printer: &mut Printer, pointer: Value, context: Precedence, needs_addre
             }
             TypeData::Vector { .. } if needs_address => {
                 wrap(printer, start, |printer| cast_address(printer, "((", "", space, part), ")");
-                subscript(printer, index);
+                printer.subscript(index);
                 part
             }
             TypeData::Vector { .. } if !shape.is_packed && known.is_some_and(|known| known < width) => {
@@ -120,7 +110,7 @@ fn place(printer: &mut Printer, pointer: Value, context: Precedence, needs_addre
                 part
             }
             _ => {
-                subscript(printer, index);
+                printer.subscript(index);
                 let is_padded = layouts
                     .elements(module, shape.ty, shape.is_packed)
                     .is_some_and(|elements| elements.padded_to.is_some());
