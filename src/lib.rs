@@ -31,6 +31,7 @@ mod output;
 pub mod reflection;
 mod source;
 mod target;
+mod to_glsl;
 mod to_metal;
 mod to_spirv;
 mod translate;

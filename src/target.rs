@@ -16,12 +16,14 @@ pub(crate) enum Family {
     OpenGl,
     MacOs,
     Ios,
+    /// The minor version has two digits.
+    VulkanGlsl,
 }
 
 const METAL_VERSIONS: &[(u8, u8)] = &[(2, 0), (2, 1), (2, 2), (2, 3), (2, 4), (3, 0), (3, 1), (3, 2), (4, 0)];
 
 impl Family {
-    const ALL: [Family; 4] = [Family::Vulkan, Family::OpenGl, Family::MacOs, Family::Ios];
+    const ALL: [Family; 5] = [Family::Vulkan, Family::OpenGl, Family::MacOs, Family::Ios, Family::VulkanGlsl];
 
     /// What comes before and after the version in a name, and the versions.
     fn spelling(self) -> (&'static str, &'static str, &'static [(u8, u8)]) {
@@ -30,6 +32,7 @@ impl Family {
             Family::OpenGl => ("opengl", "", &[(4, 5)]),
             Family::MacOs => ("msl", "", METAL_VERSIONS),
             Family::Ios => ("msl", "-ios", METAL_VERSIONS),
+            Family::VulkanGlsl => ("glsl", "-vulkan", &[(4, 50), (4, 60)]),
         }
     }
 }
@@ -51,7 +54,10 @@ impl Target {
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let ((prefix, suffix, _), (major, minor)) = (self.family.spelling(), self.version);
-        write!(f, "{prefix}{major}.{minor}{suffix}")
+        match self.family {
+            Family::VulkanGlsl => write!(f, "{prefix}{major}{minor:02}{suffix}"),
+            _ => write!(f, "{prefix}{major}.{minor}{suffix}"),
+        }
     }
 }
 
@@ -60,7 +66,7 @@ impl FromStr for Target {
 
     fn from_str(name: &str) -> Result<Target, ParseError> {
         Target::all().find(|target| target.to_string() == name).ok_or_else(|| ParseError {
-            expected: "vulkan1.0 to vulkan1.4, opengl4.5, or msl2.0 to msl4.0 with or without -ios",
+            expected: "vulkan1.0 to vulkan1.4, opengl4.5, glsl450-vulkan, glsl460-vulkan, or msl2.0 to msl4.0 with or without -ios",
             found: name.into(),
         })
     }

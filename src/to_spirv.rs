@@ -27,7 +27,7 @@ pub fn write(steps: &mut Steps, options: &Options) -> Result<(Output, Reflection
 }
 
 /// SPIR-V keeps its names, bindings and constants.
-fn reflect(module: &Module, options: &Options) -> Reflection {
+pub fn reflect(module: &Module, options: &Options) -> Reflection {
     let (mut reflection, uses) = (Reflection::of_entry_points(module, options.target), global_uses(module));
     for (entry, reflected) in module.entry_points.iter().zip(&mut reflection.entry_points) {
         let resource = |&variable: &Value| {

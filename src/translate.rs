@@ -4,7 +4,8 @@ use spivot_ir::{Module, Result, Span, Warning, invalid};
 use spivot_passes::Steps;
 
 use crate::source::Source;
-use crate::{Error, Input, IrDump, Options, Output, Reflection, Translation, to_metal, to_spirv};
+use crate::target::Family;
+use crate::{Error, Input, IrDump, Options, Output, Reflection, Translation, to_glsl, to_metal, to_spirv};
 
 /// Translates one shader.
 pub fn translate<'a>(input: impl Into<Input<'a>>, options: &Options) -> Result<Translation, Error> {
@@ -47,7 +48,11 @@ fn run_backend(steps: &mut Steps, options: &Options, warnings: &mut Vec<Warning>
     if steps.module.entry_points.is_empty() {
         return Err(invalid!(Span::NONE, "the module has no entry point"));
     }
-    if options.target.is_spirv() { to_spirv::write(steps, options) } else { to_metal::write(steps, options, warnings) }
+    match options.target.family {
+        Family::Vulkan | Family::OpenGl => to_spirv::write(steps, options),
+        Family::MacOs | Family::Ios => to_metal::write(steps, options, warnings),
+        Family::VulkanGlsl => to_glsl::write(steps, options),
+    }
 }
 
 fn select_entry_point(module: &mut Module, name: &str) -> Result<()> {

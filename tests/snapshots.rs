@@ -7,10 +7,10 @@
 //!
 //! | Word | Effect |
 //! |---|---|
-//! | a target | `shaders/T/N.spvasm` gives `expected/T/N.TARGET.metal` or `.spvasm`, or `.refused` with the message |
+//! | a target | `shaders/T/N.spvasm` gives `expected/T/N.TARGET.metal`, `.glsl` or `.spvasm`, or `.refused` with the message |
 //! | `reflect` | also `expected/T/N.TARGET.json` |
 //! | `keep-bindings` | as `--bindings keep` |
-//! | `run` | `.ci/judge-expected` runs the Metal kernel and compares its results with the shader's |
+//! | `run` | `.ci/judge-expected` runs the Metal or GLSL output and compares its results with the shader's |
 //!
 //! Warnings go to `expected/T/N.TARGET.warnings`.
 
@@ -97,7 +97,11 @@ fn results(name: &str, shader: &str) -> Result<Files, Failed> {
         match translate(Input::from(&*source).named(shader), &options) {
             Err(error) => _ = add("refused", format!("{error}\n")),
             Ok(translation) => {
-                let extension = if target.starts_with("msl") { "metal" } else { "spvasm" };
+                let extension = match target.get(..3) {
+                    Some("msl") => "metal",
+                    Some("gls") => "glsl",
+                    _ => "spvasm",
+                };
                 add(extension, translation.output.as_text().unwrap().into());
                 if flags.contains(&"reflect") {
                     add("json", translation.reflection.to_json());

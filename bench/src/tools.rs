@@ -16,15 +16,26 @@ pub struct Tool {
     pub translate: fn(&[u8]) -> Option<usize>,
 }
 
-pub const DIRECTIONS: &[Direction] = &[Direction {
-    name: "SPIR-V to Metal 3.2",
-    extensions: &["spv"],
-    tools: &[
-        Tool { name: "spivot", translate: spivot_to_metal },
-        Tool { name: "SPIRV-Cross", translate: spirv_cross_to_metal },
-        Tool { name: "naga", translate: naga_to_metal },
-    ],
-}];
+pub const DIRECTIONS: &[Direction] = &[
+    Direction {
+        name: "SPIR-V to Metal 3.2",
+        extensions: &["spv"],
+        tools: &[
+            Tool { name: "spivot", translate: spivot_to_metal },
+            Tool { name: "SPIRV-Cross", translate: spirv_cross_to_metal },
+            Tool { name: "naga", translate: naga_to_metal },
+        ],
+    },
+    Direction {
+        name: "SPIR-V to GLSL 4.60 for Vulkan",
+        extensions: &["spv"],
+        // naga writes no GLSL for Vulkan.
+        tools: &[
+            Tool { name: "spivot", translate: spivot_to_glsl },
+            Tool { name: "SPIRV-Cross", translate: spirv_cross_to_glsl },
+        ],
+    },
+];
 
 fn spivot_to_metal(spirv: &[u8]) -> Option<usize> {
     static OPTIONS: LazyLock<spivot::Options> =
@@ -54,4 +65,22 @@ fn naga_to_metal(spirv: &[u8]) -> Option<usize> {
     let (module, info) = process_overrides(&module, &info, None, &Default::default()).ok()?;
     let options = msl::Options { lang_version: (3, 2), fake_missing_bindings: true, ..Default::default() };
     Some(msl::write_string(&module, &info, &options, &Default::default()).ok()?.0.len())
+}
+
+fn spivot_to_glsl(spirv: &[u8]) -> Option<usize> {
+    static OPTIONS: LazyLock<spivot::Options> =
+        LazyLock::new(|| spivot::Options::new("glsl460-vulkan".parse().expect("this is a target's name")));
+    Some(spivot::translate(spirv, &OPTIONS).ok()?.output.into_bytes().len())
+}
+
+fn spirv_cross_to_glsl(spirv: &[u8]) -> Option<usize> {
+    use spirv_cross2::compile::{CompilableTarget, glsl::GlslVersion};
+    use spirv_cross2::{Compiler, Module, targets::Glsl};
+
+    let words: Vec<u32> = spirv.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
+    let mut options = Glsl::options();
+    options.version = GlslVersion::Glsl460;
+    options.vulkan_semantics = true;
+    let glsl = Compiler::<Glsl>::new(Module::from_words(&words)).ok()?.compile(&options).ok()?;
+    Some(glsl.as_ref().len())
 }

@@ -1,5 +1,6 @@
 //! The IR-to-IR passes of spivot.
 
+mod bind_parameters;
 mod cloning;
 mod combined_samplers;
 #[cfg(test)]
@@ -26,6 +27,7 @@ mod tidy_control;
 mod tidy_values;
 mod variable_uses;
 
+pub use bind_parameters::{bind_parameters, first_chain, is_resource};
 pub use cloning::{GrowthLimit, clone_function, separate_entry_points};
 pub use combined_samplers::split_combined_samplers;
 pub use counters::mark_safe_counter_steps;

@@ -16,8 +16,8 @@ pub struct Arguments {
     /// Where to write the translation [default: standard output]
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
-    /// vulkan1.0 to vulkan1.4, opengl4.5, msl2.0 to msl4.0, or one of those with -ios
-    /// [default: msl3.2 if OUT ends in .metal or .msl; vulkan1.3 if it ends in .spv or .spvasm]
+    /// vulkan1.0 to vulkan1.4, opengl4.5, glsl450-vulkan, glsl460-vulkan, msl2.0 to msl4.0, or a Metal version with -ios
+    /// [default: msl3.2 if OUT ends in .metal or .msl; glsl460-vulkan for .glsl; vulkan1.3 for .spv or .spvasm]
     #[arg(long)]
     target: Option<Target>,
     /// The input's language, if neither its content nor its extension tells: spirv, spvasm or ir
@@ -60,8 +60,8 @@ enum Feature {
 }
 
 /// An output's extension, and the target that it picks.
-const DEFAULT_TARGETS: [(&str, &str); 4] =
-    [("metal", "msl3.2"), ("msl", "msl3.2"), ("spv", "vulkan1.3"), ("spvasm", "vulkan1.3")];
+const DEFAULT_TARGETS: [(&str, &str); 5] =
+    [("metal", "msl3.2"), ("msl", "msl3.2"), ("glsl", "glsl460-vulkan"), ("spv", "vulkan1.3"), ("spvasm", "vulkan1.3")];
 
 impl Arguments {
     fn has_extension(&self, wanted: &str) -> bool {
@@ -92,7 +92,7 @@ impl Arguments {
 pub fn run(arguments: Arguments) -> Result<()> {
     let target = arguments.target();
     if target.is_none() && (arguments.output.is_some() || arguments.dump_ir.as_deref() != Some("read")) {
-        usage_error("give a --target, or an output that ends in .metal, .msl, .spv or .spvasm");
+        usage_error("give a --target, or an output that ends in .metal, .msl, .glsl, .spv or .spvasm");
     }
     if arguments.reflect.is_some()
         && arguments.reflect.as_deref() == Some(arguments.output.as_deref().unwrap_or(Path::new("-")))

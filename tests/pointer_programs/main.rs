@@ -63,6 +63,14 @@ fn programs_go_to_metal() {
 }
 
 #[test]
+fn programs_go_to_glsl() {
+    let options = Options::new("glsl450-vulkan".parse().unwrap());
+    for seed in seeds() {
+        assert!(translate(seed, &program(seed), &options).as_text().unwrap().contains("void main()"));
+    }
+}
+
+#[test]
 fn the_evaluator_follows_a_pointer_along_its_stride() {
     let source = include_str!("declarations.spvasm").to_owned()
         + "%signature = OpTypeFunction %void

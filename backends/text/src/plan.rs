@@ -77,6 +77,15 @@ pub struct Plan {
 impl Plan {
     /// The joins of the module must have no parameters.
     pub fn new(module: &Module) -> Plan {
+        Plan::make(module, false)
+    }
+
+    /// Like `new`, but a variable that the source named and set is declared even if nothing reads it.
+    pub fn keeping_unread_variables(module: &Module) -> Plan {
+        Plan::make(module, true)
+    }
+
+    fn make(module: &Module, keeps_unread_variables: bool) -> Plan {
         let uses = VariableUses::new(module);
         let plan = Plan {
             facts: vec![Facts::default(); module.value_count()],
@@ -86,6 +95,7 @@ impl Plan {
         let mut planner = Planner {
             module,
             plan,
+            keeps_unread_variables,
             uses: &uses,
             calls: CallEffects::new(module, &uses),
             writes: Writes::new(module, &uses),
@@ -151,6 +161,7 @@ pub fn written_operands(module: &Module, inst: Value) -> &[Value] {
 struct Planner<'a> {
     module: &'a Module,
     plan: Plan,
+    keeps_unread_variables: bool,
     uses: &'a VariableUses,
     calls: CallEffects,
     writes: Writes<'a>,
@@ -264,6 +275,13 @@ impl Planner<'_> {
         let form = match facts.uses {
             _ if facts.is_idle_store => Form::Silent,
             0 if effects.contains(Effects::WRITES) || op == Op::FunctionCall => Form::Statement,
+            0 if self.keeps_unread_variables
+                && op == Op::Variable
+                && module[inst].name != Symbol::EMPTY
+                && !module.args(inst).is_empty() =>
+            {
+                Form::Declared
+            }
             0 => Form::Silent,
             _ if op != Op::Variable && self.can_inline(inst, facts, effects) => Form::Inlined,
             _ => Form::Declared,

@@ -1,0 +1,109 @@
+//! SPIR-V can make one access volatile, visible or aligned; GLSL says that of a whole variable or reference type.
+//! So each declaration gets the strongest ordering, and the weakest alignment, among its accesses.
+
+use spivot_ir::spirv::{EnumKind, ImageOperands, Kind, MemoryAccess, OperandWalk, Scope};
+use spivot_ir::{Module, Op, Type, Value};
+
+use crate::physical::is_physical;
+use crate::program::Program;
+
+/// From the narrowest scope to the widest.
+const COHERENCE: [(Scope, &str); 5] = [
+    (Scope::Subgroup, "subgroupcoherent"),
+    (Scope::ShaderCallKHR, "shadercallcoherent"),
+    (Scope::Workgroup, "workgroupcoherent"),
+    (Scope::QueueFamily, "queuefamilycoherent"),
+    (Scope::Device, "devicecoherent"),
+];
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Access {
+    pub is_volatile: bool,
+    is_non_private: bool,
+    /// An index into `COHERENCE`.
+    coherence: Option<usize>,
+    /// The most that may be promised of the start of a reference.
+    pub alignment: Option<u32>,
+}
+
+impl Access {
+    /// A qualifier of the Vulkan memory model.
+    pub fn visibility(self) -> Option<&'static str> {
+        self.coherence.map(|rank| COHERENCE[rank].1).or(self.is_non_private.then_some("nonprivate"))
+    }
+
+    fn add_scope(&mut self, module: &Module, scope: Value) {
+        let scope = module.constant_u32(scope).map_or(Scope::Device, Scope);
+        self.coherence = self.coherence.max(COHERENCE.iter().position(|&(each, _)| each == scope));
+    }
+}
+
+pub fn gather(module: &Module, program: &mut Program) {
+    module.for_each_inst(|inst| {
+        let (op, args) = (module[inst].op, module.args(inst));
+        if module.literals(inst).is_empty() || matches!(op, Op::CompositeExtract | Op::VectorShuffle) {
+            return;
+        }
+        for &pointer in args.iter().take(if op == Op::CopyMemory { 2 } else { 1 }) {
+            let is_image = module.types.as_image(module[pointer].ty).is_some() && module[pointer].op == Op::Load;
+            let pointer = if is_image { module.args(pointer)[0] } else { pointer };
+            if module.space(pointer).is_none() {
+                continue;
+            }
+            let root = module.root(pointer);
+            let access = if is_physical(module, root) {
+                program.reference_accesses.entry(module.pointee(root)).or_default()
+            } else {
+                program.variable_accesses.entry(root).or_default()
+            };
+            add_operands(module, inst, pointer, access);
+        }
+    });
+}
+
+/// Reads the memory or image operands of any instruction by its grammar.
+fn add_operands(module: &Module, inst: Value, pointer: Value, access: &mut Access) -> Option<()> {
+    let (mut args, mut literals) = (module.args(inst).iter(), module.literals(inst).iter());
+    for slot in OperandWalk::new(module[inst].op.info()?.operands) {
+        match slot.kind {
+            Kind::Id => _ = args.next()?,
+            Kind::Enum(EnumKind::MemoryAccess) => {
+                let mask = MemoryAccess(*literals.next()?);
+                access.is_volatile |= mask.intersects(MemoryAccess::Volatile);
+                access.is_non_private |= mask.intersects(MemoryAccess::NonPrivatePointer);
+                if mask.intersects(MemoryAccess::Aligned) {
+                    let stated = *literals.next()?;
+                    // The path to the place may by itself promise no more than the access does.
+                    if path_alignment(module, pointer) > u64::from(stated) {
+                        access.alignment = Some(access.alignment.map_or(stated, |known| known.min(stated)));
+                    }
+                }
+                let scopes = mask.0 & (MemoryAccess::MakePointerAvailable | MemoryAccess::MakePointerVisible).0;
+                args.by_ref().take(scopes.count_ones() as usize).for_each(|&scope| access.add_scope(module, scope));
+            }
+            Kind::Enum(EnumKind::ImageOperands) => {
+                let mask = ImageOperands(*literals.next()?);
+                access.is_volatile |= mask.intersects(ImageOperands::VolatileTexel);
+                access.is_non_private |= mask.intersects(ImageOperands::NonPrivateTexel);
+                if mask.intersects(ImageOperands::MakeTexelAvailable | ImageOperands::MakeTexelVisible) {
+                    access.add_scope(module, *args.next_back()?);
+                }
+                break;
+            }
+            _ => _ = literals.next()?,
+        }
+    }
+    Some(())
+}
+
+/// The largest power of two that divides every offset and stride on the way to a place.
+fn path_alignment(module: &Module, pointer: Value) -> u64 {
+    let (root, indices) = module.path(pointer);
+    let (mut ty, mut steps) = (module.pointee(root), 1 << 32);
+    for index in indices {
+        let member = module.constant_u32(index).filter(|_| module.types.as_struct(ty).is_some()).unwrap_or(1);
+        steps |= module.types.part_offset(ty, member).unwrap_or(0);
+        ty = module.types.part(ty, member).unwrap_or(Type::VOID);
+    }
+    1 << steps.trailing_zeros()
+}

@@ -1,0 +1,187 @@
+//! The declarations of a stage's own inputs and outputs.
+
+use spivot_ir::spirv::{Decoration, ExecutionModel as Stage, StorageClass};
+use spivot_ir::{Annotation, Decorations, Module, Scalar, Span, Type, TypeData, Value, unsupported};
+
+use super::qualifiers::{Qualifiers, is_about_memory};
+use super::types::{claim_type_name, dimensions, element_type, member_list, member_names, typed_name};
+use super::{Printer, capture, fail, require};
+use crate::features as has;
+use crate::program::is_interface_block;
+
+/// Whether a variable that an entry point lists matters even if it is not used.
+pub fn is_declared_unused(module: &Module, variable: Value) -> bool {
+    use StorageClass as Space;
+    matches!(
+        module.space(variable),
+        Some(
+            Space::Input
+                | Space::Output
+                | Space::IncomingRayPayloadKHR
+                | Space::RayPayloadKHR
+                | Space::CallableDataKHR
+                | Space::IncomingCallableDataKHR
+        )
+    )
+}
+
+fn is_interpolation(decoration: Decoration) -> bool {
+    matches!(decoration, Decoration::Flat | Decoration::NoPerspective | Decoration::Centroid | Decoration::Sample)
+}
+
+/// Whether a fragment shader can take the type only without interpolation.
+fn needs_flat(module: &Module, ty: Type) -> bool {
+    let ty = module.types.innermost_element(ty);
+    module.types.scalar_of(ty).is_some_and(|scalar| !matches!(scalar, Scalar::Float { bits: ..64, .. }))
+}
+
+pub fn declare(printer: &mut Printer, variable: Value) {
+    let (module, program) = (printer.module, &printer.dialect.program);
+    let (ty, is_input) = (module.pointee(variable), module.space(variable) == Some(StorageClass::Input));
+    let (element, is_arrayed) = (module.types.innermost_element(ty), program.is_arrayed(module, variable));
+    let is_edge = program.stage == if is_input { Stage::Vertex } else { Stage::Fragment };
+    let is_fragment_input = is_input && program.stage == Stage::Fragment;
+    if is_edge && module.types.as_struct(element).is_some() {
+        return fail(
+            printer,
+            unsupported!(Span::NONE, "a vertex input or a fragment output cannot be a struct in GLSL"),
+        );
+    }
+    check_shared_location(printer, variable);
+    let applies = |kind| {
+        let is_for_outputs = matches!(
+            kind,
+            Decoration::Invariant
+                | Decoration::Offset
+                | Decoration::XfbBuffer
+                | Decoration::XfbStride
+                | Decoration::Stream
+        );
+        !(is_about_memory(kind) || is_edge && is_interpolation(kind) || is_input && is_for_outputs)
+    };
+    let qualify = |printer: &mut Printer, decorations: Decorations, ty: Type| {
+        let mut qualifiers = Qualifiers::of(printer, decorations, applies);
+        if is_fragment_input && !is_arrayed && needs_flat(module, ty) && !qualifiers.has("__explicitInterpAMD") {
+            qualifiers.keywords.retain(|keyword| keyword != "noperspective");
+            qualifiers.keyword("flat");
+        }
+        if !is_interface_block(module, module.types.innermost_element(ty)) {
+            add_nested_interpolation(printer, &mut qualifiers, ty);
+        }
+        qualifiers
+    };
+    let mut qualifiers = qualify(printer, module[variable].decorations, ty);
+    let (name, direction) = (printer.names.text(printer.name_of(variable)), if is_input { "in " } else { "out " });
+    if is_interface_block(module, element) {
+        require(printer, &has::IO_BLOCKS);
+        let members = block_members(printer, element, &mut qualifiers, is_input, &qualify);
+        if qualifiers.has("taskNV") {
+            qualifiers.layout.clear();
+        }
+        qualifiers.write(printer);
+        printer.text(direction);
+        let block = claim_type_name(printer, element, "", "Block");
+        printer.write_name(block);
+        member_list(printer, members);
+    } else {
+        qualifiers.write(printer);
+        printer.text(direction);
+        element_type(printer, ty);
+    }
+    printer.out.extend([" ", &name]);
+    match module.types[ty] {
+        TypeData::Array { element, .. } if is_arrayed => {
+            printer.text("[]");
+            dimensions(printer, element);
+        }
+        _ => dimensions(printer, ty),
+    }
+}
+
+/// SPIR-V lets a signed and an unsigned variable share a location.
+fn check_shared_location(printer: &mut Printer, variable: Value) {
+    let module = printer.module;
+    let number = |variable: Value, kind| module.decoration(module[variable].decorations, kind);
+    let scalar = |variable| module.types.scalar_of(module.types.innermost_element(module.pointee(variable)));
+    let place = |variable| {
+        (module.space(variable), number(variable, Decoration::Location), number(variable, Decoration::Index))
+    };
+    let clashes = |&other: &Value| place(other) == place(variable) && scalar(other) != scalar(variable);
+    if number(variable, Decoration::Component).is_some_and(|first| first > 0)
+        && module.entry_points[0].interface.iter().any(clashes)
+    {
+        fail(
+            printer,
+            unsupported!(Span::NONE, "variables that share a location must have one type of component in GLSL"),
+        );
+    }
+}
+
+/// Some qualifiers belong on a block and others on its members, wherever the module has them.
+fn block_members(
+    printer: &mut Printer,
+    block: Type,
+    outer: &mut Qualifiers,
+    is_input: bool,
+    qualify: &dyn Fn(&mut Printer, Decorations, Type) -> Qualifiers,
+) -> Vec<String> {
+    let (module, names) = (printer.module, member_names(printer, block));
+    let is_for_members =
+        |keyword: &String| ["flat", "noperspective", "centroid", "sample", "invariant"].contains(&keyword.as_str());
+    let inherited: Vec<String> = outer.keywords.extract_if(.., |keyword| is_for_members(keyword)).collect();
+    let members = module.types.members(block);
+    let is_per_primitive = members.iter().all(|member| module.has(member.decorations, Decoration::PerPrimitiveEXT));
+    let line = |(member, name): (&spivot_ir::Member, &String)| {
+        let mut own = qualify(printer, member.decorations, member.ty);
+        inherited.iter().for_each(|keyword| own.keyword(keyword));
+        if let Some(offset) = member.offset.filter(|_| !is_input && !own.has("taskNV")) {
+            own.add(printer, &Annotation::new(Decoration::Offset, &[offset]));
+        }
+        if own.has("taskNV") {
+            own.layout.extend(member.offset.map(|offset| format!("offset = {offset}")));
+        }
+        let is_for_block = |keyword: &mut String| {
+            matches!(keyword.as_str(), "patch" | "taskNV" | "pervertexEXT")
+                || is_per_primitive && keyword.starts_with("perprimitive")
+        };
+        own.keywords.extract_if(.., is_for_block).for_each(|keyword| outer.keyword(&keyword));
+        let is_shared = |item: &mut String| {
+            ["xfb_buffer", "xfb_stride", "stream", "passthrough"].iter().any(|start| item.starts_with(start))
+        };
+        for item in own.layout.extract_if(.., is_shared) {
+            outer.layout.extend(Some(item).filter(|item| !outer.layout.contains(item)));
+        }
+        capture(printer, |printer| {
+            own.write(printer);
+            typed_name(printer, member.ty, name);
+        })
+    };
+    members.iter().zip(&*names).map(line).collect()
+}
+
+/// The members of a struct have no qualifiers, so what theirs say must be the same and is said of the whole.
+fn add_nested_interpolation(printer: &mut Printer, qualifiers: &mut Qualifiers, ty: Type) {
+    let (module, mut seen) = (printer.module, spivot_ir::EntitySet::new());
+    let (mut pending, mut leaves) = (vec![module.types.innermost_element(ty)], Vec::new());
+    while let Some(ty) = pending.pop() {
+        for member in module.types.members(ty).iter().filter(|_| !seen.contains(ty)) {
+            let inner = module.types.innermost_element(member.ty);
+            if module.types.as_struct(inner).is_some() {
+                pending.push(inner);
+                continue;
+            }
+            let is_kept = |kind| is_interpolation(kind) || kind == Decoration::Patch;
+            let mut own = Qualifiers::of(printer, member.decorations, is_kept).keywords;
+            own.retain(|keyword| !qualifiers.has(keyword));
+            leaves.push(own);
+        }
+        seen.insert(ty);
+    }
+    if leaves.iter().any(|own| *own != leaves[0]) {
+        fail(
+            printer,
+            unsupported!(Span::NONE, "the members of a struct cannot be interpolated in different ways in GLSL"),
+        );
+    }
+    leaves.iter().take(1).flatten().for_each(|keyword| qualifiers.keyword(keyword));
+}

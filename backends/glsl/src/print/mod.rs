@@ -1,0 +1,184 @@
+//! The printing walk: modes, constants and variables, then functions, callees first.
+//!
+//! A struct, a reference type, a table or an intrinsic is declared when it is first mentioned, by `hoist`.
+
+mod blocks;
+mod built_ins;
+mod constants;
+mod expressions;
+mod functions;
+mod interface;
+mod modes;
+mod numbers;
+mod places;
+mod qualifiers;
+mod resources;
+mod types;
+
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use spivot_backend_text::{Dialect, Name, Names, Plan, Precedence, Writer};
+use spivot_ir::spirv::StorageClass;
+use spivot_ir::{EntitySet, Error, FunctionId, Module, Place, Result, SecondaryMap, Span, Type, Value};
+
+use crate::features::Feature;
+use crate::layout::{Layouts, Rules};
+use crate::program::Program;
+use crate::reserved::{PREFIXES, is_reserved};
+
+pub struct Glsl<'a> {
+    program: Program,
+    layouts: &'a Layouts,
+    /// All that stands between the directives and the first function.
+    declarations: String,
+    /// Whether a blank line must come before the next declaration.
+    needs_gap: bool,
+    /// The place of what is being written, for errors.
+    span: Span,
+    struct_names: SecondaryMap<Type, Name>,
+    padded_names: FxHashMap<(Type, Rules), Name>,
+    /// By what the reference points to.
+    reference_names: SecondaryMap<Type, Name>,
+    undefined_references: Vec<Type>,
+    member_names: SecondaryMap<Type, Option<Rc<[String]>>>,
+    zeros: FxHashMap<Type, (Name, bool)>,
+    declared_intrinsics: FxHashSet<Box<str>>,
+    /// Whether the initialiser that is being written is a constant expression so far.
+    is_constant: bool,
+    /// The constants and specialisation constants that could not be declared `const`.
+    computed: EntitySet<Value>,
+}
+
+type Printer<'a, 'b> = Writer<'a, Glsl<'b>>;
+
+pub fn print(module: &Module, program: Program, layouts: &Layouts) -> Result<String> {
+    let (plan, mut names) = (Plan::keeping_unread_variables(module), Names::new(is_reserved));
+    names.reserved_prefixes = PREFIXES;
+    let glsl = Glsl {
+        program,
+        layouts,
+        declarations: String::new(),
+        needs_gap: true,
+        span: module.entry_points[0].span,
+        struct_names: SecondaryMap::new(),
+        padded_names: FxHashMap::default(),
+        reference_names: SecondaryMap::new(),
+        undefined_references: Vec::new(),
+        member_names: SecondaryMap::new(),
+        zeros: FxHashMap::default(),
+        declared_intrinsics: FxHashSet::default(),
+        is_constant: true,
+        computed: EntitySet::new(),
+    };
+    let mut printer = Writer::new(module, &plan, names, glsl);
+    let variables = needed_variables(module, &plan);
+
+    // What a host may look up gets its name first.
+    variables.iter().for_each(|&variable| printer.claim_name(variable, resources::fallback_name(module, variable)));
+    built_ins::set_names(&mut printer);
+    functions::claim_names(&mut printer);
+
+    modes::declare(&mut printer);
+    constants::declare_specialised(&mut printer);
+    modes::declare_intrinsic(&mut printer);
+    let mut last_space = None;
+    for variable in variables {
+        let space = module.space(variable);
+        printer.dialect.span = module[variable].span;
+        printer.dialect.needs_gap |= std::mem::replace(&mut last_space, space) != space;
+        hoist(&mut printer, |printer| match space {
+            Some(StorageClass::Input | StorageClass::Output) => interface::declare(printer, variable),
+            _ => resources::declare(printer, variable),
+        });
+    }
+    built_ins::redeclare(&mut printer);
+    printer.dialect.needs_gap = true;
+    module.function_order.iter().for_each(|&function| functions::define(&mut printer, function));
+    blocks::define_references(&mut printer);
+
+    let header = modes::directives(&mut printer) + &printer.dialect.declarations;
+    printer.out.insert_str(0, &header);
+    printer.finish()
+}
+
+/// The variables that something written uses, and the inputs and outputs, which another stage may expect.
+fn needed_variables(module: &Module, plan: &Plan) -> Vec<Value> {
+    let (entry, mut needed) = (&module.entry_points[0], EntitySet::new());
+    module.for_each_inst(|inst| {
+        if plan.form(inst) != spivot_backend_text::Form::Silent {
+            needed.extend(module.args(inst).iter().copied().filter(|&arg| module[arg].place == Place::Global));
+        }
+    });
+    needed.extend(entry.interface.iter().copied().filter(|&variable| interface::is_declared_unused(module, variable)));
+    let is_own = |&variable: &Value| needed.contains(variable) && !crate::built_ins::holds_built_ins(module, variable);
+    module.globals.iter().copied().filter(is_own).collect()
+}
+
+/// What `write` writes, as text that is not part of the output.
+fn capture<'a, 'b>(printer: &mut Printer<'a, 'b>, write: impl FnOnce(&mut Printer<'a, 'b>)) -> String {
+    let outer = std::mem::take(&mut printer.out);
+    write(printer);
+    std::mem::replace(&mut printer.out, outer)
+}
+
+/// Makes what `write` writes a declaration at file scope, after those that it needs itself.
+fn hoist<'a, 'b>(printer: &mut Printer<'a, 'b>, write: impl FnOnce(&mut Printer<'a, 'b>)) {
+    let text = capture(printer, write);
+    let (glsl, is_long) = (&mut printer.dialect, text.contains('\n'));
+    let gap = if std::mem::replace(&mut glsl.needs_gap, is_long) || is_long { "\n" } else { "" };
+    glsl.declarations.extend([gap, &text, ";\n"]);
+}
+
+#[cold]
+fn fail(printer: &mut Printer, error: Error) {
+    printer.fail(error.or_at(printer.dialect.span));
+}
+
+#[inline]
+fn require(printer: &mut Printer, feature: &Feature) {
+    if let Err(error) = printer.dialect.program.require(feature) {
+        fail(printer, error);
+    }
+}
+
+impl Dialect for Glsl<'_> {
+    /// The stack of glslang's parser has room for a few times this.
+    const MAX_BRACE_DEPTH: usize = 500;
+
+    fn write_type(printer: &mut Writer<Self>, ty: Type) {
+        types::value_type(printer, ty);
+    }
+
+    fn write_declarator(printer: &mut Writer<Self>, value: Value) {
+        functions::declarator(printer, value);
+    }
+
+    fn write_atom(printer: &mut Writer<Self>, value: Value, context: Precedence) {
+        expressions::atom(printer, value, context);
+    }
+
+    fn write_operation(printer: &mut Writer<Self>, inst: Value, context: Precedence) {
+        expressions::operation(printer, inst, context);
+    }
+
+    fn write_place(printer: &mut Writer<Self>, pointer: Value) {
+        places::place(printer, pointer);
+    }
+
+    fn write_target(printer: &mut Writer<Self>, store: Value, _: Precedence) {
+        places::target(printer, store);
+    }
+
+    fn allows_compound_assignment(_: &Writer<Self>, _: Value) -> bool {
+        true
+    }
+
+    fn write_implicit_result(printer: &mut Writer<Self>, function: FunctionId) {
+        let result = printer.module.functions[function].result;
+        if result != Type::VOID {
+            printer.out.push(' ');
+            constants::zero(printer, result);
+        }
+    }
+}

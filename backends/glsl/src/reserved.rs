@@ -1,0 +1,115 @@
+//! The names that GLSL keeps for itself.
+
+#[rustfmt::skip]
+const KEYWORDS: &[&str] = &[
+    "VULKAN", "active", "asm", "atomic_uint", "attribute", "bool", "break", "buffer", "case", "cast", "centroid",
+    "class", "coherent", "common", "const", "continue", "coopmat", "default", "defined", "demote", "devicecoherent",
+    "discard", "do", "double", "else", "enum", "extern", "external", "false", "filter", "fixed", "flat", "float",
+    "for", "goto", "half", "highp", "if", "in", "inline", "inout", "input", "int", "interface", "invariant",
+    "layout", "long", "lowp", "main", "mediump", "namespace", "noinline", "nonprivate", "nontemporal",
+    "noperspective", "out", "output", "packed", "partition", "patch", "precise", "precision", "public",
+    "queuefamilycoherent", "readonly", "resource", "resourceheap", "restrict", "return", "row_major", "sample",
+    "sampler", "samplerShadow", "samplerheap", "shadercallcoherent", "shared", "short", "sizeof", "smooth",
+    "static", "struct", "subgroupcoherent", "subroutine", "superp", "switch", "template", "terminateInvocation",
+    "this", "true", "typedef", "uint", "uniform", "union", "unsigned", "using", "varying", "vector", "void",
+    "volatile", "while", "workgroupcoherent", "writeonly",
+];
+
+#[rustfmt::skip]
+const FUNCTIONS: &[&str] = &[
+    "EmitStreamVertex", "EmitVertex", "EndPrimitive", "EndStreamPrimitive", "abs", "absoluteDifference", "acos",
+    "acosh", "addSaturate", "all", "allInvocations", "allInvocationsEqual", "any", "anyInvocation", "asin", "asinh",
+    "atan", "atanh", "atomicAdd", "atomicAnd", "atomicCompSwap", "atomicCounter", "atomicExchange", "atomicLoad",
+    "atomicMax", "atomicMin", "atomicOr", "atomicStore", "atomicXor", "average", "averageRounded", "barrier",
+    "bitCount", "bitfieldExtract", "bitfieldInsert", "bitfieldReverse", "ceil", "clamp", "controlBarrier", "cos",
+    "cosh", "countLeadingZeros", "countTrailingZeros", "cross", "dFdx", "dFdxCoarse", "dFdxFine", "dFdy",
+    "dFdyCoarse", "dFdyFine", "degrees", "determinant", "distance", "dot", "equal", "exp", "exp2", "faceforward",
+    "findLSB", "findMSB", "floor", "fma", "fract", "frexp", "ftransform", "fwidth", "fwidthCoarse", "fwidthFine",
+    "greaterThan", "greaterThanEqual", "groupMemoryBarrier", "imageLoad", "imageSamples", "imageSize", "imageStore",
+    "imulExtended", "inverse", "inversesqrt", "isinf", "isnan", "ldexp", "length", "lessThan", "lessThanEqual",
+    "log", "log2", "matrixCompMult", "max", "max3", "mid3", "min", "min3", "mix", "mod", "modf", "multiply32x16",
+    "noise1", "noise2", "noise3", "noise4", "normalize", "not", "notEqual", "outerProduct", "pack16", "pack32",
+    "pack64", "pow", "radians", "reflect", "refract", "round", "roundEven", "sign", "sin", "sinh", "smoothstep",
+    "sqrt", "step", "subpassLoad", "subtractSaturate", "tan", "tanh", "texture", "transpose", "trunc", "uaddCarry",
+    "umulExtended", "unpack16", "unpack32", "unpack8", "usubBorrow",
+];
+
+/// How the names of families of functions start.
+#[rustfmt::skip]
+const FAMILIES: &[&str] = &[
+    "atomicCounter", "coopMat", "imageAtomic", "interpolateAt", "memoryBarrier", "spirv_", "spv_", "subgroup",
+    "texelFetch", "textureGather", "textureGrad", "textureLod", "textureOffset", "textureProj", "textureQuery",
+    "textureSamples", "textureSize",
+];
+
+const VENDORS: &[&str] = &["AMD", "ARB", "ARM", "EXT", "INTEL", "KHR", "NV", "OES", "QCOM"];
+
+/// No suffix frees a name that starts with one of these.
+pub const PREFIXES: &[&str] = &["gl_", "GL_"];
+
+/// Such as `vec3`, `f16mat2x4`, `uint8_t` and `isampler2DArray`.
+fn is_type(name: &str) -> bool {
+    let after = |stem: &str| {
+        name.find(stem).filter(|&start| start <= 7).map(|start| (&name[..start], &name[start + stem.len()..]))
+    };
+    let is_prefix =
+        |prefix: &str| prefix.len() <= 1 || prefix.bytes().any(|byte| byte.is_ascii_digit()) && !prefix.contains('_');
+    let is_size = |rest: &str| matches!(rest.as_bytes(), [b'2'..=b'4'] | [b'2'..=b'4', b'x', b'2'..=b'4']);
+    let is_shape =
+        |rest: &str| ["1D", "2D", "3D", "Cube", "Buffer", "External"].iter().any(|shape| rest.starts_with(shape));
+    let has = |stems: &[&str], is_rest: &dyn Fn(&str) -> bool| {
+        stems.iter().filter_map(|stem| after(stem)).any(|(prefix, rest)| is_prefix(prefix) && is_rest(rest))
+    };
+    has(&["vec", "mat"], &is_size)
+        || has(&["sampler", "texture", "image", "shadow"], &is_shape)
+        || has(&["subpassInput"], &|rest| rest.is_empty() || rest == "MS")
+        || has(&["int", "float"], &|rest| rest.ends_with("_t"))
+}
+
+fn is_numbered(name: &str) -> bool {
+    name.rsplit_once('_').is_some_and(|(_, last)| last.parse::<u32>().is_ok())
+}
+
+pub fn is_reserved_for_members(name: &str) -> bool {
+    // `length` after a dot is the method.
+    KEYWORDS.binary_search(&name).is_ok()
+        || name == "length"
+        || VENDORS.iter().any(|vendor| {
+            name.strip_suffix(vendor)
+                .is_some_and(|rest| rest.starts_with(char::is_lowercase) || rest.ends_with(char::is_lowercase))
+        })
+        || (is_type(name) || name.starts_with("spirv_")) && !is_numbered(name)
+}
+
+pub fn is_reserved(name: &str) -> bool {
+    let is_packing = || {
+        (name.starts_with("pack") || name.starts_with("unpack"))
+            && name.contains('x')
+            && name.ends_with(|last: char| last.is_ascii_digit())
+    };
+    is_reserved_for_members(name)
+        || FUNCTIONS.binary_search(&name).is_ok()
+        || (FAMILIES.iter().any(|start| name.starts_with(start)) || name.contains("BitsTo") || is_packing())
+            && !is_numbered(name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_tables_can_be_searched() {
+        assert!(KEYWORDS.is_sorted() && FUNCTIONS.is_sorted());
+    }
+
+    #[test]
+    fn numbering_frees_any_name() {
+        for name in
+            ["input", "f16mat2x4", "uint8_t", "usampler2DArray", "subgroupAdd", "rayQueryEXT", "packHalf2x16", "mix"]
+        {
+            assert!(is_reserved(name) && !is_reserved(&format!("{name}_1")), "{name}");
+        }
+        assert!(["color", "textureColor", "format4", "NEXT", "point"].iter().all(|name| !is_reserved(name)));
+        assert!(!is_reserved_for_members("mix"));
+    }
+}
