@@ -14,6 +14,12 @@ pub struct Options {
     pub assembly: bool,
     /// For a SPIR-V target: rewrite variable pointers as indices, for devices that lack the feature.
     pub without_variable_pointers: bool,
+    /// Negate the Y of the position that a vertex, tessellation evaluation or geometry shader writes.
+    pub flip_y: bool,
+    /// Move the depth of that position from Vulkan's range, 0 to w, to OpenGL's, -w to w.
+    pub opengl_depth: bool,
+    /// For OpenGL and ES: write uniform blocks as plain uniforms of struct type.
+    pub plain_uniforms: bool,
     /// For Metal: how resources get their indices.
     pub bindings: Bindings,
     /// For Metal: the buffer index of the table of buffer sizes, which gives the lengths of runtime arrays. 25 by
@@ -32,6 +38,9 @@ impl Options {
             entry: None,
             assembly: false,
             without_variable_pointers: false,
+            flip_y: false,
+            opengl_depth: false,
+            plain_uniforms: false,
             bindings: Bindings::Packed,
             buffer_sizes_index: 25,
             dump_ir: None,

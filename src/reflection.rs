@@ -98,6 +98,15 @@ pub struct Resource {
     /// The type that Metal declares for it, such as `depth2d<float>`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub texture_type: Option<String>,
+    /// For OpenGL and ES: the name of its block or its uniform in the output.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub output_name: Option<String>,
+    /// For OpenGL and ES: its first texture unit, image unit or buffer binding point. A plain uniform has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub binding_point: Option<u32>,
+    /// For OpenGL and ES: the set and the binding of the separate sampler that this image was combined with.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub combined_with: Option<[u32; 2]>,
 }
 
 /// A descriptor type, or push constants.
@@ -150,7 +159,7 @@ pub struct SpecializationConstant {
     /// `bool`, or a kind and a width such as `i32`, `u16`, `f32` or `bf16`.
     #[serde(rename = "type")]
     pub ty: String,
-    /// For Metal, if the length of an array depends on it: the macro to define in place of a function constant.
+    /// The macro that sets it: always for OpenGL and ES, and for Metal if the length of an array depends on it.
     #[serde(rename = "macro", default, skip_serializing_if = "Option::is_none")]
     pub macro_name: Option<String>,
 }
@@ -233,7 +242,20 @@ impl Resource {
             Kind::Other => ResourceKind::Other,
         };
         let (set, binding) = binding.unzip();
-        Resource { name, kind, set, binding, count, buffer: None, texture: None, sampler: None, texture_type: None }
+        Resource {
+            name,
+            kind,
+            set,
+            binding,
+            count,
+            buffer: None,
+            texture: None,
+            sampler: None,
+            texture_type: None,
+            output_name: None,
+            binding_point: None,
+            combined_with: None,
+        }
     }
 }
 

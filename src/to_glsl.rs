@@ -1,17 +1,38 @@
 //! Calls the GLSL backend.
 
-use spivot_backend_glsl::{Profile, Target};
+use spivot_backend_glsl::{self as glsl, Profile, ResourceReport, Target};
 use spivot_ir::Result;
 use spivot_passes::Steps;
 
+use crate::reflection::Resource;
+use crate::target::Family;
 use crate::{Options, Output, Reflection, to_spirv};
 
 pub fn write(steps: &mut Steps, options: &Options) -> Result<(Output, Reflection)> {
-    let (major, minor) = options.target.version;
-    let target =
-        Target { profile: Profile::Desktop, version: 100 * u16::from(major) + u16::from(minor), is_vulkan: true };
+    let (family, (major, minor)) = (options.target.family, options.target.version);
+    let target = Target {
+        profile: if family == Family::Essl { Profile::Es } else { Profile::Desktop },
+        version: 100 * u16::from(major) + u16::from(minor),
+        is_vulkan: family == Family::VulkanGlsl,
+    };
     // GLSL for Vulkan keeps the sets, bindings and constant ids, as SPIR-V does.
     let mut reflection = to_spirv::reflect(&steps.module, options);
     reflection.entry_points.iter_mut().for_each(|entry| entry.output_name = "main".into());
-    Ok((Output::Text(spivot_backend_glsl::write(steps, target)?), reflection))
+    let (text, resources) = glsl::write(steps, target, options.plain_uniforms)?;
+    if let Some(entry) = reflection.entry_points.first_mut().filter(|_| !target.is_vulkan) {
+        entry.resources = resources.into_iter().map(resource).collect();
+        for constant in &mut reflection.specialization_constants {
+            constant.macro_name = Some(glsl::constant_macro(constant.id));
+        }
+    }
+    Ok((Output::Text(text), reflection))
+}
+
+fn resource(report: ResourceReport) -> Resource {
+    Resource {
+        output_name: Some(report.output_name),
+        binding_point: report.binding_point,
+        combined_with: report.sampler_binding.map(Into::into),
+        ..Resource::new(report.name, report.kind, report.binding, report.count)
+    }
 }

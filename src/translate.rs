@@ -1,7 +1,7 @@
 //! The way of the data: frontend, validator, backend.
 
 use spivot_ir::{Module, Result, Span, Warning, invalid};
-use spivot_passes::Steps;
+use spivot_passes::{ClipSpace, Steps, convert_clip_space};
 
 use crate::source::Source;
 use crate::target::Family;
@@ -48,10 +48,14 @@ fn run_backend(steps: &mut Steps, options: &Options, warnings: &mut Vec<Warning>
     if steps.module.entry_points.is_empty() {
         return Err(invalid!(Span::NONE, "the module has no entry point"));
     }
+    let clip_space = ClipSpace { flips_y: options.flip_y, has_symmetric_depth: options.opengl_depth };
+    if clip_space != ClipSpace::default() {
+        steps.run("convert-clip-space", |module| convert_clip_space(module, clip_space))?;
+    }
     match options.target.family {
         Family::Vulkan | Family::OpenGl => to_spirv::write(steps, options),
         Family::MacOs | Family::Ios => to_metal::write(steps, options, warnings),
-        Family::VulkanGlsl => to_glsl::write(steps, options),
+        Family::VulkanGlsl | Family::Glsl | Family::Essl => to_glsl::write(steps, options),
     }
 }
 

@@ -99,7 +99,7 @@ fn results(name: &str, shader: &str) -> Result<Files, Failed> {
             Ok(translation) => {
                 let extension = match target.get(..3) {
                     Some("msl") => "metal",
-                    Some("gls") => "glsl",
+                    Some("gls" | "ess") => "glsl",
                     _ => "spvasm",
                 };
                 add(extension, translation.output.as_text().unwrap().into());

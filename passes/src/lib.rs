@@ -1,6 +1,7 @@
 //! The IR-to-IR passes of spivot.
 
 mod bind_parameters;
+mod clip_space;
 mod cloning;
 mod combined_samplers;
 #[cfg(test)]
@@ -17,6 +18,7 @@ mod logical_copies;
 mod numbers;
 mod pointers;
 mod resources;
+mod separate_samplers;
 mod signs;
 mod split_accesses;
 mod steps;
@@ -28,6 +30,7 @@ mod tidy_values;
 mod variable_uses;
 
 pub use bind_parameters::{bind_parameters, first_chain, is_resource};
+pub use clip_space::{ClipSpace, convert_clip_space};
 pub use cloning::{GrowthLimit, clone_function, separate_entry_points};
 pub use combined_samplers::split_combined_samplers;
 pub use counters::mark_safe_counter_steps;
@@ -41,6 +44,7 @@ pub use logical_copies::expand_logical_copies;
 pub use numbers::{compare_with_operators, convert, convert_components};
 pub use pointers::lower_variable_pointers;
 pub use resources::{ResourceKind, descriptor_count, resource_kind, resource_name};
+pub use separate_samplers::{SamplerPair, combine_samplers};
 pub use signs::{Overflow, make_signs_explicit, with_sign};
 pub use split_accesses::split_accesses;
 pub use steps::{Observer, Steps};

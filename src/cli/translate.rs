@@ -29,6 +29,15 @@ pub struct Arguments {
     /// Write SPIR-V for devices that lack this feature
     #[arg(long, value_enum, value_name = "FEATURE", value_delimiter = ',')]
     without: Vec<Feature>,
+    /// Negate the Y of the position that the shader writes
+    #[arg(long)]
+    flip_y: bool,
+    /// Move the depth of the position from 0..w to OpenGL's -w..w
+    #[arg(long)]
+    opengl_depth: bool,
+    /// For OpenGL and ES: write uniform blocks as plain uniforms
+    #[arg(long)]
+    plain_uniforms: bool,
     /// How Metal's buffer, texture and sampler indices are chosen
     #[arg(long, value_enum, default_value_t, value_name = "MODE")]
     bindings: BindingMode,
@@ -81,6 +90,8 @@ impl Arguments {
         options.assembly = self.output.is_none() || self.has_extension("spvasm");
         options.buffer_sizes_index = self.buffer_sizes_index.unwrap_or(options.buffer_sizes_index);
         options.without_variable_pointers = self.without.contains(&Feature::VariablePointers);
+        (options.flip_y, options.opengl_depth) = (self.flip_y, self.opengl_depth);
+        options.plain_uniforms = self.plain_uniforms;
         options.bindings = match self.bindings {
             BindingMode::Packed => Bindings::Packed,
             BindingMode::Keep => Bindings::Keep,

@@ -78,7 +78,7 @@ features! {
     DOUBLE = core("the type double", 400, NEVER).or_desktop("GL_ARB_gpu_shader_fp64", 150);
     INT8 = extension("an 8-bit integer", "GL_EXT_shader_explicit_arithmetic_types_int8", 450, 310);
     INT16 = extension("a 16-bit integer", "GL_EXT_shader_explicit_arithmetic_types_int16", 450, 310);
-    INT64 = extension("a 64-bit integer", "GL_EXT_shader_explicit_arithmetic_types_int64", 450, 310);
+    INT64 = extension("a 64-bit integer", "GL_EXT_shader_explicit_arithmetic_types_int64", 450, NEVER);
     FLOAT16 = extension("a 16-bit float", "GL_EXT_shader_explicit_arithmetic_types_float16", 450, 310);
     BFLOAT16 = vulkan("the type bfloat16_t", "GL_EXT_bfloat16", 450, 320);
     FLOAT_E5M2 = vulkan("an E5M2 float", "GL_EXT_float_e5m2", 450, 320);
@@ -104,7 +104,7 @@ features! {
 
 // Declarations and qualifiers.
 features! {
-    SPECIALIZATION = core("a specialisation constant", 140, 310).in_vulkan();
+
     DESCRIPTOR_SETS = core("a descriptor set", 140, 310).in_vulkan();
     PUSH_CONSTANTS = core("a push constant", 140, 310).in_vulkan();
     BINDINGS = core("a binding", 420, 310).or_desktop("GL_ARB_shading_language_420pack", 130);
@@ -142,13 +142,35 @@ features! {
     PUSH_CONSTANT_BANKS = vulkan("a push constant bank", "GL_NV_push_constant_bank", 450, 310);
 }
 
+// What only the passes for OpenGL ask about.
+features! {
+    MIDDLE_STAGES = core("linking this stage with others", 410, 310);
+    UNIFORM_LOCATIONS = core("a uniform's location", 430, 310);
+    ALL_STORAGE_IMAGES = core("a storage image of this format and access", 0, NEVER);
+    NESTED_INTERFACES = core("this array or struct in an interface", 0, NEVER);
+    INDEXED_RESOURCES = core("a computed index of a sampler or block", 400, 320).or_es("GL_EXT_gpu_shader5", 310);
+    INDEXED_STORAGE = core("a computed index of a storage buffer or image", 400, NEVER);
+        DOUBLE_ATTRIBUTES = core("a vertex input of type double", 410, NEVER);
+        COUNTERS = core("an atomic counter", 420, 310);
+    COUNTER_ARITHMETIC = core("this operation on an atomic counter", 460, NEVER);
+        UNIFORM_DEFAULTS = core("a uniform's initial value", 120, NEVER);
+        SPECIALISED_DERIVATIVES = core("a derivative group in a workgroup of specialised size", 140, 310).in_vulkan();
+    COMPUTED_QUAD_INDEX = core("a computed index within a quad", 140, 310).in_vulkan();
+        INTERPOLATED_COMPONENTS = core("interpolating one component of a vector", 440, NEVER);
+    FRAGMENT_LAYER = core("the layer or viewport in a fragment shader", 430, 320).or_es("GL_EXT_geometry_shader", 310);
+    INDEXED_OUTPUTS = core("a computed index of a fragment output", 0, NEVER);
+    ALIASED_SAMPLERS = core("sampling one image with and without comparison", 140, 310).in_vulkan();
+    GEOMETRY_POINTS = core("a point size in this stage", 0, NEVER).or_es("GL_EXT_geometry_point_size", 310);
+    TESSELLATION_POINTS = core("a point size in this stage", 0, NEVER).or_es("GL_EXT_tessellation_point_size", 310);
+}
+
 // Built-in variables.
 features! {
     VERTEX_INDEX = core("the vertex or instance index", 140, 310).in_vulkan();
-    CLIP_DISTANCE = core("a clip distance", 130, NEVER).or_es("GL_EXT_clip_cull_distance", 300);
-    CULL_DISTANCE = core("a cull distance", 450, NEVER).or_desktop("GL_ARB_cull_distance", 130).or_es("GL_EXT_clip_cull_distance", 300);
+    CLIP_DISTANCE = core("a clip distance", 130, NEVER);
+    CULL_DISTANCE = core("a cull distance", 450, NEVER);
     FRAGMENT_DEPTH = core("writing depth", 110, 300);
-    SAMPLE_VARIABLES = core("a sample's id, position or mask", 400, 320).or_es("GL_OES_sample_variables", 300);
+    SAMPLE_VARIABLES = core("a sample's id, position or mask", 400, 320).or_es("GL_OES_sample_variables", 310);
     HELPER_QUERY = core("asking whether an invocation is a helper", 450, 310);
     VIEWPORTS = core("the viewport index", 410, NEVER).or_desktop("GL_ARB_viewport_array", 150);
     EARLY_LAYER = extension("the layer or viewport before geometry", "GL_ARB_shader_viewport_layer_array", 410, NEVER);
@@ -159,7 +181,7 @@ features! {
     SHADING_RATE = vulkan("the shading rate", "GL_EXT_fragment_shading_rate", 450, 310);
     DENSITY = vulkan("the fragment's size", "GL_EXT_fragment_invocation_density", 450, 310);
     FULLY_COVERED = extension("full coverage", "GL_NV_conservative_raster_underestimation", 430, NEVER);
-    BARYCENTRICS = extension("barycentric coordinates", "GL_EXT_fragment_shader_barycentric", 450, 320);
+    BARYCENTRICS = extension("barycentric coordinates", "GL_EXT_fragment_shader_barycentric", 450, NEVER);
     EXPLICIT_VERTEX_AMD = extension("AMD's barycentrics", "GL_AMD_shader_explicit_vertex_parameter", 450, NEVER);
     VIEWPORT_MASK = extension("a viewport mask", "GL_NV_viewport_array2", 450, NEVER);
     STEREO_VIEW = extension("a secondary view", "GL_NV_stereo_view_rendering", 450, NEVER);

@@ -10,6 +10,7 @@ mod initializers;
 mod layout;
 mod lower;
 mod non_uniform;
+mod opengl;
 mod physical;
 mod print;
 mod program;
@@ -25,11 +26,12 @@ use spivot_ir::{Contents, Result};
 use spivot_passes::{self as passes, ExitRules, Overflow, Steps};
 
 use layout::Layouts;
+pub use opengl::{ResourceReport, constant_macro};
 use program::Program;
 pub use target::{Profile, Target};
 
-/// The GLSL source for the module's only entry point.
-pub fn write(steps: &mut Steps, target: Target) -> Result<String> {
+/// The GLSL source for the module's only entry point and, unless it is for Vulkan, how a host reaches its resources.
+pub fn write(steps: &mut Steps, target: Target, has_plain_uniforms: bool) -> Result<(String, Vec<ResourceReport>)> {
     let mut program = Program::new(&steps.module, target)?;
 
     steps.run("lower-variable-pointers", passes::lower_variable_pointers)?;
@@ -50,6 +52,11 @@ pub fn write(steps: &mut Steps, target: Target) -> Result<String> {
     steps.apply("narrow-switches", switches::narrow_selectors)?;
     steps.run("store-initializers", |module| initializers::store_outputs(module, &program))?;
 
+    let mut resources = Vec::new();
+    if !target.is_vulkan {
+        resources = opengl::adapt_resources(steps, has_plain_uniforms)?;
+    }
+
     // Memory. A block is not a value, and neither is what is declared with padding.
     steps.run("compute-addresses", physical::compute_addresses)?;
     let layouts = Layouts::new(&steps.module);
@@ -63,11 +70,18 @@ pub fn write(steps: &mut Steps, target: Target) -> Result<String> {
         })
     })?;
     steps.run("share-temporaries", specialised_arrays::share_temporaries)?;
+    if !target.is_vulkan {
+        opengl::adapt_varyings(steps, &mut program)?;
+        steps.run("apply-version-rules", |module| opengl::apply_rules(module, &mut program))?;
+    }
     steps.run("separate-built-ins", |module| built_ins::separate(module, &mut program))?;
     steps.run("index-own-vertex", |module| tessellation::index_own_vertex(module, &mut program))?;
     access_qualifiers::gather(&steps.module, &mut program);
 
     steps.run("make-signs-explicit", |module| passes::make_signs_explicit(module, Overflow::Wraps))?;
+    if target.profile == Profile::Es {
+        steps.apply("name-imprecise-results", |module| opengl::name_imprecise_results(module, &program))?;
+    }
     steps.run("lower-operations", |module| lower::lower_operations(module, &mut program))?;
 
     // From SSA to statements.
@@ -75,5 +89,7 @@ pub fn write(steps: &mut Steps, target: Target) -> Result<String> {
     steps.apply("flatten-exits", |module| passes::flatten_exits(module, ExitRules::CLike))?;
     steps.apply("sink-declarations", passes::sink_declarations)?;
 
-    print::print(&steps.module, program, &layouts)
+    let (text, mut host_names) = print::print(&steps.module, program, &layouts)?;
+    resources.retain_mut(|report| host_names.remove(&report.variable).map(|name| report.output_name = name).is_some());
+    Ok((text, resources))
 }

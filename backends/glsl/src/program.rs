@@ -112,6 +112,7 @@ impl Program {
         crate::built_ins::holds_built_ins(module, root)
             || root == pointer && self.is_arrayed(module, root)
             || whole == part && is_interface_block(module, whole)
+            || !self.requirements.target.is_vulkan && module.types.as_struct(part).is_some()
     }
 }
 

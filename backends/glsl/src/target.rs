@@ -23,6 +23,10 @@ impl Target {
         if self.profile == Profile::Es { feature.es } else { feature.desktop }
     }
 
+    pub(crate) fn has_in_core(self, feature: &Feature) -> bool {
+        self.has(feature) && self.version >= self.availability(feature).core
+    }
+
     /// Whether the target has the feature, with or without an extension.
     pub(crate) fn has(self, feature: &Feature) -> bool {
         self.version >= self.availability(feature).first() && (self.is_vulkan || !feature.needs_vulkan)
@@ -67,7 +71,8 @@ impl Requirements {
         let profile = if is_in_profile { target.profile } else { Profile::Desktop };
         let mut first = Target { profile, is_vulkan: target.is_vulkan || feature.needs_vulkan, ..target };
         let oldest = match (first.is_vulkan, profile) {
-            (false, _) => 0,
+            (false, Profile::Desktop) => 330,
+            (false, Profile::Es) => 300,
             (true, Profile::Desktop) => 450,
             (true, Profile::Es) => 310,
         };
@@ -114,7 +119,7 @@ mod tests {
             320,
             false,
             &has::DOUBLE,
-            "the type double needs glsl150 or later, and the target is essl320",
+            "the type double needs glsl330 or later, and the target is essl320",
         );
     }
 }

@@ -7,11 +7,16 @@ use crate::{Profile, Target};
 /// The output, or the refusal, must have these parts in this order.
 #[track_caller]
 fn check(entry: &str, globals: &str, body: &str, expected: &[&str]) {
+    check_for(Target { profile: Profile::Desktop, version: 460, is_vulkan: true }, entry, globals, body, expected);
+}
+
+#[track_caller]
+pub fn check_for(target: Target, entry: &str, globals: &str, body: &str, expected: &[&str]) {
     let source = format!("{globals}\nentry {entry}\nfn @main() {{\n{body}\nreturn\n}}");
     let module = spivot_ir::text::parse(&source).unwrap();
     spivot_ir::validate(&module).unwrap();
-    let target = Target { profile: Profile::Desktop, version: 460, is_vulkan: true };
-    let text = crate::write(&mut Steps::new(module, &mut |_, _| {}), target).unwrap_or_else(|error| error.to_string());
+    let written = crate::write(&mut Steps::new(module, &mut |_, _| {}), target, false);
+    let text = written.map_or_else(|error| error.to_string(), |(text, _)| text);
     let found = expected.iter().try_fold(&text[..], |rest, part| Some(rest.split_once(part)?.1));
     assert!(found.is_some(), "{text}");
 }

@@ -135,6 +135,8 @@ fn own_variable(module: &mut Module, program: &mut Program, root: Value, member:
     }
 
     let refusal = || unsupported!(Span::NONE, "the built-in {built_in} is not supported for GLSL");
+    let is_vertex_id = built_in == BuiltIn::VertexId && !program.requirements.target.is_vulkan;
+    let built_in = if is_vertex_id { BuiltIn::VertexIndex } else { built_in };
     let row = table::row(built_in).ok_or_else(refusal)?;
     let ty = member.map_or(pointee, |member| with_element(module, pointee, member.ty));
     let element = with_sign(module, module.types.innermost_element(ty), row.is_signed);
@@ -168,6 +170,7 @@ fn name(module: &Module, program: &mut Program, variable: Value, built_in: Built
             return Ok(form.into());
         }
     }
+    let target = program.requirements.target;
     let is_volatile = module.has(module[variable].decorations, Decoration::Volatile);
     let (name, feature) = match built_in {
         BuiltIn::PrimitiveId if is_input && stage == Stage::Geometry => ("PrimitiveIDIn", row.feature),
@@ -185,6 +188,21 @@ fn name(module: &Module, program: &mut Program, variable: Value, built_in: Built
         {
             program.require(&has::DEMOTE)?;
             return Ok("helperInvocationEXT()".into());
+        }
+        BuiltIn::VertexIndex if !target.is_vulkan => ("VertexID", &has::ALWAYS),
+        // OpenGL does not count from the first instance, which a draw can set from version 4.2 on.
+        BuiltIn::InstanceIndex if !target.is_vulkan && target.version >= 420 => {
+            program.require(&has::DRAW_PARAMETERS)?;
+            return Ok("(gl_InstanceID + gl_BaseInstanceARB)".into());
+        }
+        BuiltIn::InstanceIndex | BuiltIn::InstanceId if !target.is_vulkan => ("InstanceID", &has::ALWAYS),
+        BuiltIn::Layer | BuiltIn::ViewportIndex if stage == Stage::Fragment => {
+            program.require(&has::FRAGMENT_LAYER)?;
+            (row.name, row.feature)
+        }
+        BuiltIn::PointSize if stage == Stage::Geometry => (row.name, &has::GEOMETRY_POINTS),
+        BuiltIn::PointSize if matches!(stage, Stage::TessellationControl | Stage::TessellationEvaluation) => {
+            (row.name, &has::TESSELLATION_POINTS)
         }
         BuiltIn::InstanceId if !program.is_ray_tracing() => {
             return Err(unsupported!(Span::NONE, "GLSL for Vulkan has the built-in InstanceId only for ray tracing"));

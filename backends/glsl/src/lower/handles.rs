@@ -54,6 +54,7 @@ impl Lowering<'_> {
             return Ok(());
         }
         if is_combined && (image.depth == 1) != (declared.depth == 1) {
+            self.require(&has::ALIASED_SAMPLERS)?;
             let image = builder.types.intern(TypeData::Image(image));
             let combined = builder.types.intern(TypeData::SampledImage(image));
             source = self.view(builder, source, combined);

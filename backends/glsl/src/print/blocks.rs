@@ -34,7 +34,7 @@ pub fn block(printer: &mut Printer, ty: Type, space: StorageClass, name: Name, m
     let members = block_members(module, ty);
     let names = if module.types.as_struct(ty).is_some() { member_names(printer, ty) } else { ["value".into()].into() };
     let has_memory_qualifiers = matches!(space, StorageClass::StorageBuffer | StorageClass::PhysicalStorageBuffer);
-    let (mut lines, mut end) = (Vec::new(), Some(0u64));
+    let (mut lines, mut padding, mut end) = (Vec::new(), Vec::new(), Some(0u64));
     for index in by_offset(&members) {
         let (member, rules) = (members[index], layout.rules(index));
         let (Some(form), Some(offset)) = (layouts.form(member.ty, rules), member.offset) else { continue };
@@ -45,9 +45,17 @@ pub fn block(printer: &mut Printer, ty: Type, space: StorageClass, name: Name, m
                 own.keyword(keyword);
             }
         }
-        if end.map(|end| end.next_multiple_of(form.alignment)) != Some(offset.into()) {
-            require(printer, &has::MEMBER_OFFSETS);
-            own.layout.push(format!("offset = {offset}"));
+        match end {
+            Some(end) if end.next_multiple_of(form.alignment) == u64::from(offset) => {}
+            Some(end) if !printer.dialect.program.requirements.target.has_in_core(&has::MEMBER_OFFSETS) => {
+                let known = padding.len();
+                add_padding(printer, &mut padding, end..offset.into(), layout.packing, 4);
+                lines.extend(padding[known..].iter().map(|line| (own.clone(), line.clone())));
+            }
+            _ => {
+                require(printer, &has::MEMBER_OFFSETS);
+                own.layout.push(format!("offset = {offset}"));
+            }
         }
         own.layout.extend(rules.row_major.then(|| "row_major".into()));
         // The size that a compiler takes for a specialised length is its own affair.

@@ -62,7 +62,9 @@ fn group(program: &Program, module: &Module, built_in: &BuiltInVariable) -> Opti
         }
         (_, true) if is_input => per_vertex("in", "gl_in"),
         (_, true) => per_vertex("out", "gl_out"),
-        (_, false) if is_classic && !is_input => per_vertex("out", ""),
+        (_, false) if is_classic && !is_input && program.requirements.target.has_in_core(&has::COMPONENTS) => {
+            per_vertex("out", "")
+        }
         _ => return None,
     })
 }

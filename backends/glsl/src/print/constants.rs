@@ -13,6 +13,7 @@ use super::types::{typed_name, value_type};
 use super::{Printer, capture, fail, hoist, require};
 use crate::features as has;
 use crate::lower::is_array_of_extension_type;
+use crate::opengl::constant_macro;
 
 /// An array or a struct with more leaves than this gets a name.
 const MAX_INLINE_LEAVES: u32 = 4;
@@ -234,6 +235,22 @@ pub fn declare_specialised(printer: &mut Printer) {
     }
 }
 
+/// OpenGL has no specialisation constants. Each is a macro, which a host may define first.
+pub fn default_macros(printer: &mut Printer) -> String {
+    let (module, mut text) = (printer.module, String::new());
+    for &spec in &module.globals {
+        let id = module.decoration(module[spec].decorations, Decoration::SpecId);
+        if let (Some(id), Some(bits), Some(scalar)) =
+            (id, module.default_bits(spec), module.types.scalar_of(module[spec].ty))
+        {
+            let (name, value) =
+                (constant_macro(id), capture(printer, |printer| literal(printer, bits, scalar, Precedence::Any)));
+            _ = write!(text, "\n#ifndef {name}\n#define {name} {value}\n#endif\n");
+        }
+    }
+    text
+}
+
 /// An id can be declared once, so a second constant with it, or one that sizes the workgroup, refers to the first.
 fn specialisable(
     printer: &mut Printer,
@@ -252,11 +269,11 @@ fn specialisable(
     {
         fail(printer, unsupported!(Span::NONE, "constants with one id must have one type and one default in GLSL"));
     }
-    if id > MAX_CONSTANT_ID {
+    let is_vulkan = printer.dialect.program.requirements.target.is_vulkan;
+    if id > MAX_CONSTANT_ID && is_vulkan {
         fail(printer, unsupported!(Span::NONE, "GLSL compilers take no constant id above {MAX_CONSTANT_ID}"));
     }
-    require(printer, &has::SPECIALIZATION);
-    if first == spec && axis.is_none() {
+    if first == spec && axis.is_none() && is_vulkan {
         hoist(printer, |printer| {
             _ = write!(printer.out, "layout(constant_id = {id}) const ");
             typed_name(printer, ty, &printer.names.text(name));
@@ -267,6 +284,7 @@ fn specialisable(
     }
     let (source, source_type) = match axis {
         Some((axis, _)) => (format!("gl_WorkGroupSize.{}", ["x", "y", "z"][axis]), Type::U32),
+        None if first == spec => (constant_macro(id), ty),
         None => (printer.names.text(printer.name_of(first)), module[first].ty),
     };
     declare_value(printer, ty, name, |printer| {

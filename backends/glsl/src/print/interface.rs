@@ -40,7 +40,12 @@ pub fn declare(printer: &mut Printer, variable: Value) {
     let (ty, is_input) = (module.pointee(variable), module.space(variable) == Some(StorageClass::Input));
     let (element, is_arrayed) = (module.types.innermost_element(ty), program.is_arrayed(module, variable));
     let is_edge = program.stage == if is_input { Stage::Vertex } else { Stage::Fragment };
-    let is_fragment_input = is_input && program.stage == Stage::Fragment;
+    // Outside Vulkan the stage that writes a variable must agree with the one that reads it.
+    let is_interpolated = match program.stage {
+        Stage::Fragment => is_input,
+        Stage::TessellationControl => false,
+        _ => !is_input && !program.requirements.target.is_vulkan,
+    };
     if is_edge && module.types.as_struct(element).is_some() {
         return fail(
             printer,
@@ -61,7 +66,7 @@ pub fn declare(printer: &mut Printer, variable: Value) {
     };
     let qualify = |printer: &mut Printer, decorations: Decorations, ty: Type| {
         let mut qualifiers = Qualifiers::of(printer, decorations, applies);
-        if is_fragment_input && !is_arrayed && needs_flat(module, ty) && !qualifiers.has("__explicitInterpAMD") {
+        if is_interpolated && !is_arrayed && needs_flat(module, ty) && !qualifiers.has("__explicitInterpAMD") {
             qualifiers.keywords.retain(|keyword| keyword != "noperspective");
             qualifiers.keyword("flat");
         }

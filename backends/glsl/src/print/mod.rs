@@ -48,11 +48,15 @@ pub struct Glsl<'a> {
     is_constant: bool,
     /// The constants and specialisation constants that could not be declared `const`.
     computed: EntitySet<Value>,
+    host_names: HostNames,
 }
+
+/// For each resource, the name by which an OpenGL host finds it.
+type HostNames = FxHashMap<Value, String>;
 
 type Printer<'a, 'b> = Writer<'a, Glsl<'b>>;
 
-pub fn print(module: &Module, program: Program, layouts: &Layouts) -> Result<String> {
+pub fn print(module: &Module, program: Program, layouts: &Layouts) -> Result<(String, HostNames)> {
     let (plan, mut names) = (Plan::keeping_unread_variables(module), Names::new(is_reserved));
     names.reserved_prefixes = PREFIXES;
     let glsl = Glsl {
@@ -70,6 +74,7 @@ pub fn print(module: &Module, program: Program, layouts: &Layouts) -> Result<Str
         declared_intrinsics: FxHashSet::default(),
         is_constant: true,
         computed: EntitySet::new(),
+        host_names: HostNames::default(),
     };
     let mut printer = Writer::new(module, &plan, names, glsl);
     let variables = needed_variables(module, &plan);
@@ -99,7 +104,8 @@ pub fn print(module: &Module, program: Program, layouts: &Layouts) -> Result<Str
 
     let header = modes::directives(&mut printer) + &printer.dialect.declarations;
     printer.out.insert_str(0, &header);
-    printer.finish()
+    let host_names = std::mem::take(&mut printer.dialect.host_names);
+    Ok((printer.finish()?, host_names))
 }
 
 /// The variables that something written uses, and the inputs and outputs, which another stage may expect.

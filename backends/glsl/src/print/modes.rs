@@ -123,7 +123,9 @@ fn check_input_lengths(printer: &mut Printer) {
 /// The other modes, which may name specialisation constants.
 pub fn declare_intrinsic(printer: &mut Printer) {
     let entry = &printer.module.entry_points[0];
-    for mode in entry.modes.iter().filter(|mode| !is_implied(mode.kind) && spelling(mode.kind, entry.stage).is_none()) {
+    let is_vulkan = printer.dialect.program.requirements.target.is_vulkan;
+    let stated = entry.modes.iter().filter(|mode| is_vulkan || mode.kind != M::OriginLowerLeft);
+    for mode in stated.filter(|mode| !is_implied(mode.kind) && spelling(mode.kind, entry.stage).is_none()) {
         printer.dialect.span = mode.span;
         intrinsic(printer, mode);
     }
@@ -156,12 +158,17 @@ fn intrinsic(printer: &mut Printer, mode: &Mode) {
 
 fn workgroup_size(printer: &mut Printer) -> Vec<String> {
     let (module, mut items) = (printer.module, Vec::new());
+    let is_vulkan = printer.dialect.program.requirements.target.is_vulkan;
     let size = module.entry_points[0].workgroup_size.filter(|_| printer.dialect.program.has_workgroups());
     for (extent, axis) in size.into_iter().flatten().zip(['x', 'y', 'z']) {
         let id = module
             .decoration(module[extent].decorations, Decoration::SpecId)
             .filter(|_| module[extent].place == Place::Spec);
         match module.default_bits(extent) {
+            Some(1..) if let Some(id) = id.filter(|_| !is_vulkan) => {
+                items.push(format!("local_size_{axis} = {}", crate::opengl::constant_macro(id)));
+                continue;
+            }
             Some(1) if id.is_none() && axis != 'x' => {}
             Some(default @ 1..) => items.push(format!("local_size_{axis} = {default}")),
             _ => printer.fail(unsupported!(
@@ -178,6 +185,8 @@ fn workgroup_size(printer: &mut Printer) -> Vec<String> {
 pub fn directives(printer: &mut Printer) -> String {
     let has_vulkan_memory_model = printer.dialect.program.has_vulkan_memory_model;
     require(printer, if has_vulkan_memory_model { &has::MEMORY_SCOPES } else { &has::ALWAYS });
+    let is_vulkan = printer.dialect.program.requirements.target.is_vulkan;
+    let macros = if is_vulkan { String::new() } else { super::constants::default_macros(printer) };
     let requirements = &mut printer.dialect.program.requirements;
     let mut text = requirements.directives();
     text += if has_vulkan_memory_model { "#pragma use_vulkan_memory_model\n" } else { "" };
@@ -186,5 +195,5 @@ pub fn directives(printer: &mut Printer) -> String {
     } else {
         ""
     };
-    text
+    text + &macros
 }

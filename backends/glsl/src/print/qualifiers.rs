@@ -23,7 +23,8 @@ fn spelling(decoration: D) -> Option<Spelling> {
         D::DescriptorSet => Layout("set", &has::DESCRIPTOR_SETS),
         D::Binding => Layout("binding", &has::BINDINGS),
         D::InputAttachmentIndex => Layout("input_attachment_index", &has::SUBPASS_INPUTS),
-        D::Location => Layout("location", &has::LOCATIONS),
+        // A version that links by name has them on vertex inputs and fragment outputs, and no others are left.
+D::Location => Layout("location", &has::ALWAYS),
         D::Component => Layout("component", &has::COMPONENTS),
         D::Index => Layout("index", &has::DUAL_SOURCE),
         D::XfbBuffer => Layout("xfb_buffer", &has::TRANSFORM_FEEDBACK),

@@ -12,6 +12,7 @@ use super::{Printer, blocks, fail, require};
 use crate::features::{self as has, Feature};
 use crate::images::{format_name, is_storage};
 use crate::layout::block_type;
+use crate::target::Profile;
 
 /// What to call a variable that has no name.
 pub fn fallback_name(module: &Module, variable: Value) -> &'static str {
@@ -60,8 +61,12 @@ pub fn has_memory_qualifiers(module: &Module, ty: Type) -> bool {
 pub fn declare(printer: &mut Printer, variable: Value) {
     let (module, ty) = (printer.module, printer.module.pointee(variable));
     let (space, element) = (module.space(variable).unwrap_or_default(), module.types.innermost_element(ty));
+    let target = printer.dialect.program.requirements.target;
+    if space == Space::AtomicCounter && !target.is_vulkan {
+        return declare_counter(printer, variable);
+    }
     let is_declarable = module[variable].op == Op::Variable
-        && (space == Space::UniformConstant) <= is_resource(module, ty)
+        && (space == Space::UniformConstant && target.is_vulkan) <= is_resource(module, ty)
         && !(space == Space::Private && is_resource(module, ty));
     let Some((layout, keyword, feature)) = storage(space).filter(|_| is_declarable) else {
         return fail(printer, unsupported!(Span::NONE, "GLSL has no variable of this type in {space} memory"));
@@ -73,7 +78,11 @@ pub fn declare(printer: &mut Printer, variable: Value) {
     let is_bound =
         matches!(space, Space::UniformConstant | Space::Uniform | Space::StorageBuffer | Space::TileAttachmentQCOM);
     let mut qualifiers = Qualifiers::of(printer, module[variable].decorations, |kind| match kind {
-        Decoration::DescriptorSet | Decoration::Binding => is_bound,
+        // Where a version cannot state these, the host sets them by name.
+        Decoration::DescriptorSet | Decoration::Binding => is_bound && target.has_in_core(&has::BINDINGS),
+        Decoration::Location if space == Space::UniformConstant && !target.is_vulkan => {
+            target.has_in_core(&has::UNIFORM_LOCATIONS)
+        }
         Decoration::Location => !is_bound && !matches!(space, Space::HitAttributeKHR | Space::Private),
         _ => is_memory || !is_about_memory(kind),
     });
@@ -93,18 +102,34 @@ pub fn declare(printer: &mut Printer, variable: Value) {
     }
     qualifiers.keywords.extend(Some(keyword).filter(|keyword| !keyword.is_empty()));
 
+    if target.profile == Profile::Es && module.types.as_image(element).is_some() {
+        qualifiers.keyword("highp");
+    }
+
     let name = printer.names.text(printer.name_of(variable));
     if let Some(block) = block_type(module, variable) {
         require(printer, if space == Space::Workgroup { &has::SHARED_BLOCKS } else { &has::ALWAYS });
         let block_name = claim_type_name(printer, block, "", "Block");
+        printer.dialect.host_names.insert(variable, printer.names.text(block_name));
         blocks::block(printer, block, space, block_name, qualifiers);
         printer.out.extend([" ", &name]);
         dimensions(printer, ty);
     } else {
         qualifiers.write(printer);
         typed_name(printer, ty, &name);
+        printer.dialect.host_names.insert(variable, name);
     }
     module.args(variable).iter().for_each(|&initial| initializer(printer, variable, initial));
+}
+
+fn declare_counter(printer: &mut Printer, variable: Value) {
+    let (module, name) = (printer.module, printer.names.text(printer.name_of(variable)));
+    let number = |decoration| module.decoration(module[variable].decorations, decoration).unwrap_or(0);
+    let (binding, offset) = (number(Decoration::Binding), number(Decoration::Offset));
+    require(printer, &has::COUNTERS);
+    printer.text(&format!("layout(binding = {binding}, offset = {offset}) uniform atomic_uint {name}"));
+    dimensions(printer, module.pointee(variable));
+    printer.dialect.host_names.insert(variable, name);
 }
 
 fn add_format(printer: &mut Printer, qualifiers: &mut Qualifiers, image: Image) {
@@ -124,7 +149,10 @@ fn initializer(printer: &mut Printer, variable: Value, initial: Value) {
     let is_zero = module[initial].op == Op::ConstantNull || module.constant_bits(initial) == Some(0);
     match module.space(variable) {
         _ if module[initial].op == Op::Undef => {}
-        Some(Space::Private) if !module.types.contains(module[initial].ty, Contents::SPEC_LENGTH) => {
+        Some(space @ (Space::Private | Space::UniformConstant))
+            if !module.types.contains(module[initial].ty, Contents::SPEC_LENGTH) =>
+        {
+            require(printer, if space == Space::Private { &has::ALWAYS } else { &has::UNIFORM_DEFAULTS });
             printer.text(" = ");
             printer.dialect.is_constant = true;
             printer.value(initial, Precedence::Any);

@@ -1,0 +1,62 @@
+//! The passes that only OpenGL, OpenGL ES and WebGL need.
+
+mod counters;
+mod resources;
+mod rules;
+#[cfg(test)]
+mod tests;
+mod varyings;
+
+use spivot_ir::spirv::ExecutionModel as Stage;
+use spivot_ir::{Result, Value};
+use spivot_passes::{self as passes, ResourceKind, Steps};
+
+pub use rules::{apply_rules, name_imprecise_results};
+
+use crate::features as has;
+use crate::program::Program;
+
+/// How a host reaches one resource.
+#[derive(Clone, Debug)]
+pub struct ResourceReport {
+    pub(crate) variable: Value,
+    pub name: String,
+    pub kind: ResourceKind,
+    /// The set and binding in the input.
+    pub binding: Option<(u32, u32)>,
+    /// Those of the separate sampler that it was combined with.
+    pub sampler_binding: Option<(u32, u32)>,
+    pub count: Option<u32>,
+    pub binding_point: Option<u32>,
+    /// The name of the block or the uniform in the output.
+    pub output_name: String,
+}
+
+/// The macro that sets a specialisation constant.
+pub fn constant_macro(id: u32) -> String {
+    format!("SPIVOT_CONSTANT_{id}")
+}
+
+/// No function may take a resource: see `bind_parameters`.
+pub fn adapt_resources(steps: &mut Steps, has_plain_uniforms: bool) -> Result<Vec<ResourceReport>> {
+    let module = &steps.module;
+    let kinds =
+        module.globals.iter().filter_map(|&global| Some((global, passes::resource_kind(module, global)?))).collect();
+    steps.run("fetch-input-attachments", resources::fetch_input_attachments)?;
+    let pairs = steps.run("combine-samplers", passes::combine_samplers)?;
+    steps.apply("remove-dead-code", passes::remove_dead_code)?;
+    steps.run("make-plain-uniforms", |module| resources::make_plain_uniforms(module, has_plain_uniforms))?;
+    steps.run("flatten-bindings", |module| resources::flatten_bindings(module, &pairs, &kinds))
+}
+
+/// Accesses to whole varying structs must have been split.
+pub fn adapt_varyings(steps: &mut Steps, program: &mut Program) -> Result<()> {
+    steps.run("separate-varyings", |module| varyings::separate_members(module, program))?;
+    if !program.requirements.target.has_in_core(&has::LOCATIONS) {
+        if !matches!(program.stage, Stage::Vertex | Stage::Fragment) {
+            program.require(&has::MIDDLE_STAGES).map_err(|error| error.or_at(steps.module.entry_points[0].span))?;
+        }
+        steps.apply("name-varyings", varyings::name_by_location)?;
+    }
+    Ok(())
+}

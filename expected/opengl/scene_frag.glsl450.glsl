@@ -1,0 +1,33 @@
+#version 450
+
+#ifndef SPIVOT_CONSTANT_0
+#define SPIVOT_CONSTANT_0 3
+#endif
+
+const int steps = SPIVOT_CONSTANT_0;
+
+layout(location = 0) in vec2 uv;
+
+layout(location = 0) out vec4 colour;
+
+struct Paint {
+    vec4 tint;
+};
+
+uniform Paint paint;
+
+layout(location = 1) in float shade;
+
+layout(binding = 0) uniform sampler2D picture_nearest;
+
+vec4 look() {
+    return texture(picture_nearest, uv);
+}
+
+void main() {
+    float sum = 0.0;
+    for (int i = 0; i < steps; i++) {
+        sum += trunc(float(i) + 0.75) * 0.125;
+    }
+    colour = vec4(look().x * paint.tint.x, shade, sum, gl_FragCoord.z);
+}
