@@ -11,5 +11,6 @@ layout(set = 0, binding = 0, std430) buffer Data {
 } storage;
 
 void main() {
-    storage.m0 = ivec4(debt - 3 * (debt / 3), debt % 3, derived, derived_1);
+    int _1 = int(uint(abs(debt)) % uint(abs(3)));
+    storage.m0 = ivec4(debt < 0 ? -_1 : _1, debt % 3, derived, derived_1);
 }

@@ -103,7 +103,7 @@ fn shuffle(builder: &mut Builder, inst: Value, first: Value, second: Value) -> O
         return None;
     }
     let part = |&index: &u32| match index {
-        UNDEFINED_COMPONENT => builder.extract(first, 0),
+        UNDEFINED_COMPONENT => builder.module.undef(builder.module.types.component(ty)),
         _ if index < split => builder.extract(first, index),
         _ => builder.extract(second, index - split),
     };

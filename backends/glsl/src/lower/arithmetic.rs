@@ -79,6 +79,10 @@ impl Lowering<'_> {
                 let has_wrong_sign = remainder != 0 && (remainder < 0) != (divisor < 0);
                 builder.constant(ty, (remainder + if has_wrong_sign { divisor } else { 0 }) as u64)
             }
+            Op::SRem if builder[inst].place == Place::Local => {
+                self.lowered(builder, |builder| remainder(builder, first, args[1]))?
+            }
+            // A constant expression cannot call `abs`.
             Op::SRem => {
                 let quotient = builder.apply(Op::SDiv, &args);
                 let whole = builder.apply(Op::IMul, &[args[1], quotient]);
@@ -230,6 +234,20 @@ pub(super) fn make_pair(builder: &mut Builder, pair: Type, parts: [Value; 2]) ->
     let parts =
         [0, 1].map(|index| convert(builder, builder.types.part(pair, index).unwrap_or(pair), parts[index as usize]));
     builder.construct(pair, &parts)
+}
+
+/// The remainder with the sign of the dividend. GLSL defines `%` only for operands that are not negative.
+fn remainder(builder: &mut Builder, dividend: Value, divisor: Value) -> Value {
+    let ty = builder[dividend].ty;
+    let magnitudes = [dividend, divisor].map(|operand| {
+        let magnitude = builder.apply(Op::GlslSAbs, &[operand]);
+        recast(builder, magnitude, false)
+    });
+    let (unsigned, zero) = (builder.apply(Op::UMod, &magnitudes), builder.constant(ty, 0));
+    let positive = builder.bitcast(ty, unsigned);
+    let (is_negative, negative) =
+        (builder.test(Op::SLessThan, &[dividend, zero]), builder.apply(Op::SNegate, &[positive]));
+    builder.select(is_negative, negative, positive)
 }
 
 /// The minimum or maximum that is the other operand where one is NaN.

@@ -42,7 +42,14 @@ pub fn constant(printer: &mut Printer, value: Value, context: Precedence) {
             printer.set_name(value, name);
             printer.value(value, context);
         }
-        // What is undefined may as well be zero.
+        // A variable that is never set leaves a compiler the same freedom. In a declaration zero keeps it constant.
+        (Op::Undef, TypeData::Scalar(_) | TypeData::Vector { .. }) if printer.dialect.is_in_function => {
+            let name = printer.names.claim_outermost("undefined", "undefined");
+            hoist(printer, |printer| typed_name(printer, ty, &printer.names.text(name)));
+            printer.set_name(value, name);
+            printer.dialect.computed.insert(value);
+            printer.write_name(name);
+        }
         (Op::ConstantNull | Op::Undef, _) => zero(printer, ty),
         (_, TypeData::Scalar(scalar)) if let Some(bits) = module.constant_bits(value) => {
             literal(printer, bits, scalar, context)
@@ -159,7 +166,9 @@ fn declare_value<'a, 'b>(
     write: impl FnOnce(&mut Printer<'a, 'b>),
 ) -> bool {
     let outer = std::mem::replace(&mut printer.dialect.is_constant, true);
+    let was_in_function = std::mem::take(&mut printer.dialect.is_in_function);
     let initializer = capture(printer, write);
+    printer.dialect.is_in_function = was_in_function;
     let is_constant = std::mem::replace(&mut printer.dialect.is_constant, outer);
     if printer.module.types.contains(ty, Contents::SPEC_LENGTH) && initializer != "{}" {
         fail(printer, unsupported!(Span::NONE, "GLSL has no constant array whose length is specialised"));

@@ -46,6 +46,7 @@ pub struct Glsl<'a> {
     declared_intrinsics: FxHashSet<Box<str>>,
     /// Whether the initialiser that is being written is a constant expression so far.
     is_constant: bool,
+    is_in_function: bool,
     /// The constants and specialisation constants that could not be declared `const`.
     computed: EntitySet<Value>,
     host_names: HostNames,
@@ -73,6 +74,7 @@ pub fn print(module: &Module, program: Program, layouts: &Layouts) -> Result<(St
         zeros: FxHashMap::default(),
         declared_intrinsics: FxHashSet::default(),
         is_constant: true,
+        is_in_function: false,
         computed: EntitySet::new(),
         host_names: HostNames::default(),
     };
@@ -98,7 +100,7 @@ pub fn print(module: &Module, program: Program, layouts: &Layouts) -> Result<(St
         });
     }
     built_ins::redeclare(&mut printer);
-    printer.dialect.needs_gap = true;
+    (printer.dialect.needs_gap, printer.dialect.is_in_function) = (true, true);
     module.function_order.iter().for_each(|&function| functions::define(&mut printer, function));
     blocks::define_references(&mut printer);
 
