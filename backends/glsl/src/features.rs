@@ -64,7 +64,9 @@ macro_rules! features {
 features! {
     ALWAYS = core("", 0, 0);
     GEOMETRY = core("a geometry shader", 150, 320).or_es("GL_EXT_geometry_shader", 310);
-    TESSELLATION = core("tessellation", 400, 320).or_desktop("GL_ARB_tessellation_shader", 150).or_es("GL_EXT_tessellation_shader", 310);
+    TESSELLATION = core("tessellation", 400, 320)
+        .or_desktop("GL_ARB_tessellation_shader", 150)
+        .or_es("GL_EXT_tessellation_shader", 310);
     COMPUTE = core("a compute shader", 430, 310).or_desktop("GL_ARB_compute_shader", 420);
     MESH = vulkan("a mesh or task shader", "GL_EXT_mesh_shader", 450, 320);
     MESH_NV = extension("NVIDIA's mesh or task shader", "GL_NV_mesh_shader", 450, 320);
@@ -117,9 +119,12 @@ features! {
     BUFFER_REFERENCES_UVEC2 = vulkan("a pointer in a vector", "GL_EXT_buffer_reference_uvec2", 450, 320);
     NON_UNIFORM = vulkan("indexing resources freely", "GL_EXT_nonuniform_qualifier", 450, 310);
     NULL_INITIALIZERS = vulkan("zeroing this variable", "GL_EXT_null_initializer", 450, 310);
-    COMPUTED_GLOBALS = core("a computed global", 120, NEVER).or_es("GL_EXT_shader_non_constant_global_initializers", 100);
+    COMPUTED_GLOBALS = core("a computed global", 120, NEVER)
+        .or_es("GL_EXT_shader_non_constant_global_initializers", 100);
     MEMORY_SCOPES = vulkan("a memory scope or ordering", "GL_KHR_memory_scope_semantics", 450, 310);
-    PRECISE = core("forbidding contraction", 400, 320).or_desktop("GL_ARB_gpu_shader5", 150).or_es("GL_EXT_gpu_shader5", 310);
+    PRECISE = core("forbidding contraction", 400, 320)
+        .or_desktop("GL_ARB_gpu_shader5", 150)
+        .or_es("GL_EXT_gpu_shader5", 310);
     INTRINSICS = vulkan("this instruction, mode or decoration", "GL_EXT_spirv_intrinsics", 450, 310);
     LOCATIONS = core("a location", 410, 310).or_desktop("GL_ARB_separate_shader_objects", 150);
     IO_BLOCKS = core("an input or output block", 150, 320).or_es("GL_EXT_shader_io_blocks", 310);
@@ -129,7 +134,8 @@ features! {
     FLAT = core("flat interpolation", 130, 300);
     CENTROID = core("centroid interpolation", 120, 300);
     NO_PERSPECTIVE = core("linear interpolation", 130, NEVER).or_es("GL_NV_shader_noperspective_interpolation", 300);
-    SAMPLE_INTERPOLATION = core("interpolation at a sample", 400, 320).or_es("GL_OES_shader_multisample_interpolation", 300);
+    SAMPLE_INTERPOLATION = core("interpolation at a sample", 400, 320)
+        .or_es("GL_OES_shader_multisample_interpolation", 300);
     STREAMS = core("a vertex stream", 400, NEVER);
     CONSERVATIVE_DEPTH = core("conservative depth", 420, NEVER).or_es("GL_EXT_conservative_depth", 300);
     EARLY_TESTS = core("early fragment tests", 420, 310);
@@ -200,10 +206,14 @@ features! {
     MATRIX_INVERSE = core("a determinant or an inverse", 150, 300);
     FLOAT_BITS = core("reading a float's bits", 330, 300).or_desktop("GL_ARB_shader_bit_encoding", 150);
     BIT_FUNCTIONS = core("this function of bits", 400, 310).or_desktop("GL_ARB_gpu_shader5", 150);
-    FUSED_MULTIPLY = core("a fused multiply-add", 400, 320).or_desktop("GL_ARB_gpu_shader5", 150).or_es("GL_EXT_gpu_shader5", 310);
+    FUSED_MULTIPLY = core("a fused multiply-add", 400, 320)
+        .or_desktop("GL_ARB_gpu_shader5", 150)
+        .or_es("GL_EXT_gpu_shader5", 310);
     PACK_2X16 = core("packing 16-bit numbers", 420, 300).or_desktop("GL_ARB_shading_language_packing", 150);
     PACK_4X8 = core("packing 8-bit numbers", 400, 310).or_desktop("GL_ARB_shading_language_packing", 150);
-    INTEGER_MIX = core("selecting among integer vectors", 450, 310).or_desktop("GL_EXT_shader_integer_mix", 130).or_es("GL_EXT_shader_integer_mix", 300);
+    INTEGER_MIX = core("selecting among integer vectors", 450, 310)
+        .or_desktop("GL_EXT_shader_integer_mix", 130)
+        .or_es("GL_EXT_shader_integer_mix", 300);
     DERIVATIVES = core("a derivative", 110, 300).or_es("GL_OES_standard_derivatives", 100);
     DERIVATIVE_CONTROL = core("a fine or coarse derivative", 450, NEVER).or_desktop("GL_ARB_derivative_control", 400);
     DEMOTE = extension("demoting an invocation to a helper", "GL_EXT_demote_to_helper_invocation", 140, 310);
@@ -248,14 +258,17 @@ features! {
     SEPARATE_SAMPLERS = core("a separate texture or sampler", 140, 310).in_vulkan();
     SAMPLERLESS = vulkan("using a texture without a sampler", "GL_EXT_samplerless_texture_functions", 140, 310);
     SUBPASS_INPUTS = core("an input attachment", 140, 310).in_vulkan();
-    UNNUMBERED_INPUTS = vulkan("an input attachment without an index", "GL_EXT_optional_input_attachment_index", 450, 310);
+    UNNUMBERED_INPUTS = vulkan("an attachment without an index", "GL_EXT_optional_input_attachment_index", 450, 310);
     TEXTURES = core("this texture function", 130, 300);
     IMAGES_1D = core("a one-dimensional image", 110, NEVER);
     RECTANGLES = core("a rectangle image", 140, NEVER);
     TEXEL_BUFFERS = core("a texel buffer", 140, 320).or_es("GL_EXT_texture_buffer", 310);
-    CUBE_ARRAYS = core("a cube array", 400, 320).or_desktop("GL_ARB_texture_cube_map_array", 130).or_es("GL_EXT_texture_cube_map_array", 310);
+    CUBE_ARRAYS = core("a cube array", 400, 320)
+        .or_desktop("GL_ARB_texture_cube_map_array", 130)
+        .or_es("GL_EXT_texture_cube_map_array", 310);
     MULTISAMPLING = core("a multisampled image", 150, 310);
-    MULTISAMPLED_ARRAYS = core("a multisampled array", 150, 320).or_es("GL_OES_texture_storage_multisample_2d_array", 310);
+    MULTISAMPLED_ARRAYS = core("a multisampled array", 150, 320)
+        .or_es("GL_OES_texture_storage_multisample_2d_array", 310);
     STORAGE_IMAGES = core("a storage image", 420, 310).or_desktop("GL_ARB_shader_image_load_store", 130);
     UNKNOWN_FORMATS = extension("reading an image of unknown format", "GL_EXT_shader_image_load_formatted", 420, NEVER);
     INT64_IMAGES = vulkan("an image of 64-bit integers", "GL_EXT_shader_image_int64", 450, NEVER);
@@ -263,12 +276,15 @@ features! {
     IMAGE_ATOMICS = core("an atomic operation on an image", 420, 320).or_es("GL_OES_shader_image_atomic", 310);
     IMAGE_SIZE = core("the size of a storage image", 430, 310).or_desktop("GL_ARB_shader_image_size", 420);
     GATHER = core("gathering", 400, 310).or_desktop("GL_ARB_gpu_shader5", 150);
-    GATHER_OFFSETS = core("gathering at these offsets", 400, 320).or_desktop("GL_ARB_gpu_shader5", 150).or_es("GL_EXT_gpu_shader5", 310);
+    GATHER_OFFSETS = core("gathering at these offsets", 400, 320)
+        .or_desktop("GL_ARB_gpu_shader5", 150)
+        .or_es("GL_EXT_gpu_shader5", 310);
     COMPUTED_OFFSETS = vulkan("a computed texel offset", "GL_EXT_texture_offset_non_const", 450, 310);
     SHADOW_LOD = extension("this depth comparison with a level or bias", "GL_EXT_texture_shadow_lod", 130, 300);
     LOD_QUERY = core("querying the level of detail", 400, NEVER);
     LEVELS_QUERY = core("querying the number of levels", 430, NEVER);
-    SAMPLES_QUERY = core("querying the number of samples", 450, NEVER).or_desktop("GL_ARB_shader_texture_image_samples", 430);
+    SAMPLES_QUERY = core("querying the number of samples", 450, NEVER)
+        .or_desktop("GL_ARB_shader_texture_image_samples", 430);
     SPARSE = extension("a sparse image", "GL_ARB_sparse_texture2", 450, NEVER);
     LOD_CLAMP = extension("a minimum level of detail", "GL_ARB_sparse_texture_clamp", 450, NEVER);
     GATHER_LOD = extension("gathering with a level or bias", "GL_AMD_texture_gather_bias_lod", 450, NEVER);

@@ -42,7 +42,8 @@ fn an_operation_that_may_not_contract_is_precise() {
 #[test]
 fn an_unordered_comparison_is_true_for_nan() {
     let body = format!(
-        "{PARTS}; %2: f32 = Load %1; %3: bool = FUnordLessThan %2, 1.0f32; %4: u32 = Select %3, 1u32, 2u32; Store %0, %4"
+        "{PARTS}; %2: f32 = Load %1; %3: bool = FUnordLessThan %2, 1.0f32
+        %4: u32 = Select %3, 1u32, 2u32; Store %0, %4"
     );
     check(COMPUTE, BUFFER, &body, &["!(b.f >= 1.0) ? 1u : 2u"]);
 }
@@ -168,4 +169,17 @@ fn a_wide_selector_is_numbered() {
         }}"
     );
     check(COMPUTE, BUFFER, &body, &["== 0x100000000ul ? 1u : 0u)", "case 1u:"]);
+}
+
+#[test]
+fn demoting_is_never_the_step_of_a_loop() {
+    let body = format!(
+        "{PARTS}
+        loop ^0 [None] head ^1 {{
+            %2: u32 = Load %0; %3: bool = IEqual %2, 0u32
+            if %3 ^2 {{ exit ^0 }}
+            exit ^3
+        }} next ^3 {{ DemoteToHelperInvocation; exit ^1 }}"
+    );
+    check(FRAGMENT, BUFFER, &body, &["while (b.u != 0u) {", "demote;"]);
 }

@@ -20,8 +20,10 @@ impl<D: Dialect> Writer<'_, D> {
 
     /// Whether the continuing region is a list of expressions, as the last part of a `for` is.
     fn has_simple_step(&self, cycle: &Loop) -> bool {
-        let is_expression =
-            |statement: &Statement| statement.as_inst().is_some_and(|inst| self.plan.form(inst) == Form::Statement);
+        // In GLSL, `demote` is a statement.
+        let is_call_or_store =
+            |inst| self.plan.form(inst) == Form::Statement && self.module[inst].op != Op::DemoteToHelperInvocation;
+        let is_expression = |statement: &Statement| statement.as_inst().is_some_and(is_call_or_store);
         cycle.continuing.end.target() == Some(cycle.head.label)
             && self.plan.written(&cycle.continuing).all(is_expression)
     }

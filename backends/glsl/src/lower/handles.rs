@@ -31,7 +31,7 @@ fn sources(module: &Module, handle: Value) -> Result<(Value, Option<Value>)> {
 }
 
 impl Lowering<'_> {
-    /// Adds the handle to a call. `compares` says whether it must be a shadow sampler, or must not be, or may be either.
+    /// Adds the handle to a call. `compares` says whether it must be a shadow sampler, if that matters.
     pub(super) fn add_handle(
         &mut self,
         builder: &mut Builder,

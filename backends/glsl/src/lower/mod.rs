@@ -126,7 +126,8 @@ fn fill_array(builder: &mut Builder, construct: Value) -> Value {
 
 /// glslang has no constructor for one.
 pub fn is_array_of_extension_type(module: &Module, ty: Type) -> bool {
-    matches!(module.types[ty], TypeData::Array { element, .. } if matches!(module.types[module.types.innermost_element(element)], TypeData::Other { .. }))
+    let element = module.types.innermost_element(ty);
+    element != ty && matches!(module.types[element], TypeData::Other { .. })
 }
 
 fn known_number(module: &Module, value: Value, what: &str) -> Result<u32> {

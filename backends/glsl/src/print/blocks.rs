@@ -18,13 +18,8 @@ use crate::layout::{Form, Packing, Rules, block_members, by_offset};
 pub fn block(printer: &mut Printer, ty: Type, space: StorageClass, name: Name, mut qualifiers: Qualifiers) {
     let (module, layouts) = (printer.module, printer.dialect.layouts);
     let Some(layout) = layouts.block(ty, space) else {
-        return fail(
-            printer,
-            unsupported!(
-                Span::NONE,
-                "GLSL cannot have this block's layout: parts overlap, are not aligned, or follow an array of unknown length"
-            ),
-        );
+        let reason = "parts overlap, are not aligned, or follow an array of unknown length";
+        return fail(printer, unsupported!(Span::NONE, "GLSL cannot have this block's layout: {reason}"));
     };
     if layout.packing == Packing::Scalar || layout.packing == Packing::Std430 && space == StorageClass::Uniform {
         require(printer, &has::SCALAR_LAYOUT);

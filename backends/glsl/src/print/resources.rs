@@ -54,8 +54,10 @@ fn storage(space: Space) -> Option<(&'static str, &'static str, &'static Feature
 
 /// Whether it is a storage image or a tensor.
 pub fn has_memory_qualifiers(module: &Module, ty: Type) -> bool {
-    module.types.as_image(ty).is_some_and(is_storage)
-        || matches!(module.types[ty], TypeData::Other { declaration, .. } if module[declaration].op == Op::TypeTensorARM)
+    match module.types[ty] {
+        TypeData::Other { declaration, .. } => module[declaration].op == Op::TypeTensorARM,
+        _ => module.types.as_image(ty).is_some_and(is_storage),
+    }
 }
 
 pub fn declare(printer: &mut Printer, variable: Value) {
