@@ -280,7 +280,7 @@ features! {
         .or_desktop("GL_ARB_gpu_shader5", 150)
         .or_es("GL_EXT_gpu_shader5", 310);
     COMPUTED_OFFSETS = vulkan("a computed texel offset", "GL_EXT_texture_offset_non_const", 450, 310);
-    SHADOW_LOD = extension("this depth comparison with a level or bias", "GL_EXT_texture_shadow_lod", 130, 300);
+    SHADOW_LOD = extension("this depth comparison with a level or bias", "GL_EXT_texture_shadow_lod", 130, 320);
     LOD_QUERY = core("querying the level of detail", 400, NEVER);
     LEVELS_QUERY = core("querying the number of levels", 430, NEVER);
     SAMPLES_QUERY = core("querying the number of samples", 450, NEVER)

@@ -54,7 +54,7 @@ pub fn write(steps: &mut Steps, target: Target, has_plain_uniforms: bool) -> Res
 
     let mut resources = Vec::new();
     if !target.is_vulkan {
-        resources = opengl::adapt_resources(steps, has_plain_uniforms)?;
+        resources = opengl::adapt_resources(steps, target, has_plain_uniforms)?;
     }
 
     // Memory. A block is not a value, and neither is what is declared with padding.

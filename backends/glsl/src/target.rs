@@ -67,14 +67,14 @@ impl Requirements {
     #[cold]
     fn refusal(&self, feature: &Feature) -> spivot_ir::Error {
         let target = self.target;
-        let is_in_profile = target.availability(feature).first() != NEVER;
+        // There is no target for ES on Vulkan.
+        let is_in_profile = target.availability(feature).first() != NEVER && !feature.needs_vulkan;
         let profile = if is_in_profile { target.profile } else { Profile::Desktop };
         let mut first = Target { profile, is_vulkan: target.is_vulkan || feature.needs_vulkan, ..target };
         let oldest = match (first.is_vulkan, profile) {
             (false, Profile::Desktop) => 330,
             (false, Profile::Es) => 300,
-            (true, Profile::Desktop) => 450,
-            (true, Profile::Es) => 310,
+            (true, _) => 450,
         };
         first.version = first.availability(feature).first().max(oldest);
         unsupported!(Span::NONE, "{} needs {first} or later, and the target is {target}", feature.name)

@@ -2,10 +2,12 @@
 
 mod counters;
 mod resources;
+mod rows;
 mod rules;
 #[cfg(test)]
 mod tests;
 mod varyings;
+mod zeroing;
 
 use spivot_ir::spirv::ExecutionModel as Stage;
 use spivot_ir::{Result, Value};
@@ -15,6 +17,7 @@ pub use rules::{apply_rules, name_imprecise_results};
 
 use crate::features as has;
 use crate::program::Program;
+use crate::target::Target;
 
 /// How a host reaches one resource.
 #[derive(Clone, Debug)]
@@ -38,13 +41,17 @@ pub fn constant_macro(id: u32) -> String {
 }
 
 /// No function may take a resource: see `bind_parameters`.
-pub fn adapt_resources(steps: &mut Steps, has_plain_uniforms: bool) -> Result<Vec<ResourceReport>> {
+pub fn adapt_resources(steps: &mut Steps, target: Target, has_plain_uniforms: bool) -> Result<Vec<ResourceReport>> {
     let module = &steps.module;
     let kinds =
         module.globals.iter().filter_map(|&global| Some((global, passes::resource_kind(module, global)?))).collect();
     steps.run("fetch-input-attachments", resources::fetch_input_attachments)?;
     let pairs = steps.run("combine-samplers", passes::combine_samplers)?;
     steps.apply("remove-dead-code", passes::remove_dead_code)?;
+    if !target.has(&has::IMAGES_1D) {
+        steps.run("widen-rows", rows::widen_rows)?;
+    }
+    steps.apply("zero-workgroup-memory", zeroing::zero_workgroup_memory)?;
     steps.run("make-plain-uniforms", |module| resources::make_plain_uniforms(module, has_plain_uniforms))?;
     steps.run("flatten-bindings", |module| resources::flatten_bindings(module, &pairs, &kinds))
 }

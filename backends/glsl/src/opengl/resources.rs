@@ -74,7 +74,7 @@ pub fn make_plain_uniforms(module: &mut Module, flattens_blocks: bool) -> Result
         if is_flattened(module, global) && module.name(global).is_empty() {
             // A uniform is found by its name, and a block's instance may have none.
             let name = resource_name(module, global).to_ascii_lowercase();
-            module[global].name = module.symbol(if name.is_empty() { "uniforms" } else { &name });
+            module[global].name = module.symbol(&name);
         }
         retype(module, global);
     }
@@ -182,6 +182,10 @@ fn assign_binding_points(module: &mut Module, reports: &mut [ResourceReport]) ->
         };
         module[report.variable].decorations =
             module.filter_decorations(module[report.variable].decorations, |kind| !is_gone(kind));
+        // The stages of a program share the uniforms of one name, so no two may fall back on the same.
+        if let Some((set, binding)) = report.binding.filter(|_| module.name(report.variable).is_empty()) {
+            module[report.variable].name = module.symbol(&format!("resource_{set}_{binding}"));
+        }
         if let Some(point) = report.binding_point {
             module.decorate(report.variable, Decoration::Binding, &[point]);
         }

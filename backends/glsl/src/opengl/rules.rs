@@ -4,7 +4,7 @@ use spivot_ir::spirv::{
     BuiltIn, Class, Decoration, ExecutionMode as Mode, ExecutionModel as Stage, ImageFormat as Format,
     StorageClass as Space,
 };
-use spivot_ir::{Builder, Module, Op, Place, Result, Rewrite, TypeData, Value};
+use spivot_ir::{Builder, Module, Op, Place, Result, Rewrite, Scalar, TypeData, Value};
 
 use super::counters::counter_operation;
 use crate::built_ins::holds_built_ins;
@@ -62,6 +62,7 @@ pub fn apply_rules(module: &mut Module, program: &mut Program) -> Result<()> {
             {
                 program.require(&has::INTERPOLATED_COMPONENTS)?
             }
+            Op::AtomicLoad | Op::AtomicStore => return Ok(read_and_write(builder, inst)),
             Op::GlslFma if !program.requirements.target.has_in_core(&has::FUSED_MULTIPLY) => {
                 return Ok(multiply_and_add(builder, inst));
             }
@@ -85,6 +86,29 @@ fn make_depth_private(module: &mut Module) {
             module[global].name = module.symbol("unused_depth");
         }
     }
+}
+
+/// Every atomic function of OpenGL both reads and writes.
+fn read_and_write(builder: &mut Builder, inst: Value) -> Rewrite {
+    let mut args = builder.copy_args(inst);
+    let ty = builder.pointee(args[0]);
+    let is_texel = builder[args[0]].op == Op::ImageTexelPointer;
+    let root = builder.root(if is_texel { builder.args(args[0])[0] } else { args[0] });
+    let members = builder.types.members(builder.types.innermost_element(builder.pointee(root)));
+    let mut decorations = members.iter().map(|member| member.decorations).chain([builder[root].decorations]);
+    if decorations.any(|each| builder.has(each, Decoration::NonWritable) || builder.has(each, Decoration::NonReadable))
+    {
+        return Rewrite::Keep;
+    }
+    if builder[inst].op == Op::AtomicStore {
+        builder.emit(Op::AtomicExchange, ty, &args);
+        return Rewrite::Remove;
+    }
+    if !builder.types.scalar_of(ty).is_some_and(Scalar::is_int) {
+        return Rewrite::Keep;
+    }
+    args.push(builder.constant(ty, 0));
+    Rewrite::Replace(builder.emit(Op::AtomicOr, ty, &args))
 }
 
 /// Unless contraction is forbidden, an `fma` need not be fused.

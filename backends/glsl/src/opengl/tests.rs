@@ -42,3 +42,21 @@ fn a_decrement_of_a_counter_gives_the_old_value() {
     check_for(GL_450, FRAGMENT, &globals, body, &expected);
     check_for(ES_300, FRAGMENT, &globals, body, &["an atomic counter needs essl310 or later"]);
 }
+
+#[test]
+fn a_one_dimensional_image_has_one_row_in_es() {
+    let globals = "global %ramp: ptr<UniformConstant, sampled<image<f32, 1D, sampled 1>>> = Variable [Binding 0]
+        global %colour: ptr<Output, vec4<f32>> = Variable [Location 0]";
+    let body = "%0: sampled<image<f32, 1D, sampled 1>> = Load %ramp
+        %1: vec4<f32> = ImageSampleExplicitLod %0, 0.25f32, Lod|ConstOffset, 2.0f32, 3i32; Store %colour, %1";
+    let expected = ["uniform highp sampler2D ramp;", "textureLodOffset(ramp, vec2(0.25, 0.5), 2.0, ivec2(3, 0))"];
+    check_for(ES_300, FRAGMENT, globals, body, &expected);
+}
+
+#[test]
+fn workgroup_memory_is_zeroed_before_an_atomic_load() {
+    let globals = "global %sum: ptr<Workgroup, u32> = Variable null<u32>";
+    let body = "%0: u32 = AtomicLoad %sum, 2u32, 0u32; AtomicStore %sum, 2u32, 0u32, %0";
+    let expected = ["gl_LocalInvocationIndex == 0u", "sum = 0u;", "barrier();", "atomicOr(sum, 0u)"];
+    check_for(ES_310, COMPUTE, globals, body, &expected);
+}
