@@ -1,9 +1,9 @@
 //! Moves the position that a vertex stage writes from Vulkan's clip space to another.
 
 use spivot_ir::spirv::{BuiltIn, ExecutionModel, StorageClass};
-use spivot_ir::{Builder, Module, Op, Result, Rewrite, Substitution, Terminator, Value};
+use spivot_ir::{Builder, Module, Op, Result, Rewrite, Substitution, Terminator, Value, unsupported};
 
-use crate::global_uses;
+use crate::{global_uses, separate_entry_points};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ClipSpace {
@@ -14,9 +14,14 @@ pub struct ClipSpace {
 
 /// Changes the position where it leaves a vertex, tessellation evaluation or geometry shader.
 pub fn convert_clip_space(module: &mut Module, space: ClipSpace) -> Result<()> {
+    // A function that two entry points share would be changed for both.
+    separate_entry_points(module)?;
     let uses = global_uses(module);
     for index in 0..module.entry_points.len() {
         let (function, stage) = (module.entry_points[index].function, module.entry_points[index].stage);
+        if matches!(stage, ExecutionModel::MeshEXT | ExecutionModel::MeshNV) {
+            return Err(unsupported!(module.entry_points[index].span, "a mesh shader's positions cannot be converted"));
+        }
         let Some(position) = uses[function].iter().find_map(|&global| find_position(module, global)) else { continue };
         match stage {
             ExecutionModel::Vertex | ExecutionModel::TessellationEvaluation => {

@@ -169,10 +169,9 @@ fn declaration_feature(module: &Module, program: &Program, variable: Value) -> &
     }
     let is_nested = match space {
         Some(Space::Input | Space::Output) if !holds_built_ins(module, variable) => {
-            let own_depth = depth(ty) - usize::from(program.is_arrayed(module, variable));
             let is_struct = types.as_struct(element).is_some();
-            own_depth > 1
-                || own_depth == 1 && (is_struct || (program.stage, space) == (Stage::Vertex, Some(Space::Input)))
+            let is_attribute = (program.stage, space) == (Stage::Vertex, Some(Space::Input));
+            depth(ty) > 1 || depth(ty) == 1 && (is_struct || is_attribute)
         }
         Some(Space::Uniform | Space::StorageBuffer) => depth(ty) > 1,
         _ => false,
