@@ -16,7 +16,8 @@ from pathlib import Path
 from typing import Any
 
 SHADERS = Path(__file__).resolve().parent.parent / "shaders/opengl"
-TARGETS = ["essl300", "essl310", "essl320", "glsl330", "glsl410", "glsl450"]
+# Each may be followed by options.
+TARGETS = ["essl300", "essl300 --plain-uniforms", "essl310", "essl320", "glsl330", "glsl410", "glsl450"]
 # The view doubles x and y, so the frame shows the middle of the texture, and the shade is a half.
 BLOCKS = {"camera": ("view", [2.0, 0, 0, 0, 0, 2, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1]), "paint": ("tint", [0.5, 0, 0, 0])}
 TEXELS = [40, 80, 160, 240]
@@ -61,7 +62,7 @@ def open_context(is_es: bool) -> None:
 def translate(spivot: str, stage: str, target: str) -> tuple[bytes, Any]:
     with tempfile.TemporaryDirectory() as folder:
         reflection = Path(folder, "reflection.json")
-        command = [spivot, "translate", str(SHADERS / f"scene_{stage}.spvasm"), "--target", target]
+        command = [spivot, "translate", str(SHADERS / f"scene_{stage}.spvasm"), "--target", *target.split()]
         command += ["--flip-y", "--opengl-depth", "--reflect", str(reflection)]
         source = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
         return source, json.loads(reflection.read_text())["entry_points"][0]
