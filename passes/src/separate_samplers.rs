@@ -4,7 +4,9 @@
 use rustc_hash::FxHashMap;
 
 use spivot_ir::spirv::{Class, StorageClass};
-use spivot_ir::{Builder, EntitySet, Image, Module, Op, Result, Rewrite, Span, Type, TypeData, Value, unsupported};
+use spivot_ir::{
+    Builder, Contents, EntitySet, Image, Module, Op, Result, Rewrite, Span, Type, TypeData, Value, unsupported,
+};
 
 use crate::{convert, descriptor_count};
 
@@ -92,12 +94,12 @@ impl Pairs {
     fn load(&mut self, builder: &mut Builder, image: Value, sampler: Option<Value>, compares: bool) -> Result<Value> {
         let (image, image_index) = origin(builder, image)?;
         let (sampler, sampler_index) = sampler.map(|sampler| origin(builder, sampler)).transpose()?.unzip();
-        let counts = [Some(image), sampler]
-            .map(|variable| variable.map_or(Some(1), |variable| descriptor_count(builder, variable)));
+        let counts =
+            [Some(image), sampler].map(|variable| variable.map_or(Some(1), |variable| fixed_count(builder, variable)));
         let [Some(images), Some(samplers)] = counts else {
             return Err(unsupported!(
                 Span::NONE,
-                "an unsized array of images or samplers cannot be combined for this target"
+                "images and samplers can be combined for this target only from arrays of a fixed length"
             ));
         };
         let [image_index, sampler_index] =
@@ -115,6 +117,11 @@ impl Pairs {
         let pointer = builder.access(combined, index.as_slice());
         Ok(builder.load(pointer))
     }
+}
+
+fn fixed_count(module: &Module, variable: Value) -> Option<u32> {
+    descriptor_count(module, variable)
+        .filter(|_| !module.types.contains(module.pointee(variable), Contents::SPEC_LENGTH))
 }
 
 fn flat_index(builder: &mut Builder, first: Value, stride: u32, second: Value) -> Value {

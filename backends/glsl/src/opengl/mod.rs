@@ -45,6 +45,7 @@ pub fn adapt_resources(steps: &mut Steps, target: Target, has_plain_uniforms: bo
     let module = &steps.module;
     let kinds =
         module.globals.iter().filter_map(|&global| Some((global, passes::resource_kind(module, global)?))).collect();
+    rules::refuse_non_uniform(module, target)?;
     steps.run("fetch-input-attachments", resources::fetch_input_attachments)?;
     let pairs = steps.run("combine-samplers", passes::combine_samplers)?;
     steps.apply("remove-dead-code", passes::remove_dead_code)?;

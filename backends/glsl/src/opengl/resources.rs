@@ -150,6 +150,12 @@ fn assign_binding_points(module: &mut Module, reports: &mut [ResourceReport]) ->
                 "an unsized array of resources needs glsl450-vulkan or later"
             ));
         };
+        // An array of arrays takes a binding point for each innermost element.
+        let inner =
+            |&ty: &Type| if let TypeData::Array { element, .. } = module.types[ty] { Some(element) } else { None };
+        let count = std::iter::successors(inner(&module.pointee(report.variable)), inner)
+            .filter(|ty| inner(ty).is_some())
+            .fold(count, |count, ty| count.saturating_mul(module.types.part_count(ty).unwrap_or(u32::MAX)));
         let wanted = report
             .binding
             .map(|(_, first)| first..first.saturating_add(count))

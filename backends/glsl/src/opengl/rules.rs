@@ -10,8 +10,9 @@ use super::counters::counter_operation;
 use crate::built_ins::holds_built_ins;
 use crate::features::{self as has, Feature};
 use crate::images::is_storage;
+use crate::non_uniform::is_non_uniform;
 use crate::program::Program;
-use crate::target::Profile;
+use crate::target::{Profile, Requirements, Target};
 
 #[rustfmt::skip]
 const ES_FORMATS: [Format; 10] = [
@@ -20,6 +21,21 @@ const ES_FORMATS: [Format; 10] = [
 ];
 /// In ES an image can be both read and written only with one of these.
 const WORD_FORMATS: [Format; 3] = [Format::R32f, Format::R32i, Format::R32ui];
+
+/// This comes before samplers are combined, which makes new access chains without the decoration.
+pub fn refuse_non_uniform(module: &Module, target: Target) -> Result<()> {
+    let mut marked = None;
+    module.for_each_inst(|inst| {
+        if module[inst].op.is_access_chain()
+            && is_non_uniform(module, inst)
+            && module.args(inst).get(1).is_some_and(|&index| module[index].place == Place::Local)
+        {
+            marked = marked.or(Some(module[inst].span));
+        }
+    });
+    marked
+        .map_or(Ok(()), |span| Requirements::new(target).require(&has::NON_UNIFORM).map_err(|error| error.or_at(span)))
+}
 
 /// Refuses what the target forbids, and rewrites what it can do in another way.
 pub fn apply_rules(module: &mut Module, program: &mut Program) -> Result<()> {

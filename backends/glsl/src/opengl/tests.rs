@@ -60,3 +60,14 @@ fn workgroup_memory_is_zeroed_before_an_atomic_load() {
     let expected = ["gl_LocalInvocationIndex == 0u", "sum = 0u;", "barrier();", "atomicOr(sum, 0u)"];
     check_for(ES_310, COMPUTE, globals, body, &expected);
 }
+
+#[test]
+fn a_non_uniform_index_is_refused_and_not_lost() {
+    let globals = "global %maps: ptr<UniformConstant, array<image<f32, 2D, sampled 1>, 4>> = Variable [Binding 0]
+        global %i: ptr<Input, i32> = Variable [Location 0, Flat]
+        global %colour: ptr<Output, vec4<f32>> = Variable [Location 0]";
+    let body = "%0: i32 = Load %i; %1: ptr<UniformConstant, image<f32, 2D, sampled 1>> = AccessChain %maps, %0
+        %2: image<f32, 2D, sampled 1> = Load %1 [NonUniform]
+        %3: vec4<f32> = ImageFetch %2, null<vec2<i32>>; Store %colour, %3";
+    check_for(GL_450, FRAGMENT, globals, body, &["indexing resources freely needs glsl450-vulkan"]);
+}
