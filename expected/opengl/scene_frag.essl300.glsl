@@ -17,14 +17,14 @@ struct Paint {
     vec4 tint;
 };
 
-uniform Paint paint;
+uniform Paint paint_frag;
 
 in float varying1;
 
-uniform highp sampler2D picture_nearest;
+uniform highp sampler2D picture_nearest_frag;
 
 vec4 look() {
-    return texture(picture_nearest, varying0);
+    return texture(picture_nearest_frag, varying0);
 }
 
 void main() {
@@ -32,5 +32,5 @@ void main() {
     for (int i = 0; i < steps; i++) {
         sum += trunc(float(i) + 0.75) * 0.125;
     }
-    colour = vec4(look().x * paint.tint.x, varying1, sum, gl_FragCoord.z);
+    colour = vec4(look().x * paint_frag.tint.x, varying1, sum, gl_FragCoord.z);
 }

@@ -14,14 +14,14 @@ struct Paint {
     vec4 tint;
 };
 
-uniform Paint paint;
+uniform Paint paint_frag;
 
 layout(location = 1) in float shade;
 
-layout(binding = 0) uniform sampler2D picture_nearest;
+layout(binding = 0) uniform sampler2D picture_nearest_frag;
 
 vec4 look() {
-    return texture(picture_nearest, uv);
+    return texture(picture_nearest_frag, uv);
 }
 
 void main() {
@@ -29,5 +29,5 @@ void main() {
     for (int i = 0; i < steps; i++) {
         sum += trunc(float(i) + 0.75) * 0.125;
     }
-    colour = vec4(look().x * paint.tint.x, shade, sum, gl_FragCoord.z);
+    colour = vec4(look().x * paint_frag.tint.x, shade, sum, gl_FragCoord.z);
 }

@@ -7,7 +7,7 @@ out vec2 varying0;
 
 layout(location = 0) in vec2 position;
 
-layout(std140) uniform Camera {
+layout(std140) uniform Camera_vert {
     mat4 view;
 } camera;
 

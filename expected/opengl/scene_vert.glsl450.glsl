@@ -4,7 +4,7 @@ layout(location = 0) out vec2 texture_coordinate;
 
 layout(location = 0) in vec2 position;
 
-layout(binding = 0, std140) uniform Camera {
+layout(binding = 0, std140) uniform Camera_vert {
     mat4 view;
 } camera;
 

@@ -40,6 +40,20 @@ pub fn constant_macro(id: u32) -> String {
     format!("SPIVOT_CONSTANT_{id}")
 }
 
+/// OpenGL takes the uniforms or blocks of one name in two stages to be the same, and Vulkan does not. This ends the
+/// names of each stage's own.
+pub fn stage_suffix(stage: Stage) -> &'static str {
+    match stage {
+        Stage::Vertex => "_vert",
+        Stage::TessellationControl => "_tesc",
+        Stage::TessellationEvaluation => "_tese",
+        Stage::Geometry => "_geom",
+        Stage::Fragment => "_frag",
+        Stage::TaskNV => "_task",
+        _ => "",
+    }
+}
+
 /// No function may take a resource: see `bind_parameters`.
 pub fn adapt_resources(steps: &mut Steps, target: Target, has_plain_uniforms: bool) -> Result<Vec<ResourceReport>> {
     let module = &steps.module;

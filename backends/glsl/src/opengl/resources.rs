@@ -8,8 +8,9 @@ use spivot_passes::{
     ResourceKind, SamplerPair, convert_components, descriptor_count, global_uses, resource_kind, resource_name,
 };
 
-use super::ResourceReport;
+use super::{ResourceReport, stage_suffix};
 use crate::built_ins::with_element;
+use crate::layout::block_type;
 
 /// Bindings from here on are numbered afresh: few drivers have so many texture units or buffer binding points.
 const MAX_KEPT_BINDING: u32 = 32;
@@ -188,9 +189,11 @@ fn assign_binding_points(module: &mut Module, reports: &mut [ResourceReport]) ->
         };
         module[report.variable].decorations =
             module.filter_decorations(module[report.variable].decorations, |kind| !is_gone(kind));
-        // The stages of a program share the uniforms of one name, so no two may fall back on the same.
-        if let Some((set, binding)) = report.binding.filter(|_| module.name(report.variable).is_empty()) {
-            module[report.variable].name = module.symbol(&format!("resource_{set}_{binding}"));
+        // A block is known by the name of its type, and a uniform that was already OpenGL's is meant to be shared.
+        if report.kind != ResourceKind::Other && block_type(module, report.variable).is_none() {
+            let name = Some(module.name(report.variable)).filter(|name| !name.is_empty()).unwrap_or("resource");
+            let name = [name, stage_suffix(module.entry_points[0].stage)].concat();
+            module[report.variable].name = module.symbol(&name);
         }
         if let Some(point) = report.binding_point {
             module.decorate(report.variable, Decoration::Binding, &[point]);

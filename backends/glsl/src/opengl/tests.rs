@@ -49,7 +49,8 @@ fn a_one_dimensional_image_has_one_row_in_es() {
         global %colour: ptr<Output, vec4<f32>> = Variable [Location 0]";
     let body = "%0: sampled<image<f32, 1D, sampled 1>> = Load %ramp
         %1: vec4<f32> = ImageSampleExplicitLod %0, 0.25f32, Lod|ConstOffset, 2.0f32, 3i32; Store %colour, %1";
-    let expected = ["uniform highp sampler2D ramp;", "textureLodOffset(ramp, vec2(0.25, 0.5), 2.0, ivec2(3, 0))"];
+    let expected =
+        ["uniform highp sampler2D ramp_frag;", "textureLodOffset(ramp_frag, vec2(0.25, 0.5), 2.0, ivec2(3, 0))"];
     check_for(ES_300, FRAGMENT, globals, body, &expected);
 }
 

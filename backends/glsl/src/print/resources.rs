@@ -111,8 +111,8 @@ pub fn declare(printer: &mut Printer, variable: Value) {
     let name = printer.names.text(printer.name_of(variable));
     if let Some(block) = block_type(module, variable) {
         require(printer, if space == Space::Workgroup { &has::SHARED_BLOCKS } else { &has::ALWAYS });
-        let fallback = if target.is_vulkan { "Block".into() } else { format!("Block_{name}") };
-        let block_name = claim_type_name(printer, block, "", &fallback);
+        let suffix = if target.is_vulkan { "" } else { crate::opengl::stage_suffix(printer.dialect.program.stage) };
+        let block_name = claim_type_name(printer, block, suffix, "Block");
         printer.dialect.host_names.insert(variable, printer.names.text(block_name));
         blocks::block(printer, block, space, block_name, qualifiers);
         printer.out.extend([" ", &name]);
