@@ -33,6 +33,7 @@ pub use target::{Profile, Target};
 /// The GLSL source for the module's only entry point and, unless it is for Vulkan, how a host reaches its resources.
 pub fn write(steps: &mut Steps, target: Target, has_plain_uniforms: bool) -> Result<(String, Vec<ResourceReport>)> {
     let mut program = Program::new(&steps.module, target)?;
+    built_ins::refuse_mixed_blocks(&steps.module)?;
 
     steps.run("lower-variable-pointers", passes::lower_variable_pointers)?;
     // Before the passes that simplify, which drop the copies and temporaries that may carry the decoration.

@@ -183,3 +183,11 @@ fn demoting_is_never_the_step_of_a_loop() {
     );
     check(FRAGMENT, BUFFER, &body, &["while (b.u != 0u) {", "demote;"]);
 }
+
+#[test]
+fn a_built_in_among_other_members_is_refused() {
+    let globals = "struct $V [Block] { shade: f32 [Location 0], position: vec4<f32> [BuiltIn Position] }
+        global %v: ptr<Output, $V> = Variable";
+    let body = "%0: ptr<Output, vec4<f32>> = AccessChain %v, 1i32; Store %0, null<vec4<f32>>";
+    check("Vertex @main", globals, body, &["cannot mix built-ins with other members"]);
+}

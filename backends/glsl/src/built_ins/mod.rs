@@ -27,6 +27,22 @@ pub fn holds_built_ins(module: &Module, variable: Value) -> bool {
         || members.first().is_some_and(|member| module.has(member.decorations, Decoration::BuiltIn))
 }
 
+/// All else tells a block of built-ins by its first member.
+pub fn refuse_mixed_blocks(module: &Module) -> Result<()> {
+    let is_built_in = |member: &spivot_ir::Member| module.has(member.decorations, Decoration::BuiltIn);
+    let is_mixed = |&ty: &Type| {
+        module
+            .types
+            .members(ty)
+            .split_first()
+            .is_some_and(|(first, rest)| !is_built_in(first) && rest.iter().any(is_built_in))
+    };
+    match module.types.all().find(is_mixed) {
+        Some(ty) => Err(unsupported!(module.types.span(ty), "GLSL cannot mix built-ins with other members")),
+        None => Ok(()),
+    }
+}
+
 /// Accesses to arrays and blocks of built-ins must have been split.
 pub fn separate(module: &mut Module, program: &mut Program) -> Result<()> {
     let is_built_in = |module: &Module, pointer: Value| {
