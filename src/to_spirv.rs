@@ -3,7 +3,9 @@
 use spivot_backend_spirv::{Environment, disassemble};
 use spivot_ir::spirv::Decoration;
 use spivot_ir::{Module, Result, Value};
-use spivot_passes::{Steps, descriptor_count, global_uses, lower_variable_pointers, resource_kind, resource_name};
+use spivot_passes::{
+    Steps, descriptor_count, global_uses, lower_variable_pointers, resource_binding, resource_kind, resource_name,
+};
 
 use crate::reflection::{Resource, SpecializationConstant};
 use crate::target::Family;
@@ -31,13 +33,10 @@ pub fn reflect(module: &Module, options: &Options) -> Reflection {
     let (mut reflection, uses) = (Reflection::of_entry_points(module, options.target), global_uses(module));
     for (entry, reflected) in module.entry_points.iter().zip(&mut reflection.entry_points) {
         let resource = |&variable: &Value| {
-            let number = |decoration| module.decoration(module[variable].decorations, decoration);
-            let binding =
-                number(Decoration::Binding).map(|binding| (number(Decoration::DescriptorSet).unwrap_or(0), binding));
             Some(Resource::new(
                 resource_name(module, variable).into(),
                 resource_kind(module, variable)?,
-                binding,
+                resource_binding(module, variable),
                 descriptor_count(module, variable),
             ))
         };

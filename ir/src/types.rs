@@ -459,6 +459,12 @@ impl Types {
         ty
     }
 
+    /// The array type of each dimension, outermost first. Nothing if it is no array.
+    pub fn array_levels(&self, ty: Type) -> impl Iterator<Item = Type> {
+        let element = |&ty: &Type| if let TypeData::Array { element, .. } = self[ty] { Some(element) } else { None };
+        std::iter::successors(Some(ty), element).take_while(move |ty| element(ty).is_some())
+    }
+
     /// How many parts a composite has, if that is a fixed number.
     pub fn part_count(&self, ty: Type) -> Option<u32> {
         match self[ty] {

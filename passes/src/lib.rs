@@ -43,7 +43,7 @@ pub use localize::localize_private_variables;
 pub use logical_copies::expand_logical_copies;
 pub use numbers::{compare_with_operators, convert, convert_components};
 pub use pointers::lower_variable_pointers;
-pub use resources::{ResourceKind, descriptor_count, resource_kind, resource_name};
+pub use resources::{ResourceKind, descriptor_count, resource_binding, resource_kind, resource_name};
 pub use separate_samplers::{SamplerPair, combine_samplers};
 pub use signs::{Overflow, make_signs_explicit, with_sign};
 pub use split_accesses::split_accesses;

@@ -1,6 +1,6 @@
 //! What kind of resource a module-scope variable is.
 
-use spivot_ir::spirv::{Dim, StorageClass};
+use spivot_ir::spirv::{Decoration, Dim, StorageClass};
 use spivot_ir::{Length, Module, Op, TypeData, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +44,12 @@ pub fn resource_kind(module: &Module, variable: Value) -> Option<ResourceKind> {
         (StorageClass::UniformConstant | StorageClass::AtomicCounter, ..) => ResourceKind::Other,
         _ => return None,
     })
+}
+
+/// The set and the binding. A variable without a set is in set 0.
+pub fn resource_binding(module: &Module, variable: Value) -> Option<(u32, u32)> {
+    let number = |decoration| module.decoration(module[variable].decorations, decoration);
+    Some((number(Decoration::DescriptorSet).unwrap_or(0), number(Decoration::Binding)?))
 }
 
 /// The name of a variable, or else that of its block.

@@ -3,7 +3,9 @@
 use rustc_hash::FxHashMap;
 use spivot_ir::spirv::{Decoration, StorageClass};
 use spivot_ir::{Length, Module, Op, Result, Substitution, TypeData, Value, invalid, unsupported};
-use spivot_passes::{ResourceKind, VariableUses, descriptor_count, global_uses, resource_kind, resource_name};
+use spivot_passes::{
+    ResourceKind, VariableUses, descriptor_count, global_uses, resource_binding, resource_kind, resource_name,
+};
 
 use crate::Options;
 use crate::print::texture_type_name;
@@ -82,13 +84,12 @@ fn describe(module: &Module, variable: Value) -> Result<Option<Resource>> {
         }
         Some(kind) => kind,
     };
-    let binding =
-        module.decoration(node.decorations, Decoration::Binding).filter(|_| kind != ResourceKind::PushConstants);
+    let binding = resource_binding(module, variable).filter(|_| kind != ResourceKind::PushConstants);
     if binding.is_none() && kind != ResourceKind::PushConstants {
         return Err(invalid!(node.span, "{} has no Binding", label(module, variable)));
     }
-    let set = module.decoration(node.decorations, Decoration::DescriptorSet).unwrap_or(0);
-    let resource = Resource { variable, binding: binding.map(|binding| (set, binding)), kind, count: 1 };
+
+    let resource = Resource { variable, binding, kind, count: 1 };
     let is_buffer = resource.slot_kind() == SlotKind::Buffer;
     if is_buffer
         && (module.types.as_struct(module.types.innermost_element(pointee)).is_none()
@@ -121,13 +122,12 @@ fn end_of_binding(module: &Module, global: Value) -> Option<u32> {
 
 /// How a message speaks of a resource.
 pub fn label(module: &Module, variable: Value) -> String {
-    let number = |decoration| module.decoration(module[variable].decorations, decoration);
     let name = match resource_name(module, variable) {
         "" => "the resource".into(),
         name => format!("`{name}`"),
     };
-    match number(Decoration::Binding) {
-        Some(binding) => format!("{name} (set {}, binding {binding})", number(Decoration::DescriptorSet).unwrap_or(0)),
+    match resource_binding(module, variable) {
+        Some((set, binding)) => format!("{name} (set {set}, binding {binding})"),
         None => name,
     }
 }

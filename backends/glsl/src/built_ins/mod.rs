@@ -107,7 +107,7 @@ fn redirect(builder: &mut Builder, program: &mut Program, pointer: Value) -> Res
     let (root, mut indices) = builder.path(pointer);
     let mut member = None;
     if !builder.has(builder[root].decorations, Decoration::BuiltIn) {
-        let position = array_dimensions(builder, builder.pointee(root));
+        let position = builder.types.array_levels(builder.pointee(root)).count();
         let index = indices.get(position).and_then(|&index| builder.constant_u32(index));
         member = Some(index.ok_or_else(|| unsupported!(Span::NONE, "a block of built-ins is not a value in GLSL"))?);
         indices.remove(position);
@@ -123,12 +123,6 @@ fn redirect(builder: &mut Builder, program: &mut Program, pointer: Value) -> Res
         ty = builder.types.part(ty, 0).unwrap_or(ty);
     }
     Ok(builder.access(variable, &indices))
-}
-
-fn array_dimensions(module: &Module, ty: Type) -> usize {
-    let element =
-        |&ty: &Type| if let TypeData::Array { element, .. } = module.types[ty] { Some(element) } else { None };
-    std::iter::successors(element(&ty), element).count()
 }
 
 /// The array type, or the type itself, with another innermost element.
@@ -167,7 +161,7 @@ fn own_variable(module: &mut Module, program: &mut Program, root: Value, member:
     module[variable].span = module[root].span;
 
     let name = name(module, program, variable, built_in, row)?;
-    let is_arrayed = array_dimensions(module, ty) > row.dimensions && program.is_arrayed(module, variable);
+    let is_arrayed = module.types.array_levels(ty).count() > row.dimensions && program.is_arrayed(module, variable);
     program.built_ins.push(BuiltInVariable { variable, built_in, name, is_arrayed });
     Ok(variable)
 }

@@ -1,6 +1,7 @@
 //! The passes that only OpenGL, OpenGL ES and WebGL need.
 
 mod counters;
+mod precision;
 mod resources;
 mod rows;
 mod rules;
@@ -13,7 +14,8 @@ use spivot_ir::spirv::ExecutionModel as Stage;
 use spivot_ir::{Result, Value};
 use spivot_passes::{self as passes, ResourceKind, Steps};
 
-pub use rules::{apply_rules, name_imprecise_results};
+pub use precision::name_imprecise_results;
+pub use rules::apply_rules;
 
 use crate::features as has;
 use crate::program::Program;

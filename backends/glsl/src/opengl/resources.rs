@@ -5,7 +5,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spivot_ir::spirv::{BuiltIn, Decoration, Dim, ImageOperands, StorageClass};
 use spivot_ir::{EntitySet, Image, Module, Op, Result, Rewrite, Type, TypeData, Value, unsupported};
 use spivot_passes::{
-    ResourceKind, SamplerPair, convert_components, descriptor_count, global_uses, resource_kind, resource_name,
+    ResourceKind, SamplerPair, convert_components, descriptor_count, global_uses, resource_binding, resource_kind,
+    resource_name,
 };
 
 use super::{ResourceReport, stage_suffix};
@@ -18,19 +19,27 @@ const MAX_KEPT_BINDING: u32 = 32;
 /// As many texture units as OpenGL 4.0 guarantees. It guarantees fewer binding points of the other kinds.
 const MAX_BINDING_POINTS: u32 = 80;
 
+/// Changes the image that the value is, holds or points to, and gives the value back if there was a change.
+pub fn retype_image(module: &mut Module, value: Value, change: fn(Image) -> Option<Image>) -> Option<Value> {
+    let pointer = module.pointer_type(value);
+    let whole = pointer.map_or(module[value].ty, |pointer| pointer.pointee);
+    let handle = module.types.innermost_element(whole);
+    let image = change(module.types.as_image(handle)?)?;
+    let mut element = module.types.intern(TypeData::Image(image));
+    if matches!(module.types[handle], TypeData::SampledImage(_)) {
+        element = module.types.intern(TypeData::SampledImage(element));
+    }
+    let ty = with_element(module, whole, element);
+    module[value].ty = pointer.map_or(ty, |pointer| module.types.pointer(pointer.space, ty));
+    Some(value)
+}
+
 /// An input attachment becomes a texture that is fetched at the fragment's position.
 pub fn fetch_input_attachments(module: &mut Module) -> Result<()> {
-    let as_texture = |module: &mut Module, ty: Type| {
-        let image =
-            module.types.as_image(module.types.innermost_element(ty)).filter(|image| image.dim == Dim::SubpassData)?;
-        let texture = module.types.intern(TypeData::Image(Image { dim: Dim::Dim2D, sampled: 1, ..image }));
-        Some(with_element(module, ty, texture))
-    };
     let retype = |module: &mut Module, value: Value| {
-        let pointer = module.pointer_type(value);
-        let ty = as_texture(module, pointer.map_or(module[value].ty, |pointer| pointer.pointee))?;
-        module[value].ty = pointer.map_or(ty, |pointer| module.types.pointer(pointer.space, ty));
-        Some(value)
+        retype_image(module, value, |image| {
+            (image.dim == Dim::SubpassData).then_some(Image { dim: Dim::Dim2D, sampled: 1, ..image })
+        })
     };
     let mut attachments = EntitySet::new();
     attachments.extend(module.globals.clone().into_iter().filter_map(|global| retype(module, global)));
@@ -96,11 +105,6 @@ fn binding_space(kind: ResourceKind) -> Option<u8> {
     }
 }
 
-fn source_binding(module: &Module, variable: Value) -> Option<(u32, u32)> {
-    let number = |decoration| module.decoration(module[variable].decorations, decoration);
-    Some((number(Decoration::DescriptorSet).unwrap_or(0), number(Decoration::Binding)?))
-}
-
 /// Removes the resources that are not used, and gives each of the others its binding point. It keeps its binding unless
 /// an earlier resource has that, so stages that are translated apart agree as long as their bindings do not collide.
 ///
@@ -123,12 +127,12 @@ pub fn flatten_bindings(
         let pair = pairs.get(&variable);
         let source = pair.map_or(variable, |pair| pair.image);
         let kind = kinds.get(&source).copied().or(resource_kind(module, variable))?;
-        let sampler = pair.and_then(|pair| source_binding(module, pair.sampler?));
+        let sampler = pair.and_then(|pair| resource_binding(module, pair.sampler?));
         Some(ResourceReport {
             variable,
             name: resource_name(module, source).into(),
             kind: if sampler.is_some() { ResourceKind::CombinedImageSampler } else { kind },
-            binding: source_binding(module, variable),
+            binding: resource_binding(module, variable),
             sampler_binding: sampler,
             count: descriptor_count(module, variable),
             binding_point: None,
@@ -152,10 +156,10 @@ fn assign_binding_points(module: &mut Module, reports: &mut [ResourceReport]) ->
             ));
         };
         // An array of arrays takes a binding point for each innermost element.
-        let inner =
-            |&ty: &Type| if let TypeData::Array { element, .. } = module.types[ty] { Some(element) } else { None };
-        let count = std::iter::successors(inner(&module.pointee(report.variable)), inner)
-            .filter(|ty| inner(ty).is_some())
+        let count = module
+            .types
+            .array_levels(module.pointee(report.variable))
+            .skip(1)
             .fold(count, |count, ty| count.saturating_mul(module.types.part_count(ty).unwrap_or(u32::MAX)));
         let wanted = report
             .binding

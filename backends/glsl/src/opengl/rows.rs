@@ -1,9 +1,9 @@
 //! ES has no one-dimensional images, so each becomes a two-dimensional one with a single row.
 
 use spivot_ir::spirv::{Dim, ImageOperands};
-use spivot_ir::{Builder, EntitySet, Image, Module, Op, Result, Rewrite, Span, Type, TypeData, Value, unsupported};
+use spivot_ir::{Builder, EntitySet, Image, Module, Op, Result, Rewrite, Span, Type, Value, unsupported};
 
-use crate::built_ins::with_element;
+use super::resources::retype_image;
 
 pub fn widen_rows(module: &mut Module) -> Result<()> {
     let mut rows = EntitySet::new();
@@ -21,19 +21,8 @@ pub fn widen_rows(module: &mut Module) -> Result<()> {
     })
 }
 
-/// Gives the value back if it is such an image, or leads to one.
 fn retype(module: &mut Module, value: Value) -> Option<Value> {
-    let pointer = module.pointer_type(value);
-    let whole = pointer.map_or(module[value].ty, |pointer| pointer.pointee);
-    let handle = module.types.innermost_element(whole);
-    let row = module.types.as_image(handle).filter(|image| image.dim == Dim::Dim1D)?;
-    let mut element = module.types.intern(TypeData::Image(Image { dim: Dim::Dim2D, ..row }));
-    if matches!(module.types[handle], TypeData::SampledImage(_)) {
-        element = module.types.intern(TypeData::SampledImage(element));
-    }
-    let ty = with_element(module, whole, element);
-    module[value].ty = pointer.map_or(ty, |pointer| module.types.pointer(pointer.space, ty));
-    Some(value)
+    retype_image(module, value, |image| (image.dim == Dim::Dim1D).then_some(Image { dim: Dim::Dim2D, ..image }))
 }
 
 fn widen_use(builder: &mut Builder, inst: Value) -> Result<Rewrite> {

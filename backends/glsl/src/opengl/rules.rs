@@ -1,4 +1,4 @@
-//! What the older versions and ES forbid or leave imprecise, though they have all the words for it.
+//! What the older versions and ES forbid, though they have all the words for it.
 
 use spivot_ir::spirv::{
     BuiltIn, Class, Decoration, ExecutionMode as Mode, ExecutionModel as Stage, ImageFormat as Format,
@@ -170,13 +170,7 @@ fn declaration_feature(module: &Module, program: &Program, variable: Value) -> &
         let is_in_es = WORD_FORMATS.contains(&image.format) || is_one_way && ES_FORMATS.contains(&image.format);
         return if is_in_es && !image.multisampled { &has::ALWAYS } else { &has::ALL_STORAGE_IMAGES };
     }
-    let depth = |ty| {
-        std::iter::successors(Some(ty), |&ty| {
-            if let TypeData::Array { element, .. } = types[ty] { Some(element) } else { None }
-        })
-        .count()
-            - 1
-    };
+    let depth = types.array_levels(ty).count();
     let space = module.space(variable);
     if (program.stage, space) == (Stage::Vertex, Some(Space::Input))
         && types.scalar_of(element).is_some_and(|it| it.bits() == 64)
@@ -187,9 +181,9 @@ fn declaration_feature(module: &Module, program: &Program, variable: Value) -> &
         Some(Space::Input | Space::Output) if !holds_built_ins(module, variable) => {
             let is_struct = types.as_struct(element).is_some();
             let is_attribute = (program.stage, space) == (Stage::Vertex, Some(Space::Input));
-            depth(ty) > 1 || depth(ty) == 1 && (is_struct || is_attribute)
+            depth > 1 || depth == 1 && (is_struct || is_attribute)
         }
-        Some(Space::Uniform | Space::StorageBuffer) => depth(ty) > 1,
+        Some(Space::Uniform | Space::StorageBuffer) => depth > 1,
         _ => false,
     };
     if is_nested { &has::NESTED_INTERFACES } else { &has::ALWAYS }
@@ -217,7 +211,7 @@ fn index_feature(module: &Module, program: &Program, chain: Value) -> Option<&'s
 /// A constant index that is out of range is an error even where it is never reached. A variable is not.
 fn hide_specialised_indices(builder: &mut Builder, chain: Value) {
     let mut args = builder.copy_args(chain);
-    if holds_built_ins(builder, builder.root(chain)) || args.iter().all(|&arg| builder[arg].place != Place::Spec) {
+    if args.iter().all(|&arg| builder[arg].place != Place::Spec) || holds_built_ins(builder, builder.root(chain)) {
         return;
     }
     for index in &mut args {
@@ -227,25 +221,4 @@ fn hide_specialised_indices(builder: &mut Builder, chain: Value) {
         }
     }
     builder.set_args(chain, &args);
-}
-
-/// An expression in ES is as precise as its operands, and these results have low or medium precision. One with a name
-/// is kept in a variable, which has high precision.
-pub fn name_imprecise_results(module: &mut Module, program: &Program) {
-    let is_imprecise = |variable: Value| {
-        let mut found = program.built_ins.iter().filter(|each| each.variable == variable);
-        found.any(|each| matches!(each.built_in, BuiltIn::PointCoord | BuiltIn::SamplePosition | BuiltIn::SampleId))
-    };
-    let mut results = Vec::new();
-    module.for_each_inst(|inst| match module[inst].op {
-        Op::BitCount | Op::GlslFindILsb | Op::GlslFindSMsb | Op::GlslFindUMsb => results.push(inst),
-        Op::GlslUnpackHalf2x16 | Op::GlslUnpackSnorm4x8 | Op::GlslUnpackUnorm4x8 => results.push(inst),
-        Op::Load if is_imprecise(module.root(module.args(inst)[0])) => results.push(inst),
-        _ => {}
-    });
-    for result in results {
-        if module.name(result).is_empty() {
-            module[result].name = module.symbol("widened");
-        }
-    }
 }
