@@ -1,0 +1,3 @@
+//! The GLSL frontend of spivot.
+
+pub mod ty;
