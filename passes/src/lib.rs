@@ -1,5 +1,6 @@
 //! The IR-to-IR passes of spivot.
 
+pub mod arithmetic;
 mod bind_parameters;
 mod clip_space;
 mod cloning;
@@ -11,6 +12,7 @@ mod dead_code;
 mod declarations;
 mod expansion;
 mod flatten_exits;
+mod fold;
 mod global_uses;
 mod join_variables;
 mod localize;
@@ -37,6 +39,7 @@ pub use counters::mark_safe_counter_steps;
 pub use dead_code::remove_dead_code;
 pub use declarations::sink_declarations;
 pub use flatten_exits::{ExitRules, flatten_exits};
+pub use fold::fold;
 pub use global_uses::global_uses;
 pub use join_variables::join_params_to_variables;
 pub use localize::localize_private_variables;
@@ -46,6 +49,7 @@ pub use pointers::lower_variable_pointers;
 pub use resources::{ResourceKind, descriptor_count, resource_binding, resource_kind, resource_name};
 pub use separate_samplers::{SamplerPair, combine_samplers};
 pub use signs::{Overflow, make_signs_explicit, with_sign};
+pub use spivot_ir::spirv::{float_bits, float_value};
 pub use split_accesses::split_accesses;
 pub use steps::{Observer, Steps};
 pub use temporaries::{forward_temporaries, has_fixed_path, pass_by_value};

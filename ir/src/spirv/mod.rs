@@ -6,12 +6,14 @@ mod context;
 mod generated;
 mod number;
 mod op;
+mod rounding;
 mod walk;
 
 pub use context::{Import, LiteralContext};
 pub use generated::names::*;
 pub use number::{number_words, parse_number, write_number_words};
 pub use op::{Class, Op, OpInfo, Yields};
+pub use rounding::{float_bits, float_value};
 pub use walk::{OperandWalk, Slot};
 
 pub const MAGIC: u32 = 0x0723_0203;

@@ -56,9 +56,9 @@ pub fn write_number_words(words: &[u32], scalar: Scalar, out: &mut String) -> Op
 }
 
 /// `MXInt8EXT` is fixed-point, with this many steps to 1.0.
-const MX_INT_UNITS: f64 = 64.0;
+pub(super) const MX_INT_UNITS: f64 = 64.0;
 
-fn low_bits(count: u32) -> u64 {
+pub(super) fn low_bits(count: u32) -> u64 {
     u64::MAX.checked_shr(64 - count).unwrap_or(0)
 }
 
@@ -85,7 +85,7 @@ fn parse_integer(is_negative: bool, digits: &str, bits: u32, signed: bool) -> Op
 
 /// Which magnitudes at the top of a format's range are not finite numbers.
 #[derive(Clone, Copy, PartialEq)]
-enum Top {
+pub(super) enum Top {
     InfinityAndNans,
     OneNan,
     Finite,
@@ -93,25 +93,25 @@ enum Top {
 
 /// A binary floating-point format. One with no fraction bits has no sign, zero or subnormals either.
 #[derive(Clone, Copy, PartialEq)]
-struct Format {
+pub(super) struct Format {
     exponent_bits: u32,
-    fraction_bits: u32,
-    top: Top,
+    pub(super) fraction_bits: u32,
+    pub(super) top: Top,
 }
 
 const SINGLE: Format = Format { exponent_bits: 8, fraction_bits: 23, top: Top::InfinityAndNans };
-const DOUBLE: Format = Format { exponent_bits: 11, fraction_bits: 52, top: Top::InfinityAndNans };
+pub(super) const DOUBLE: Format = Format { exponent_bits: 11, fraction_bits: 52, top: Top::InfinityAndNans };
 
 /// `significand` times two to the power of `exponent`.
 #[derive(Clone, Copy)]
-struct Magnitude {
-    significand: u64,
-    exponent: i64,
+pub(super) struct Magnitude {
+    pub(super) significand: u64,
+    pub(super) exponent: i64,
 }
 
 impl Magnitude {
     /// The same number with the top bit of its significand set. Zero has no such form.
-    fn normalised(self) -> Option<Magnitude> {
+    pub(super) fn normalised(self) -> Option<Magnitude> {
         let shift = self.significand.leading_zeros();
         Some(Magnitude {
             significand: self.significand.checked_shl(shift)?,
@@ -144,7 +144,7 @@ impl Magnitude {
 }
 
 impl Format {
-    fn of(scalar: Scalar) -> Option<Format> {
+    pub(super) fn of(scalar: Scalar) -> Option<Format> {
         let Scalar::Float { bits, encoding } = scalar else { return None };
         let (exponent_bits, fraction_bits, top) = match (bits, encoding) {
             (64, None) => return Some(DOUBLE),
@@ -162,15 +162,15 @@ impl Format {
         Some(Format { exponent_bits, fraction_bits, top })
     }
 
-    fn magnitude_bits(self) -> u32 {
+    pub(super) fn magnitude_bits(self) -> u32 {
         self.exponent_bits + self.fraction_bits
     }
 
-    fn bias(self) -> i64 {
+    pub(super) fn bias(self) -> i64 {
         low_bits(self.exponent_bits - 1) as i64
     }
 
-    fn largest_finite(self) -> u64 {
+    pub(super) fn largest_finite(self) -> u64 {
         low_bits(self.magnitude_bits())
             - match self.top {
                 Top::InfinityAndNans => 1 << self.fraction_bits,
@@ -180,7 +180,7 @@ impl Format {
     }
 
     /// Reads infinities and NaNs as if they were numbers. `bits` has no sign.
-    fn decode(self, bits: u64) -> Magnitude {
+    pub(super) fn decode(self, bits: u64) -> Magnitude {
         let (biased, fraction) = ((bits >> self.fraction_bits) as i64, bits & low_bits(self.fraction_bits));
         let is_subnormal = biased == 0 && self.fraction_bits > 0;
         Magnitude {
