@@ -6,7 +6,7 @@ mod generate;
 mod join_variables;
 
 use pretty_assertions::assert_eq;
-use spivot_ir::{Module, text};
+use spivot_ir::{Builder, Module, Rewrite, Type, text};
 
 use crate::testing::{self, run};
 use crate::{ExitRules, join_params_to_variables};
@@ -20,7 +20,10 @@ fn check(pass: impl Fn(&mut Module), before: &str, after: &str) {
 
 /// Returns the functions that the pass gave.
 fn check_behaviour(pass: impl Fn(&mut Module)) -> Vec<Module> {
-    let mut sources: Vec<String> = (0..300).map(generate::function).collect();
+    check_behaviour_of((0..300).map(generate::function).collect(), pass)
+}
+
+fn check_behaviour_of(mut sources: Vec<String>, pass: impl Fn(&mut Module)) -> Vec<Module> {
     // So that a failure shows the smallest function that fails.
     sources.sort_by_key(String::len);
     let check = |source: String| {
@@ -77,4 +80,30 @@ fn the_passes_of_a_text_target_keep_the_behaviour_of_random_functions() {
         crate::flatten_exits(module, ExitRules::CLike);
         crate::sink_declarations(module);
     });
+}
+
+#[test]
+fn promotion_undoes_the_variables_of_random_functions() {
+    let modules = check_behaviour(|module| {
+        join_params_to_variables(module);
+        crate::promote_variables(module, |_, _| true);
+        crate::propagate::propagate_constants(module);
+    });
+    assert!(modules.iter().all(|module| !text::print_functions(module).contains("Variable")));
+}
+
+#[test]
+fn deciding_branches_keeps_the_behaviour_of_random_functions() {
+    let decide_half = |module: &mut Module| {
+        let mut random = evaluate::Random(1);
+        let mut decide = |builder: &mut Builder, inst| match builder[inst].ty {
+            ty @ (Type::BOOL | Type::I32) if random.below(2) == 0 => {
+                Rewrite::Replace(builder.constant(ty, random.below(3) as u64))
+            }
+            _ => Rewrite::Keep,
+        };
+        module.rewrite(|builder, inst| Ok(decide(builder, inst))).unwrap();
+    };
+    let decided = (0..300).map(|seed| text::print_functions(&run(decide_half, &generate::function(seed))));
+    check_behaviour_of(decided.collect(), crate::propagate::propagate_constants);
 }
