@@ -2,6 +2,11 @@
 
 use std::fmt;
 
+use annotate_snippets::Level;
+use annotate_snippets::renderer::{AnsiColor, Style};
+
+use crate::excerpt::Excerpt;
+
 /// Why a translation was refused. It holds at least one diagnostic.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
@@ -9,14 +14,14 @@ pub struct Error {
 }
 
 impl Error {
-    /// All that was found, the cause first.
+    /// The errors in the order that they were found, then any warnings.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.diagnostics
     }
 
     #[cfg(feature = "rspirv")]
     pub(crate) fn without_place(kind: DiagnosticKind, message: String) -> Error {
-        Diagnostic { kind, message, input: String::new(), location: None, binary_location: None }.into()
+        Diagnostic::new(kind, message, "").into()
     }
 }
 
@@ -51,6 +56,18 @@ pub struct Diagnostic {
     pub location: Option<Location>,
     /// The place in a SPIR-V binary.
     pub binary_location: Option<BinaryLocation>,
+    /// Related places, advice, and the macros and includes that led to the place.
+    pub notes: Vec<Note>,
+}
+
+/// More about a [`Diagnostic`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Note {
+    /// What there is to add.
+    pub message: String,
+    /// The place that it speaks of.
+    pub location: Option<Location>,
 }
 
 /// What a [`Diagnostic`] reports.
@@ -79,6 +96,7 @@ pub struct Location {
     pub line: u32,
     /// In characters, counted from 1.
     pub column: u32,
+    pub(crate) excerpt: Option<Excerpt>,
 }
 
 /// An instruction in a SPIR-V binary.
@@ -91,10 +109,36 @@ pub struct BinaryLocation {
     pub instruction: String,
 }
 
-impl fmt::Display for Diagnostic {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+impl Diagnostic {
+    pub(crate) fn new(kind: DiagnosticKind, message: String, input: &str) -> Diagnostic {
+        Diagnostic { kind, message, input: input.into(), location: None, binary_location: None, notes: Vec::new() }
+    }
+
+    /// The line that it displays as, then the source with a mark under the place, then the notes. Colours are ANSI
+    /// escapes.
+    pub fn render(&self, in_color: bool) -> String {
+        let paint = |color: AnsiColor| if in_color { color.on_default().bold() } else { Style::new() };
+        let excerpt = |location: &Option<Location>, level| match location {
+            Some(Location { excerpt: Some(excerpt), line, .. }) => {
+                format!("\n{}", excerpt.render(*line, level, in_color))
+            }
+            _ => String::new(),
+        };
+        let is_warning = self.kind == DiagnosticKind::Warning;
+        let (level, color) =
+            if is_warning { (Level::WARNING, AnsiColor::Yellow) } else { (Level::ERROR, AnsiColor::BrightRed) };
+        let mut text = fmt::from_fn(|f| self.write_line(f, paint(color))).to_string() + &excerpt(&self.location, level);
+        let style = paint(AnsiColor::BrightGreen);
+        for Note { message, location } in &self.notes {
+            let place = location.as_ref().map_or("  = ".into(), |location| format!("{location}: "));
+            text += &format!("\n{place}{style}note{style:#}: {}{}", Printable(message), excerpt(location, Level::NOTE));
+        }
+        text
+    }
+
+    fn write_line(&self, f: &mut fmt::Formatter, style: Style) -> fmt::Result {
         match &self.location {
-            Some(Location { file, line, column }) => write!(f, "{}:{line}:{column}: ", Printable(file))?,
+            Some(location) => write!(f, "{location}: ")?,
             None if self.input.is_empty() => {}
             None => write!(f, "{}: ", Printable(&self.input))?,
         }
@@ -103,7 +147,7 @@ impl fmt::Display for Diagnostic {
             DiagnosticKind::Internal => "internal error",
             _ => "error",
         };
-        write!(f, "{severity}: {}", Printable(&self.message))?;
+        write!(f, "{style}{severity}{style:#}: {}", Printable(&self.message))?;
         if let Some(BinaryLocation { offset, instruction }) = &self.binary_location {
             write!(f, " (in {instruction} at byte offset {offset:#x}")?;
             if self.location.is_some() && !self.input.is_empty() {
@@ -112,6 +156,24 @@ impl fmt::Display for Diagnostic {
             f.write_str(")")?;
         }
         Ok(())
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.write_line(f, Style::new())
+    }
+}
+
+impl Location {
+    pub(crate) fn new(file: &str, line: u32, column: u32) -> Location {
+        Location { file: file.into(), line, column, excerpt: None }
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}:{}:{}", Printable(&self.file), self.line, self.column)
     }
 }
 

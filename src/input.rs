@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::str::FromStr;
 
-use crate::ParseError;
+use crate::{Includer, ParseError, Stage};
 
 /// A shader. Make one with `from`: from the bytes of a file, from text, from SPIR-V words, or from a module of `rspirv`.
 #[derive(Clone, Debug)]
@@ -11,6 +11,8 @@ pub struct Input<'a> {
     pub(crate) content: Content<'a>,
     pub(crate) name: &'a str,
     language: Option<Language>,
+    pub(crate) stage: Option<Stage>,
+    pub(crate) includer: Option<&'a dyn Includer>,
 }
 
 #[derive(Clone, Debug)]
@@ -19,10 +21,12 @@ pub(crate) enum Content<'a> {
     Words(Cow<'a, [u32]>),
 }
 
-/// A language that spivot reads. It parses from `"spirv"`, `"spvasm"` or `"ir"`.
+/// A language that spivot reads. It parses from `"glsl"`, `"spirv"`, `"spvasm"` or `"ir"`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Language {
+    /// GLSL or GLSL ES, by the rules of Vulkan, or for the target `opengl4.5` by those of SPIR-V for OpenGL.
+    Glsl,
     /// A SPIR-V binary, in either byte order.
     Spirv,
     /// SPIR-V assembly, as `spirv-as` takes it.
@@ -36,17 +40,18 @@ impl FromStr for Language {
 
     fn from_str(name: &str) -> Result<Language, ParseError> {
         match name {
+            "glsl" => Ok(Language::Glsl),
             "spirv" | "spv" => Ok(Language::Spirv),
             "spvasm" => Ok(Language::SpirvAssembly),
             "ir" => Ok(Language::Ir),
-            _ => Err(ParseError { expected: "spirv, spvasm or ir", found: name.into() }),
+            _ => Err(ParseError { expected: "glsl, spirv, spvasm or ir", found: name.into() }),
         }
     }
 }
 
 impl<'a> Input<'a> {
     fn new(content: Content<'a>) -> Input<'a> {
-        Input { content, name: "", language: None }
+        Input { content, name: "", language: None, stage: None, includer: None }
     }
 
     /// Gives the input a file name, for diagnostics and for its extension.
@@ -59,13 +64,34 @@ impl<'a> Input<'a> {
         Input { language: Some(language), ..self }
     }
 
+    /// States the stage of a GLSL input. Otherwise `#pragma shader_stage(...)` tells it, and then the extension.
+    pub fn in_stage(self, stage: Stage) -> Input<'a> {
+        Input { stage: Some(stage), ..self }
+    }
+
+    /// Without an includer, `#include` finds nothing.
+    pub fn with_includer(self, includer: &'a dyn Includer) -> Input<'a> {
+        Input { includer: Some(includer), ..self }
+    }
+
+    /// The name for a place that must have one.
+    pub(crate) fn shown_name(&self) -> &'a str {
+        if self.name.is_empty() { "<input>" } else { self.name }
+    }
+
     pub(crate) fn language(&self) -> Option<Language> {
         let Content::Bytes(bytes) = self.content else { return Some(Language::Spirv) };
         let by_magic = || spivot_frontend_spirv::has_magic(bytes).then_some(Language::Spirv);
         let by_extension = || self.name.rsplit_once('.')?.1.to_ascii_lowercase().parse().ok();
         let by_content = || {
-            let is_assembly = |line: &str| line.trim_start().starts_with("OpCapability");
-            decode(bytes).split(['\n', '\r']).any(is_assembly).then_some(Language::SpirvAssembly)
+            let text = decode(bytes);
+            let starts_line =
+                |word| text.contains(word) && text.split(['\n', '\r']).any(|line| line.trim_start().starts_with(word));
+            // Assembly is often named for its stage, and may quote its source.
+            if starts_line("OpCapability") {
+                return Some(Language::SpirvAssembly);
+            }
+            (self.stage.or(Stage::of_file(self.name)).is_some() || starts_line("#version")).then_some(Language::Glsl)
         };
         self.language.or_else(by_magic).or_else(by_extension).or_else(by_content)
     }

@@ -24,25 +24,31 @@
 
 #![warn(missing_docs)]
 
+mod debug_info;
 mod diagnostic;
+mod excerpt;
+mod from_glsl;
+mod include;
 mod input;
 mod options;
 mod output;
 pub mod reflection;
 mod source;
+mod stage;
 mod target;
 mod to_glsl;
 mod to_metal;
 mod to_spirv;
 mod translate;
 
-pub use diagnostic::{BinaryLocation, Diagnostic, DiagnosticKind, Error, Location};
+pub use diagnostic::{BinaryLocation, Diagnostic, DiagnosticKind, Error, Location, Note};
+pub use include::Includer;
 pub use input::{Input, Language};
 pub use options::{Bindings, Options};
-pub use output::{IrDump, Output, Translation};
+pub use output::{IrDump, Output, Preprocessed, Translation};
 #[doc(inline)]
-pub use reflection::Reflection;
+pub use reflection::{Reflection, Stage};
 #[cfg(feature = "rspirv")]
 pub use rspirv;
 pub use target::{ParseError, Target};
-pub use translate::{dump_ir, translate};
+pub use translate::{dump_ir, preprocess, translate};

@@ -10,6 +10,15 @@ pub struct Options {
     pub target: Target,
     /// Translate only the entry point of this name. By default all of them are translated.
     pub entry: Option<String>,
+    /// For GLSL input: macros, applied in order. Each is a name, perhaps with parameters, and its replacement. `None`
+    /// undefines the name.
+    pub definitions: Vec<(String, Option<String>)>,
+    /// For GLSL input: give a binding or a location to each resource and variable that lacks one.
+    pub auto_bind: bool,
+    /// For GLSL input and a SPIR-V target: keep the source text and the line of each instruction.
+    pub debug_info: bool,
+    /// Turn local variables into values, fold constants and branches, and remove dead code.
+    pub optimize: bool,
     /// For a SPIR-V target: write assembly text instead of a binary.
     pub assembly: bool,
     /// For a SPIR-V target: rewrite variable pointers as indices, for devices that lack the feature.
@@ -36,6 +45,10 @@ impl Options {
         Options {
             target,
             entry: None,
+            definitions: Vec::new(),
+            auto_bind: false,
+            debug_info: false,
+            optimize: false,
             assembly: false,
             without_variable_pointers: false,
             flip_y: false,

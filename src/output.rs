@@ -12,8 +12,22 @@ pub struct Translation {
     pub reflection: Reflection,
     /// What a user should know, such as information that was left out.
     pub warnings: Vec<Diagnostic>,
+    /// The names of the files that the input included, each once.
+    pub includes: Vec<String>,
     /// The steps that [`Options::dump_ir`](crate::Options::dump_ir) asked for.
     pub ir: Vec<IrDump>,
+}
+
+/// A source after the preprocessor.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Preprocessed {
+    /// Source without macros, conditionals, includes or comments. Tokens keep their files and lines through `#line`.
+    pub text: String,
+    /// What a user should know.
+    pub warnings: Vec<Diagnostic>,
+    /// The names of the files that the input included, each once.
+    pub includes: Vec<String>,
 }
 
 /// The IR after one step of a translation.

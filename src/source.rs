@@ -4,13 +4,17 @@ use std::borrow::Cow;
 
 use spivot_frontend_spirv::{self as spirv, Assembly};
 use spivot_ir::{ErrorKind, Module, Span, Warning, unsupported};
+use spivot_preprocess::{COMMAND_LINE, Dialect, Message, Sources};
 
+use crate::from_glsl::Unit;
 use crate::input::{Content, decode};
-use crate::{BinaryLocation, Diagnostic, DiagnosticKind, Input, Language, Location};
+use crate::{BinaryLocation, Diagnostic, DiagnosticKind, Error, Input, Language, Location, Note, Options, excerpt};
 
 pub struct Source<'a> {
     name: &'a str,
+    shown_name: &'a str,
     form: Form<'a>,
+    pub warnings: Vec<Warning>,
 }
 
 enum Form<'a> {
@@ -18,63 +22,104 @@ enum Form<'a> {
     /// Spans are offsets into the assembled words.
     Assembled(Cow<'a, str>, Assembly),
     Text(Cow<'a, str>),
+    Glsl(Box<Unit>),
 }
 
 impl<'a> Source<'a> {
-    pub fn new(input: &Input<'a>) -> Source<'a> {
-        Source { name: input.name, form: Form::Text(Cow::Borrowed("")) }
-    }
-
-    /// The module is not yet validated.
-    pub fn read(&mut self, input: Input<'a>, warnings: &mut Vec<Warning>) -> spivot_ir::Result<Module> {
-        self.form = match (input.language(), input.content) {
-            (_, Content::Words(words)) => Form::Binary(words),
-            (Some(Language::Spirv), Content::Bytes(bytes)) => Form::Binary(spirv::words_from_bytes(bytes)?.into()),
-            (Some(Language::Ir), Content::Bytes(bytes)) => Form::Text(decode(bytes)),
-            (Some(Language::SpirvAssembly), Content::Bytes(bytes)) => {
-                let text = decode(bytes);
-                match spirv::assemble(&text) {
-                    Ok(assembly) => Form::Assembled(text, assembly),
-                    Err(error) => {
-                        self.form = Form::Text(text);
-                        return Err(error);
-                    }
-                }
-            }
-            (None, _) => {
-                return Err(unsupported!(Span::NONE, "the input is neither a SPIR-V binary nor SPIR-V assembly"));
-            }
-        };
-        match &self.form {
-            Form::Binary(words) => spirv::read(words, warnings),
-            Form::Assembled(_, assembly) => spirv::read(&assembly.words, warnings),
+    /// The module is valid.
+    pub fn read(input: Input<'a>, options: &Options) -> Result<(Source<'a>, Module), Error> {
+        let mut source = Source::open(input, options)?;
+        let module = match &mut source.form {
+            Form::Binary(words) => spirv::read(words, &mut source.warnings),
+            Form::Assembled(_, assembly) => spirv::read(&assembly.words, &mut source.warnings),
             Form::Text(text) => spivot_ir::text::parse(text),
-        }
+            Form::Glsl(unit) => Ok(unit.read(options).ok_or_else(|| Error { diagnostics: source.diagnostics() })?),
+        };
+        let module = module.map_err(|error| source.refusal(error, source.lines().as_ref()))?;
+        spivot_ir::validate(&module).map_err(|error| source.refusal(error, Some(&module)))?;
+        Ok((source, module))
     }
 
-    /// For `error`, when `read` gave no module.
-    pub fn lines(&self) -> Option<Module> {
+    pub fn preprocess(input: Input<'a>, options: &Options) -> Result<(Source<'a>, String), Error> {
+        let language = input.language().unwrap_or(Language::Glsl);
+        let source = Source::open(input.in_language(language), options)?;
+        let text = match &source.form {
+            Form::Glsl(unit) if unit.has_error() => return Err(Error { diagnostics: source.diagnostics() }),
+            Form::Glsl(unit) => spivot_preprocess::to_text(&unit.tokens, &unit.sources, Dialect::Glsl),
+            _ => return Err(source.refusal(unsupported!(Span::NONE, "only GLSL can be preprocessed"), None)),
+        };
+        Ok((source, text))
+    }
+
+    fn open(input: Input<'a>, options: &Options) -> Result<Source<'a>, Error> {
+        let (name, shown_name) = (input.name, input.shown_name());
+        let source = |form| Source { name, shown_name, form, warnings: Vec::new() };
+        let refuse = |text: Cow<'a, str>, error| source(Form::Text(text)).refusal(error, None);
+        let bytes = match input.content {
+            Content::Words(words) => return Ok(source(Form::Binary(words))),
+            Content::Bytes(bytes) => bytes,
+        };
+        Ok(source(match input.language() {
+            Some(Language::Spirv) => {
+                Form::Binary(spirv::words_from_bytes(bytes).map_err(|error| refuse("".into(), error))?.into())
+            }
+            Some(Language::SpirvAssembly) => {
+                let text = decode(bytes);
+                let assembly = spirv::assemble(&text).map_err(|error| refuse(text.clone(), error))?;
+                Form::Assembled(text, assembly)
+            }
+            Some(Language::Ir) => Form::Text(decode(bytes)),
+            Some(Language::Glsl) => Form::Glsl(Box::new(Unit::new(&decode(bytes), &input, options))),
+            None => {
+                let error = unsupported!(Span::NONE, "the input is not GLSL, a SPIR-V binary or SPIR-V assembly");
+                return Err(refuse("".into(), error));
+            }
+        }))
+    }
+
+    /// The files of an input that was preprocessed.
+    pub fn files(&self) -> Option<&Sources> {
+        if let Form::Glsl(unit) = &self.form { Some(&unit.sources) } else { None }
+    }
+
+    pub fn includes(&self) -> Vec<String> {
+        let names = self.files().into_iter().flat_map(|sources| sources.files().skip(1)).map(|(name, _)| name);
+        names.filter(|&name| name != COMMAND_LINE).map(String::from).collect()
+    }
+
+    /// For `refusal`, when there is no module.
+    fn lines(&self) -> Option<Module> {
         if let Form::Binary(words) = &self.form { spirv::read_lines(words) } else { None }
     }
 
-    pub fn error(&self, error: spivot_ir::Error, module: Option<&Module>) -> Diagnostic {
-        let kind = match error.kind {
-            ErrorKind::Invalid => DiagnosticKind::Invalid,
-            ErrorKind::Unsupported => DiagnosticKind::Unsupported,
-            ErrorKind::Limit => DiagnosticKind::Limit,
-            ErrorKind::Internal => DiagnosticKind::Internal,
-        };
-        self.diagnostic(kind, error.span, error.message.into(), module)
+    pub fn refusal(&self, error: spivot_ir::Error, module: Option<&Module>) -> Error {
+        self.diagnostic(kind(Some(error.kind)), error.span, error.message.into(), module).into()
     }
 
-    pub fn warning(&self, warning: Warning) -> Diagnostic {
-        self.diagnostic(DiagnosticKind::Warning, warning.span, warning.message, None)
+    /// All that was reported along the way, errors first.
+    pub fn diagnostics(&self) -> Vec<Diagnostic> {
+        let mut all: Vec<Diagnostic> = match &self.form {
+            Form::Glsl(unit) => unit.messages.iter().map(|message| self.message(message, &unit.sources)).collect(),
+            _ => Vec::new(),
+        };
+        all.sort_by_key(|diagnostic| diagnostic.kind == DiagnosticKind::Warning);
+        let warning = |warning: &Warning| self.diagnostic(kind(None), warning.span, warning.message.clone(), None);
+        all.extend(self.warnings.iter().map(warning));
+        all
+    }
+
+    fn message(&self, message: &Message, sources: &Sources) -> Diagnostic {
+        let mut diagnostic = self.diagnostic(kind(message.kind), message.span, message.text.clone(), None);
+        let notes = message.notes.iter();
+        diagnostic.notes.extend(
+            notes.map(|note| Note { message: note.text.clone(), location: excerpt::location(sources, note.span) }),
+        );
+        diagnostic
     }
 
     /// `module` has the line numbers of a binary's source.
     fn diagnostic(&self, kind: DiagnosticKind, span: Span, message: String, module: Option<&Module>) -> Diagnostic {
-        let mut diagnostic =
-            Diagnostic { kind, message, input: self.name.into(), location: None, binary_location: None };
+        let mut diagnostic = Diagnostic::new(kind, message, self.name);
         match &self.form {
             Form::Binary(words) if span != Span::NONE => {
                 let instruction = match spirv::instruction_at(words, span) {
@@ -86,7 +131,7 @@ impl<'a> Source<'a> {
                 diagnostic.binary_location = Some(BinaryLocation { offset: span.0, instruction });
                 diagnostic.location = module.and_then(|module| {
                     let line = module.line_of(span)?;
-                    Some(Location { file: module.str(line.file).into(), line: line.line, column: line.column.max(1) })
+                    Some(Location::new(module.str(line.file), line.line, line.column.max(1)))
                 });
             }
             Form::Binary(_) => {}
@@ -95,6 +140,10 @@ impl<'a> Source<'a> {
                 let position = assembly.positions[..after].last().filter(|_| span != Span::NONE);
                 diagnostic.location = Some(self.location(text, position.map_or(0, |&(_, in_text)| in_text)));
                 diagnostic.message = with_id_names(&diagnostic.message, assembly);
+            }
+            Form::Glsl(unit) => {
+                diagnostic.location = excerpt::location(&unit.sources, span).or_else(|| Some(self.location("", 0)));
+                diagnostic.notes.extend(excerpt::trail(&unit.sources, span));
             }
             Form::Text(text) if text.is_empty() => {}
             Form::Text(text) => {
@@ -108,12 +157,17 @@ impl<'a> Source<'a> {
         let before = &text[..text.floor_char_boundary(offset as usize)];
         let line_start = before.rfind(['\n', '\r']).map_or(0, |newline| newline + 1);
         let line_ends = before.matches(['\n', '\r']).count() - before.matches("\r\n").count();
-        let file = if self.name.is_empty() { "<input>" } else { self.name };
-        Location {
-            file: file.into(),
-            line: line_ends as u32 + 1,
-            column: before[line_start..].chars().count() as u32 + 1,
-        }
+        Location::new(self.shown_name, line_ends as u32 + 1, before[line_start..].chars().count() as u32 + 1)
+    }
+}
+
+fn kind(kind: Option<ErrorKind>) -> DiagnosticKind {
+    match kind {
+        Some(ErrorKind::Invalid) => DiagnosticKind::Invalid,
+        Some(ErrorKind::Unsupported) => DiagnosticKind::Unsupported,
+        Some(ErrorKind::Limit) => DiagnosticKind::Limit,
+        Some(ErrorKind::Internal) => DiagnosticKind::Internal,
+        None => DiagnosticKind::Warning,
     }
 }
 

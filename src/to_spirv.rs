@@ -9,22 +9,25 @@ use spivot_passes::{
 
 use crate::reflection::{Resource, SpecializationConstant};
 use crate::target::Family;
-use crate::{Options, Output, Reflection};
+use crate::{Options, Output, Reflection, Target};
 
-pub fn write(steps: &mut Steps, options: &Options) -> Result<(Output, Reflection)> {
-    let environment = match (options.target.family, options.target.version) {
+pub fn environment(target: Target) -> Environment {
+    match (target.family, target.version) {
         (Family::OpenGl, _) => Environment::OpenGl4_5,
         (_, (1, 0)) => Environment::Vulkan1_0,
         (_, (1, 1)) => Environment::Vulkan1_1,
         (_, (1, 2)) => Environment::Vulkan1_2,
         (_, (1, 3)) => Environment::Vulkan1_3,
         _ => Environment::Vulkan1_4,
-    };
+    }
+}
+
+pub fn write(steps: &mut Steps, options: &Options) -> Result<(Output, Reflection)> {
     if options.without_variable_pointers {
         steps.run("lower-variable-pointers", lower_variable_pointers)?;
     }
     let reflection = reflect(&steps.module, options);
-    let words = spivot_backend_spirv::write(steps, environment)?;
+    let words = spivot_backend_spirv::write(steps, environment(options.target))?;
     Ok((if options.assembly { Output::Text(disassemble(&words)?) } else { Output::Spirv(words) }, reflection))
 }
 

@@ -1,16 +1,21 @@
 //! The way of the data: frontend, validator, backend.
 
 use spivot_ir::{Module, Result, Span, Warning, invalid};
-use spivot_passes::{ClipSpace, Steps, convert_clip_space};
+use spivot_passes::{ClipSpace, Steps, convert_clip_space, optimize};
 
 use crate::source::Source;
 use crate::target::Family;
-use crate::{Error, Input, IrDump, Options, Output, Reflection, Translation, to_glsl, to_metal, to_spirv};
+use crate::{
+    Error, Input, IrDump, Options, Output, Preprocessed, Reflection, Translation, debug_info, to_glsl, to_metal,
+    to_spirv,
+};
 
 /// Translates one shader.
 pub fn translate<'a>(input: impl Into<Input<'a>>, options: &Options) -> Result<Translation, Error> {
-    let mut warnings = Vec::new();
-    let (source, module) = read(input.into(), &mut warnings)?;
+    let (mut source, mut module) = Source::read(input.into(), options)?;
+    if let Some(sources) = source.files().filter(|_| options.debug_info && options.target.is_spirv()) {
+        debug_info::add(&mut module, sources);
+    }
     let mut ir = Vec::new();
     let mut observer = |step: &'static str, module: &Module| {
         if options.dump_ir.as_deref().is_some_and(|wanted| wanted == step || wanted == "all") {
@@ -19,26 +24,20 @@ pub fn translate<'a>(input: impl Into<Input<'a>>, options: &Options) -> Result<T
     };
     observer("read", &module);
     let mut steps = Steps::new(module, &mut observer);
-    let (output, reflection) =
-        run_backend(&mut steps, options, &mut warnings).map_err(|error| source.error(error, Some(&steps.module)))?;
-    Ok(Translation {
-        output,
-        reflection,
-        warnings: warnings.into_iter().map(|warning| source.warning(warning)).collect(),
-        ir,
-    })
+    let (output, reflection) = run_backend(&mut steps, options, &mut source.warnings)
+        .map_err(|error| source.refusal(error, Some(&steps.module)))?;
+    Ok(Translation { output, reflection, warnings: source.diagnostics(), includes: source.includes(), ir })
+}
+
+/// Runs only the preprocessor, on GLSL. The target decides which macros are predefined.
+pub fn preprocess<'a>(input: impl Into<Input<'a>>, options: &Options) -> Result<Preprocessed, Error> {
+    let (source, text) = Source::preprocess(input.into(), options)?;
+    Ok(Preprocessed { text, warnings: source.diagnostics(), includes: source.includes() })
 }
 
 /// The IR of a shader as it is read, in its text form. The text is for people, and may change between versions.
-pub fn dump_ir<'a>(input: impl Into<Input<'a>>) -> Result<String, Error> {
-    Ok(spivot_ir::text::print(&read(input.into(), &mut Vec::new())?.1))
-}
-
-fn read<'a>(input: Input<'a>, warnings: &mut Vec<Warning>) -> Result<(Source<'a>, Module), Error> {
-    let mut source = Source::new(&input);
-    let module = source.read(input, warnings).map_err(|error| source.error(error, source.lines().as_ref()))?;
-    spivot_ir::validate(&module).map_err(|error| source.error(error, Some(&module)))?;
-    Ok((source, module))
+pub fn dump_ir<'a>(input: impl Into<Input<'a>>, options: &Options) -> Result<String, Error> {
+    Ok(spivot_ir::text::print(&Source::read(input.into(), options)?.1))
 }
 
 fn run_backend(steps: &mut Steps, options: &Options, warnings: &mut Vec<Warning>) -> Result<(Output, Reflection)> {
@@ -47,6 +46,9 @@ fn run_backend(steps: &mut Steps, options: &Options, warnings: &mut Vec<Warning>
     }
     if steps.module.entry_points.is_empty() {
         return Err(invalid!(Span::NONE, "the module has no entry point"));
+    }
+    if options.optimize {
+        optimize(steps)?;
     }
     let clip_space = ClipSpace { flips_y: options.flip_y, has_symmetric_depth: options.opengl_depth };
     if clip_space != ClipSpace::default() {

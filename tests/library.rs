@@ -45,7 +45,7 @@ fn text_is_read_as_editors_and_shells_save_it() {
 
 #[test]
 fn ir_is_read_when_it_is_named_or_stated() {
-    let ir = spivot::dump_ir(SHADER).unwrap();
+    let ir = spivot::dump_ir(SHADER, &options()).unwrap();
     assert_eq!(output(Input::from(&*ir).named("shader.ir")), output(Input::from(&*ir).in_language(Language::Ir)));
     assert_eq!(translate(&*ir, &options()).unwrap_err().diagnostics()[0].kind, DiagnosticKind::Unsupported);
 }

@@ -46,7 +46,7 @@ fn promotable(module: &Module, which: impl Fn(&Module, Value) -> bool) -> Entity
                 && !used.has_operands
                 && !module.types.contains(ty, needs_memory)
                 && !module.has(module[inst].decorations, Decoration::Volatile)
-                && !(used.is_indexed && module.types.leaves(ty) > MAX_INDEXED_LEAVES)
+                && (!used.is_indexed || module.types.leaves(ty) <= MAX_INDEXED_LEAVES)
             {
                 promoted.insert(inst);
             }

@@ -1,9 +1,11 @@
 //! The `spivot` command.
 
+mod definitions;
 mod files;
+mod includes;
 mod translate;
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -32,6 +34,12 @@ fn report(message: impl std::fmt::Display) {
     _ = writeln!(std::io::stderr(), "{message}");
 }
 
+fn report_all(diagnostics: &[spivot::Diagnostic]) {
+    let is_unset = |name| std::env::var_os(name).is_none_or(|value| value.is_empty());
+    let in_color = || cfg!(unix) && std::io::stderr().is_terminal() && is_unset("NO_COLOR");
+    diagnostics.iter().for_each(|diagnostic| report(diagnostic.render(in_color())));
+}
+
 /// Enough for nesting at the limits even in a debug build. A main thread has as little as 1 MiB on some systems.
 const STACK_BYTES: usize = 64 << 20;
 
@@ -46,7 +54,7 @@ fn run() -> ExitCode {
     let Command::Translate(arguments) = Arguments::parse().command;
     let Err(error) = translate::run(arguments) else { return ExitCode::SUCCESS };
     match error.downcast_ref::<spivot::Error>() {
-        Some(refusal) => report(refusal),
+        Some(refusal) => report_all(refusal.diagnostics()),
         None => report(format_args!("spivot: error: {error:#}")),
     }
     ExitCode::FAILURE

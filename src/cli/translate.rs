@@ -4,13 +4,15 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use spivot::{Bindings, Input, Language, Options, Target};
+use spivot::{Bindings, Input, Language, Options, Stage, Target};
 
-use crate::{files, report, usage_error};
+use crate::definitions::Definitions;
+use crate::includes::{Folders, dependency_rule};
+use crate::{files, report, report_all, usage_error};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The shader: a SPIR-V binary or SPIR-V assembly. `-` is standard input
+    /// The shader: GLSL, a SPIR-V binary or SPIR-V assembly. `-` is standard input
     #[arg(value_name = "IN")]
     input: PathBuf,
     /// Where to write the translation [default: standard output]
@@ -20,9 +22,32 @@ pub struct Arguments {
     /// [default: msl3.2 if OUT ends in .metal or .msl; glsl460-vulkan for .glsl; vulkan1.3 for .spv or .spvasm]
     #[arg(long)]
     target: Option<Target>,
-    /// The input's language, if neither its content nor its extension tells: spirv, spvasm or ir
+    /// The input's language, if neither its content nor its extension tells: glsl, spirv, spvasm or ir
     #[arg(long, value_name = "LANGUAGE")]
     from: Option<Language>,
+    /// The stage of GLSL, if neither its extension nor `#pragma shader_stage` tells: vert, frag, comp and so on
+    #[arg(long)]
+    stage: Option<Stage>,
+    /// Look for included files in this folder
+    #[arg(short = 'I', value_name = "DIR")]
+    include_folders: Vec<PathBuf>,
+    #[command(flatten)]
+    definitions: Definitions,
+    /// Only preprocess, and write the resulting GLSL
+    #[arg(short = 'E', conflicts_with_all = ["reflect", "dump_ir"])]
+    preprocess_only: bool,
+    /// Also write a rule for Make or Ninja that lists the files which OUT depends on
+    #[arg(long, value_name = "FILE", requires = "output")]
+    depfile: Option<PathBuf>,
+    /// Give GLSL resources and variables without a binding or location one
+    #[arg(long)]
+    auto_bind: bool,
+    /// Keep GLSL's text and line numbers in SPIR-V
+    #[arg(short = 'g')]
+    debug_info: bool,
+    /// Optimise: turn variables into values, fold constants and branches, remove dead code
+    #[arg(short = 'O')]
+    optimize: bool,
     /// Translate only this entry point [default: all of them]
     #[arg(long, value_name = "NAME")]
     entry: Option<String>,
@@ -72,7 +97,26 @@ enum Feature {
 const DEFAULT_TARGETS: [(&str, &str); 5] =
     [("metal", "msl3.2"), ("msl", "msl3.2"), ("glsl", "glsl460-vulkan"), ("spv", "vulkan1.3"), ("spvasm", "vulkan1.3")];
 
+/// Decides the predefined macros when nothing is translated.
+const TARGET_FOR_READING: &str = "vulkan1.3";
+
 impl Arguments {
+    fn output(&self) -> &Path {
+        self.output.as_deref().unwrap_or(Path::new("-"))
+    }
+
+    fn check_usage(&self) {
+        let only_reads = self.preprocess_only || self.output.is_none() && self.dump_ir.as_deref() == Some("read");
+        if self.target().is_none() && !only_reads {
+            usage_error("give a --target, or an output that ends in .metal, .msl, .glsl, .spv or .spvasm");
+        }
+        let paths: Vec<&Path> =
+            [Some(self.output()), self.reflect.as_deref(), self.depfile.as_deref()].into_iter().flatten().collect();
+        if (1..paths.len()).any(|index| paths[..index].contains(&paths[index])) {
+            usage_error("two outputs cannot go to the same place");
+        }
+    }
+
     fn has_extension(&self, wanted: &str) -> bool {
         self.output.as_deref().and_then(Path::extension).is_some_and(|found| found.eq_ignore_ascii_case(wanted))
     }
@@ -86,6 +130,8 @@ impl Arguments {
     fn options(&self, target: Target) -> Options {
         let mut options = Options::new(target);
         options.entry.clone_from(&self.entry);
+        options.definitions.clone_from(&self.definitions.0);
+        (options.auto_bind, options.debug_info, options.optimize) = (self.auto_bind, self.debug_info, self.optimize);
         options.dump_ir.clone_from(&self.dump_ir);
         options.assembly = self.output.is_none() || self.has_extension("spvasm");
         options.buffer_sizes_index = self.buffer_sizes_index.unwrap_or(options.buffer_sizes_index);
@@ -100,35 +146,48 @@ impl Arguments {
     }
 }
 
-pub fn run(arguments: Arguments) -> Result<()> {
-    let target = arguments.target();
-    if target.is_none() && (arguments.output.is_some() || arguments.dump_ir.as_deref() != Some("read")) {
-        usage_error("give a --target, or an output that ends in .metal, .msl, .glsl, .spv or .spvasm");
-    }
-    if arguments.reflect.is_some()
-        && arguments.reflect.as_deref() == Some(arguments.output.as_deref().unwrap_or(Path::new("-")))
-    {
-        usage_error("the output and the reflection cannot go to the same place");
-    }
-    let bytes = files::read(&arguments.input)?;
-    let name =
-        if files::is_standard_stream(&arguments.input) { "<stdin>".into() } else { arguments.input.to_string_lossy() };
-    let input = Input::from(&bytes[..]).named(&name);
-    let input = if let Some(language) = arguments.from { input.in_language(language) } else { input };
-    let Some(target) = target else { return files::write_standard_output(spivot::dump_ir(input)?.as_bytes()) };
+/// The contents of the files to write, and the names of those that were included.
+type Products<'a> = (Vec<(&'a Path, Vec<u8>)>, Vec<String>);
 
-    let output = arguments.output.as_deref().unwrap_or(Path::new("-"));
-    let mut options = arguments.options(target);
+pub fn run(arguments: Arguments) -> Result<()> {
+    arguments.check_usage();
+    let bytes = files::read(&arguments.input)?;
+    let is_piped = files::is_standard_stream(&arguments.input);
+    let name = if is_piped { "<stdin>".into() } else { arguments.input.to_string_lossy() };
+    let folders = Folders::new(&name, &arguments.input, &arguments.include_folders);
+    let input = Input::from(&bytes[..]).named(&name).with_includer(&folders);
+    let input = arguments.from.into_iter().fold(input, Input::in_language);
+    let input = arguments.stage.into_iter().fold(input, Input::in_stage);
+    let options = arguments.options(arguments.target().map_or_else(|| TARGET_FOR_READING.parse(), Ok)?);
+
+    let (mut outputs, includes) = if arguments.preprocess_only {
+        let preprocessed = spivot::preprocess(input, &options)?;
+        report_all(&preprocessed.warnings);
+        (vec![(arguments.output(), preprocessed.text.into_bytes())], preprocessed.includes)
+    } else if arguments.target().is_none() {
+        return files::write_standard_output(spivot::dump_ir(input, &options)?.as_bytes());
+    } else {
+        translate(&arguments, input, options)?
+    };
+    if let Some(depfile) = &arguments.depfile {
+        let sources = (!is_piped).then_some(&*name).into_iter().chain(includes.iter().map(String::as_str));
+        outputs.push((depfile, dependency_rule(&arguments.output().to_string_lossy(), sources)?.into_bytes()));
+    }
+    files::write_all(&outputs)
+}
+
+fn translate<'a>(arguments: &'a Arguments, input: Input, mut options: Options) -> Result<Products<'a>> {
+    let output = arguments.output();
     options.assembly |= files::is_standard_stream(output) && std::io::stdout().is_terminal();
     let translation = spivot::translate(input, &options)?;
     if let Some(step) = options.dump_ir.filter(|_| translation.ir.is_empty()) {
-        usage_error(format_args!("{target} has no step `{step}`; --dump-ir=all shows them all"));
+        usage_error(format_args!("{} has no step `{step}`; --dump-ir=all shows them all", options.target));
     }
-    translation.warnings.iter().for_each(report);
+    report_all(&translation.warnings);
     for dump in &translation.ir {
         let text = format!("// after {}\n{}", dump.step, dump.text);
         if files::is_standard_stream(output) { report(text) } else { files::write_standard_output(text.as_bytes())? }
     }
     let reflection = arguments.reflect.as_deref().map(|path| (path, translation.reflection.to_json().into_bytes()));
-    files::write_all(&[(output, translation.output.into_bytes())].into_iter().chain(reflection).collect::<Vec<_>>())
+    Ok(([(output, translation.output.into_bytes())].into_iter().chain(reflection).collect(), translation.includes))
 }

@@ -1,5 +1,7 @@
 //! The macros that the language defines before the first line.
 
+use spivot_preprocess::Predefined;
+
 use super::{Extension, Options, Stage};
 
 pub struct Macros {
@@ -18,14 +20,14 @@ impl Macros {
     }
 }
 
-impl Macros {
-    pub fn version(&mut self, number: u32, profile: Option<&str>) {
+impl Predefined for Macros {
+    fn version(&mut self, number: u32, profile: Option<&str>) {
         self.version = number;
         self.is_es = number == 100 || profile == Some("es");
         self.is_compatibility = profile == Some("compatibility");
     }
 
-    pub fn value(&self, name: &str) -> Option<u32> {
+    fn value(&self, name: &str) -> Option<u32> {
         let is_defined = match name {
             "VULKAN" => return self.is_vulkan.then_some(100),
             "GL_SPIRV" => return (!self.is_vulkan).then_some(100),

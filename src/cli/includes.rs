@@ -1,0 +1,99 @@
+//! Finds included files on disk, and lists them for a build system.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::{fs, io};
+
+use anyhow::{Result, ensure};
+
+pub struct Folders<'a> {
+    main: (&'a str, &'a Path),
+    search: &'a [PathBuf],
+    found: Mutex<Found>,
+}
+
+#[derive(Default)]
+struct Found {
+    /// By canonical path. A file keeps the name under which it was first found.
+    names: HashMap<PathBuf, String>,
+    /// By name: the path, and the name of the file that first included it.
+    files: HashMap<String, (PathBuf, Option<String>)>,
+}
+
+impl Found {
+    fn add(&mut self, name: &str, path: &Path, includer: Option<&str>) -> String {
+        let name =
+            self.names.entry(fs::canonicalize(path).unwrap_or_else(|_| path.into())).or_insert_with(|| name.into());
+        self.files.entry(name.clone()).or_insert_with(|| (path.into(), includer.map(String::from)));
+        name.clone()
+    }
+}
+
+impl<'a> Folders<'a> {
+    pub fn new(name: &'a str, path: &'a Path, search: &'a [PathBuf]) -> Folders<'a> {
+        Folders { main: (name, path), search, found: Mutex::default() }
+    }
+
+    fn found(&self) -> MutexGuard<'_, Found> {
+        self.found.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl spivot::Includer for Folders<'_> {
+    /// `"path"` is looked for beside its includer, in the `-I` folders, and then beside the includer's own includers.
+    fn resolve(&self, path: &str, is_system: bool, from: &str) -> Option<String> {
+        let mut found = self.found();
+        if found.files.is_empty() {
+            found.add(self.main.0, self.main.1, None);
+        }
+        let first = found.files.get(from).filter(|_| !is_system);
+        let includers = std::iter::successors(first, |(_, includer)| found.files.get(includer.as_ref()?));
+        let mut beside = includers.filter_map(|(path, _)| path.parent());
+        let folders = beside.next().into_iter().chain(self.search.iter().map(PathBuf::as_path)).chain(beside);
+        // Shaders written on Windows have backslashes.
+        let path = PathBuf::from(path.replace('\\', "/"));
+        let candidates = folders.map(|folder| folder.join(&path)).chain(path.is_absolute().then(|| path.clone()));
+        let file = { candidates }.find(|candidate| candidate.is_file())?;
+        Some(found.add(&file.to_string_lossy(), &file, Some(from)))
+    }
+
+    fn read(&self, name: &str) -> io::Result<Vec<u8>> {
+        fs::read(&self.found().files.get(name).ok_or(io::ErrorKind::NotFound)?.0)
+    }
+}
+
+/// A rule that Make and Ninja read.
+pub fn dependency_rule<'a>(target: &str, sources: impl Iterator<Item = &'a str>) -> Result<String> {
+    let sources: Vec<String> = sources.map(escape).collect::<Result<_>>()?;
+    Ok(format!("{}: {}\n", escape(target)?, sources.join(" ")))
+}
+
+fn escape(path: &str) -> Result<String> {
+    ensure!(!path.contains(['\n', '\r']) && !path.ends_with('\\'), "a dependency file cannot name {path:?}");
+    let mut escaped = String::new();
+    for (at, c) in path.char_indices() {
+        let is_drive = cfg!(windows) && at == 1;
+        if matches!(c, ' ' | '\t' | '#') || c == ':' && !is_drive {
+            // Backslashes count as escapes only before such a character.
+            escaped.extend(path[..at].chars().rev().take_while(|&earlier| earlier == '\\'));
+            escaped.push('\\');
+        } else if c == '$' {
+            escaped.push('$');
+        }
+        escaped.push(c);
+    }
+    Ok(escaped)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_make_would_misread_is_escaped() {
+        let rule = dependency_rule("my out.spv", ["$a#b", "c\\ d\\e", "ab:c"].into_iter()).unwrap();
+        assert_eq!(rule, "my\\ out.spv: $$a\\#b c\\\\\\ d\\e ab\\:c\n");
+        assert!(dependency_rule("a\nb", std::iter::empty()).is_err());
+    }
+}

@@ -1,0 +1,68 @@
+//! The names of the stages, and how a GLSL input's stage is told.
+
+use std::str::FromStr;
+
+use spivot_frontend_glsl::language as glsl;
+
+use crate::{ParseError, Stage};
+
+/// Each stage with its file extension, its name in `#pragma shader_stage`, and the frontend's word for it.
+const STAGES: [(Stage, &str, &str, glsl::Stage); 14] = [
+    (Stage::Vertex, "vert", "vertex", glsl::Stage::Vertex),
+    (Stage::TessellationControl, "tesc", "tesscontrol", glsl::Stage::TessControl),
+    (Stage::TessellationEvaluation, "tese", "tesseval", glsl::Stage::TessEvaluation),
+    (Stage::Geometry, "geom", "geometry", glsl::Stage::Geometry),
+    (Stage::Fragment, "frag", "fragment", glsl::Stage::Fragment),
+    (Stage::Compute, "comp", "compute", glsl::Stage::Compute),
+    (Stage::Task, "task", "task", glsl::Stage::Task),
+    (Stage::Mesh, "mesh", "mesh", glsl::Stage::Mesh),
+    (Stage::RayGeneration, "rgen", "raygen", glsl::Stage::RayGeneration),
+    (Stage::Intersection, "rint", "intersect", glsl::Stage::Intersection),
+    (Stage::AnyHit, "rahit", "anyhit", glsl::Stage::AnyHit),
+    (Stage::ClosestHit, "rchit", "closest", glsl::Stage::ClosestHit),
+    (Stage::Miss, "rmiss", "miss", glsl::Stage::Miss),
+    (Stage::Callable, "rcall", "callable", glsl::Stage::Callable),
+];
+
+/// From a file extension such as `"frag"`, or a name such as `"fragment"`, as `glslc` has them.
+impl FromStr for Stage {
+    type Err = ParseError;
+
+    fn from_str(name: &str) -> Result<Stage, ParseError> {
+        let found = STAGES.iter().find(|&&(_, extension, long, _)| name == extension || name == long);
+        found.map(|row| row.0).ok_or_else(|| ParseError {
+            expected: "vert, tesc, tese, geom, frag, comp, task, mesh, rgen, rint, rahit, rchit, rmiss or rcall",
+            found: name.into(),
+        })
+    }
+}
+
+impl Stage {
+    /// From `blur.frag` or `blur.frag.glsl`.
+    pub(crate) fn of_file(name: &str) -> Option<Stage> {
+        let mut extensions = name.rsplit('.').take(name.matches('.').count());
+        let last = extensions.next()?;
+        let wanted = if last.eq_ignore_ascii_case("glsl") { extensions.next()? } else { last };
+        STAGES.iter().find(|row| row.1.eq_ignore_ascii_case(wanted)).map(|row| row.0)
+    }
+
+    pub(crate) fn for_glsl(self) -> glsl::Stage {
+        STAGES[self as usize].3
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_table_is_in_the_order_of_the_stages() {
+        assert!(STAGES.iter().enumerate().all(|(index, row)| row.0 as usize == index));
+    }
+
+    #[test]
+    fn the_last_extension_before_glsl_tells_the_stage() {
+        let stages = ["a.vert.FRAG", "a.comp.glsl", "mesh.glsl", "a.frag.txt", "frag"].map(Stage::of_file);
+        assert_eq!(stages, [Some(Stage::Fragment), Some(Stage::Compute), None, None, None]);
+    }
+}
