@@ -78,10 +78,10 @@ features! {
 features! {
     UNSIGNED = core("an unsigned integer", 130, 300);
     DOUBLE = core("the type double", 400, NEVER).or_desktop("GL_ARB_gpu_shader_fp64", 150);
-    INT8 = extension("an 8-bit integer", "GL_EXT_shader_explicit_arithmetic_types_int8", 450, 310);
-    INT16 = extension("a 16-bit integer", "GL_EXT_shader_explicit_arithmetic_types_int16", 450, 310);
+    INT8 = extension("an 8-bit integer", "GL_EXT_shader_explicit_arithmetic_types_int8", 330, 310);
+    INT16 = extension("a 16-bit integer", "GL_EXT_shader_explicit_arithmetic_types_int16", 330, 310);
     INT64 = extension("a 64-bit integer", "GL_EXT_shader_explicit_arithmetic_types_int64", 450, NEVER);
-    FLOAT16 = extension("a 16-bit float", "GL_EXT_shader_explicit_arithmetic_types_float16", 450, 310);
+    FLOAT16 = extension("a 16-bit float", "GL_EXT_shader_explicit_arithmetic_types_float16", 330, 310);
     BFLOAT16 = vulkan("the type bfloat16_t", "GL_EXT_bfloat16", 450, 320);
     FLOAT_E5M2 = vulkan("an E5M2 float", "GL_EXT_float_e5m2", 450, 320);
     FLOAT_E4M3 = vulkan("an E4M3 float", "GL_EXT_float_e4m3", 450, 320);
@@ -106,7 +106,6 @@ features! {
 
 // Declarations and qualifiers.
 features! {
-
     DESCRIPTOR_SETS = core("a descriptor set", 140, 310).in_vulkan();
     PUSH_CONSTANTS = core("a push constant", 140, 310).in_vulkan();
     BINDINGS = core("a binding", 420, 310).or_desktop("GL_ARB_shading_language_420pack", 130);
@@ -138,13 +137,13 @@ features! {
         .or_es("GL_OES_shader_multisample_interpolation", 300);
     STREAMS = core("a vertex stream", 400, NEVER);
     CONSERVATIVE_DEPTH = core("conservative depth", 420, NEVER).or_es("GL_EXT_conservative_depth", 300);
-    EARLY_TESTS = core("early fragment tests", 420, 310);
+    EARLY_TESTS = core("early fragment tests", 420, 310).or_desktop("GL_ARB_shader_image_load_store", 130);
     POST_DEPTH_COVERAGE = extension("post-depth coverage", "GL_EXT_post_depth_coverage", 420, 310);
     INTERLOCK = extension("a fragment interlock", "GL_ARB_fragment_shader_interlock", 450, NEVER);
     COMPUTE_DERIVATIVES = extension("a derivative group", "GL_KHR_compute_shader_derivatives", 450, 320);
     QUAD_CONTROL = vulkan("quad control", "GL_EXT_shader_quad_control", 450, 310);
     PASSTHROUGH = extension("geometry passthrough", "GL_NV_geometry_shader_passthrough", 450, 310);
-    OVERRIDE_COVERAGE = extension("overriding coverage", "GL_NV_sample_mask_override_coverage", 450, 310);
+    OVERRIDE_COVERAGE = extension("overriding coverage", "GL_NV_sample_mask_override_coverage", 330, 310);
     PUSH_CONSTANT_BANKS = vulkan("a push constant bank", "GL_NV_push_constant_bank", 450, 310);
 }
 
@@ -153,17 +152,18 @@ features! {
     MIDDLE_STAGES = core("linking this stage with others", 410, 310);
     UNIFORM_LOCATIONS = core("a uniform's location", 430, 310);
     ALL_STORAGE_IMAGES = core("a storage image of this format and access", 0, NEVER);
-    NESTED_INTERFACES = core("this array or struct in an interface", 0, NEVER);
+    NESTED_INTERFACES = core("this array or struct in an interface", 150, NEVER);
     INDEXED_RESOURCES = core("a computed index of a sampler or block", 400, 320).or_es("GL_EXT_gpu_shader5", 310);
     INDEXED_STORAGE = core("a computed index of a storage buffer or image", 400, NEVER);
-        DOUBLE_ATTRIBUTES = core("a vertex input of type double", 410, NEVER);
-        COUNTERS = core("an atomic counter", 420, 310);
+    DOUBLE_ATTRIBUTES = core("a vertex input of type double", 410, NEVER).or_desktop("GL_ARB_vertex_attrib_64bit", 150);
+    COUNTERS = core("an atomic counter", 420, 310);
     COUNTER_ARITHMETIC = core("this operation on an atomic counter", 460, NEVER);
-        UNIFORM_DEFAULTS = core("a uniform's initial value", 120, NEVER);
-        SPECIALISED_DERIVATIVES = core("a derivative group in a workgroup of specialised size", 140, 310).in_vulkan();
+    UNIFORM_DEFAULTS = core("a uniform's initial value", 120, NEVER);
+    SPECIALISED_DERIVATIVES = core("a derivative group in a workgroup of specialised size", 140, 310).in_vulkan();
     COMPUTED_QUAD_INDEX = core("a computed index within a quad", 140, 310).in_vulkan();
-        INTERPOLATED_COMPONENTS = core("interpolating one component of a vector", 440, NEVER);
+    INTERPOLATED_COMPONENTS = core("interpolating one component of a vector", 440, NEVER);
     FRAGMENT_LAYER = core("the layer or viewport in a fragment shader", 430, 320).or_es("GL_EXT_geometry_shader", 310);
+    OUTPUT_VARIABLES = core("this fragment output", 130, 300);
     INDEXED_OUTPUTS = core("a computed index of a fragment output", 0, NEVER);
     ALIASED_SAMPLERS = core("sampling one image with and without comparison", 140, 310).in_vulkan();
     GEOMETRY_POINTS = core("a point size in this stage", 0, NEVER).or_es("GL_EXT_geometry_point_size", 310);
@@ -176,7 +176,10 @@ features! {
     CLIP_DISTANCE = core("a clip distance", 130, NEVER);
     CULL_DISTANCE = core("a cull distance", 450, NEVER);
     FRAGMENT_DEPTH = core("writing depth", 110, 300);
-    SAMPLE_VARIABLES = core("a sample's id, position or mask", 400, 320).or_es("GL_OES_sample_variables", 310);
+    SAMPLE_VARIABLES = core("a sample's id, position or mask", 400, 320)
+        .or_desktop("GL_ARB_sample_shading", 130)
+        .or_es("GL_OES_sample_variables", 310);
+    SAMPLE_MASK_INPUT = SAMPLE_VARIABLES.or_desktop("GL_ARB_gpu_shader5", 150);
     HELPER_QUERY = core("asking whether an invocation is a helper", 450, 310);
     VIEWPORTS = core("the viewport index", 410, NEVER).or_desktop("GL_ARB_viewport_array", 150);
     EARLY_LAYER = extension("the layer or viewport before geometry", "GL_ARB_shader_viewport_layer_array", 410, NEVER);
@@ -187,7 +190,7 @@ features! {
     SHADING_RATE = vulkan("the shading rate", "GL_EXT_fragment_shading_rate", 450, 310);
     DENSITY = vulkan("the fragment's size", "GL_EXT_fragment_invocation_density", 450, 310);
     FULLY_COVERED = extension("full coverage", "GL_NV_conservative_raster_underestimation", 430, NEVER);
-    BARYCENTRICS = extension("barycentric coordinates", "GL_EXT_fragment_shader_barycentric", 450, NEVER);
+    BARYCENTRICS = extension("barycentric coordinates", "GL_EXT_fragment_shader_barycentric", 450, 320);
     EXPLICIT_VERTEX_AMD = extension("AMD's barycentrics", "GL_AMD_shader_explicit_vertex_parameter", 450, NEVER);
     VIEWPORT_MASK = extension("a viewport mask", "GL_NV_viewport_array2", 450, NEVER);
     STEREO_VIEW = extension("a secondary view", "GL_NV_stereo_view_rendering", 450, NEVER);
@@ -211,6 +214,10 @@ features! {
         .or_es("GL_EXT_gpu_shader5", 310);
     PACK_2X16 = core("packing 16-bit numbers", 420, 300).or_desktop("GL_ARB_shading_language_packing", 150);
     PACK_4X8 = core("packing 8-bit numbers", 400, 310).or_desktop("GL_ARB_shading_language_packing", 150);
+    QUANTIZING = core("rounding to a 16-bit float", 140, 310).in_vulkan();
+    SMALL_FUNCTIONS = core("a function of 8-bit or 16-bit numbers", 450, 310);
+    GCN = extension("this function of AMD's", "GL_AMD_gcn_shader", 450, NEVER);
+    TRINARY = extension("a minimum, maximum or median of three", "GL_AMD_shader_trinary_minmax", 450, NEVER);
     INTEGER_MIX = core("selecting among integer vectors", 450, 310)
         .or_desktop("GL_EXT_shader_integer_mix", 130)
         .or_es("GL_EXT_shader_integer_mix", 300);
@@ -245,7 +252,7 @@ features! {
     RAY_CULL_MASK = vulkan("the cull mask", "GL_EXT_ray_cull_mask", 460, NEVER);
     RAY_PRIMITIVE_CULLING = vulkan("culling primitives", "GL_EXT_ray_flags_primitive_culling", 460, NEVER);
     OPACITY_MICROMAPS = vulkan("an opacity micromap", "GL_EXT_opacity_micromap", 460, NEVER);
-    RAY_POSITIONS =  vulkan("a triangle's positions", "GL_EXT_ray_tracing_position_fetch", 460, NEVER);
+    RAY_POSITIONS = vulkan("a triangle's positions", "GL_EXT_ray_tracing_position_fetch", 460, NEVER);
     RAY_SPHERES = vulkan("a swept sphere", "GL_NV_linear_swept_spheres", 460, NEVER);
     RAY_CLUSTERS = vulkan("a cluster id", "GL_NV_cluster_acceleration_structure", 460, NEVER);
     MICROMAPS = vulkan("a displacement micromap", "GL_NV_displacement_micromap", 460, NEVER);

@@ -71,9 +71,8 @@ pub fn write(steps: &mut Steps, target: Target, has_plain_uniforms: bool) -> Res
         })
     })?;
     steps.run("share-temporaries", specialised_arrays::share_temporaries)?;
-    if !target.is_vulkan {
-        opengl::adapt_varyings(steps, &mut program)?;
-        steps.run("apply-version-rules", |module| opengl::apply_rules(module, &mut program))?;
+    if !target.is_complete() {
+        opengl::apply_rules(steps, &mut program)?;
     }
     steps.run("separate-built-ins", |module| built_ins::separate(module, &mut program))?;
     steps.run("index-own-vertex", |module| tessellation::index_own_vertex(module, &mut program))?;

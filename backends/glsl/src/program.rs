@@ -25,6 +25,8 @@ pub struct Program {
     pub reference_accesses: FxHashMap<Type, Access>,
     /// By the template that calls it.
     pub intrinsics: FxHashMap<Symbol, Intrinsic>,
+    /// The definitions of the functions that the version lacks.
+    pub polyfills: String,
 }
 
 impl Program {
@@ -38,12 +40,13 @@ impl Program {
             requirements: Requirements::new(target),
             stage: entry.stage,
             is_nv_ray_tracing: declares(Capability::RayTracingNV) && !declares(Capability::RayTracingKHR),
-            has_vulkan_memory_model: module.memory_model == MemoryModel::Vulkan,
+            has_vulkan_memory_model: module.memory_model == MemoryModel::Vulkan && target.is_vulkan,
             built_ins: Vec::new(),
             own_vertices: EntitySet::new(),
             variable_accesses: FxHashMap::default(),
             reference_accesses: FxHashMap::default(),
             intrinsics: FxHashMap::default(),
+            polyfills: String::new(),
         };
         program.require(program.stage_feature()).map_err(|error| error.or_at(entry.span))?;
         Ok(program)
@@ -113,6 +116,7 @@ impl Program {
             || root == pointer && self.is_arrayed(module, root)
             || whole == part && is_interface_block(module, whole)
             || !self.requirements.target.is_vulkan && module.types.as_struct(part).is_some()
+            || crate::opengl::is_separated(module, self, root, module.pointee(pointer))
     }
 }
 

@@ -23,6 +23,11 @@ impl Target {
         if self.profile == Profile::Es { feature.es } else { feature.desktop }
     }
 
+    /// Desktop GLSL for Vulkan needs nothing emulated.
+    pub(crate) fn is_complete(self) -> bool {
+        self.is_vulkan && self.profile == Profile::Desktop
+    }
+
     pub(crate) fn has_in_core(self, feature: &Feature) -> bool {
         self.has(feature) && self.version >= self.availability(feature).core
     }
@@ -56,7 +61,7 @@ impl Requirements {
     pub fn require(&mut self, feature: &Feature) -> Result<()> {
         let availability = self.target.availability(feature);
         if !self.target.has(feature) {
-            return Err(self.refusal(feature));
+            return Err(self.refusal(feature.name, feature));
         }
         if self.target.version < availability.core && !self.extensions.contains(&availability.extension) {
             self.extensions.push(availability.extension);
@@ -64,20 +69,22 @@ impl Requirements {
         Ok(())
     }
 
+    /// Says that `what` needs the lowest target that has the feature.
     #[cold]
-    fn refusal(&self, feature: &Feature) -> spivot_ir::Error {
+    pub fn refusal(&self, what: &str, feature: &Feature) -> spivot_ir::Error {
         let target = self.target;
-        // There is no target for ES on Vulkan.
-        let is_in_profile = target.availability(feature).first() != NEVER && !feature.needs_vulkan;
-        let profile = if is_in_profile { target.profile } else { Profile::Desktop };
+        let profile = if target.availability(feature).first() == NEVER { Profile::Desktop } else { target.profile };
         let mut first = Target { profile, is_vulkan: target.is_vulkan || feature.needs_vulkan, ..target };
-        let oldest = match (first.is_vulkan, profile) {
+        let version = first.availability(feature).first();
+        // Not every version is a target.
+        first.version = version.max(match (first.is_vulkan, profile) {
+            (false, Profile::Desktop) if version <= 120 => 120,
             (false, Profile::Desktop) => 330,
-            (false, Profile::Es) => 300,
-            (true, _) => 450,
-        };
-        first.version = first.availability(feature).first().max(oldest);
-        unsupported!(Span::NONE, "{} needs {first} or later, and the target is {target}", feature.name)
+            (true, Profile::Desktop) => 450,
+            (false, Profile::Es) => 100,
+            (true, Profile::Es) => 310,
+        });
+        unsupported!(Span::NONE, "{what} needs {first} or later, and the target is {target}")
     }
 
     /// The `#version` and `#extension` lines.

@@ -3,7 +3,9 @@
 mod table;
 
 use smallvec::SmallVec;
-use spivot_ir::spirv::{BuiltIn, Capability, Decoration, ExecutionModel as Stage, MemoryAccess, StorageClass};
+use spivot_ir::spirv::{
+    BuiltIn, Capability, Decoration, ExecutionModel as Stage, MemoryAccess, MemoryModel, StorageClass,
+};
 use spivot_ir::{
     Annotation, Builder, Effects, Module, Op, Place, Result, Rewrite, Span, Type, TypeData, Value, unsupported,
 };
@@ -174,7 +176,8 @@ fn name(module: &Module, program: &mut Program, variable: Value, built_in: Built
             return Err(unsupported!(Span::NONE, "the built-in {built_in} must be made of 32-bit integers"));
         }
         // A device may have the older extension alone.
-        if declares(Capability::SubgroupBallotKHR) && !declares(Capability::GroupNonUniformBallot) {
+        let is_older = declares(Capability::SubgroupBallotKHR) && !declares(Capability::GroupNonUniformBallot);
+        if is_older && program.requirements.target.has(&has::BALLOT_ARB) {
             program.require(&has::BALLOT_ARB)?;
             program.require(&has::INT64)?;
             return Ok(form.into());
@@ -184,7 +187,7 @@ fn name(module: &Module, program: &mut Program, variable: Value, built_in: Built
     let is_volatile = module.has(module[variable].decorations, Decoration::Volatile);
     let (name, feature) = match built_in {
         BuiltIn::PrimitiveId if is_input && stage == Stage::Geometry => ("PrimitiveIDIn", row.feature),
-        BuiltIn::SampleMask if is_input => ("SampleMaskIn", row.feature),
+        BuiltIn::SampleMask if is_input => ("SampleMaskIn", &has::SAMPLE_MASK_INPUT),
         BuiltIn::Layer | BuiltIn::ViewportIndex if matches!(stage, Stage::Vertex | Stage::TessellationEvaluation) => {
             (row.name, &has::EARLY_LAYER)
         }
@@ -194,7 +197,8 @@ fn name(module: &Module, program: &mut Program, variable: Value, built_in: Built
             (row.name, &has::ALWAYS)
         }
         BuiltIn::HelperInvocation
-            if is_volatile || module.may_use(Op::DemoteToHelperInvocation) && program.has_vulkan_memory_model =>
+            if is_volatile
+                || module.may_use(Op::DemoteToHelperInvocation) && module.memory_model == MemoryModel::Vulkan =>
         {
             program.require(&has::DEMOTE)?;
             return Ok("helperInvocationEXT()".into());

@@ -42,10 +42,24 @@ impl Lowering<'_> {
             _ if op.class() != Class::Other && (is_exotic(builder, ty) || is_exotic(builder, operand)) => {
                 return self.exotic(builder, inst);
             }
+            _ if self.may_lack_functions
+                && let Some(call) = self.polyfill(builder, inst)? =>
+            {
+                return Ok(Some(call));
+            }
             _ => {}
         }
         let args = builder.copy_args(inst);
         let bits = builder.types.scalar_of(operand).map_or(32, Scalar::bits);
+        let is_function = op.class() == Class::Glsl
+            || matches!(op, Op::Dot | Op::FMod | Op::IsNan | Op::IsInf | Op::Transpose | Op::OuterProduct)
+            || op.class() == Class::Derivative
+            || builder.types.width(operand) > 1 && vector_function(op).is_some();
+        let is_small =
+            |value: &Value| builder.types.scalar_of(builder[*value].ty).is_some_and(|it| matches!(it.bits(), 8 | 16));
+        if self.may_lack_functions && is_function && args.iter().any(is_small) {
+            self.require(&has::SMALL_FUNCTIONS)?;
+        }
         Ok(Some(match op {
             Op::VectorShuffle if builder.types.width(operand).max(builder.types.width(ty)) <= 4 => return Ok(None),
             Op::VectorShuffle => {

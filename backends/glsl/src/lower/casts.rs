@@ -61,6 +61,9 @@ impl Lowering<'_> {
         from: Scalar,
         to: Scalar,
     ) -> Result<Value> {
+        if from.bits().min(to.bits()) < 32 {
+            self.require(&has::SMALL_FUNCTIONS)?;
+        }
         let whole_forms =
             [(16, "packFloat2x16($0)", "unpackFloat2x16($0)"), (64, "unpackDouble2x32($0)", "packDouble2x32($0)")];
         for (bits, to_words, from_words) in whole_forms {

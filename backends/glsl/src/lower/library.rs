@@ -139,6 +139,19 @@ pub fn library_function(op: Op) -> Option<LibraryFunction> {
     })
 }
 
+/// The template for an instruction of a vendor's extended set.
+pub fn vendor_function(set: &str, number: u32) -> Option<(&'static str, &'static Feature)> {
+    Some(match (set, number) {
+        ("SPV_AMD_gcn_shader", 1) => ("cubeFaceIndexAMD($*)", &has::GCN),
+        ("SPV_AMD_gcn_shader", 2) => ("cubeFaceCoordAMD($*)", &has::GCN),
+        ("SPV_AMD_gcn_shader", 3) => ("timeAMD()", &has::GCN),
+        ("SPV_AMD_shader_trinary_minmax", 1) => ("min3($*)", &has::TRINARY),
+        ("SPV_AMD_shader_trinary_minmax", 4) => ("max3($*)", &has::TRINARY),
+        ("SPV_AMD_shader_trinary_minmax", 7) => ("mid3($*)", &has::TRINARY),
+        _ => return None,
+    })
+}
+
 /// The function that does for vectors what an operator does for scalars.
 pub fn vector_function(op: Op) -> Option<&'static str> {
     Some(match op {

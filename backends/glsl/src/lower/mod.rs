@@ -11,6 +11,7 @@ mod handles;
 mod images;
 mod intrinsics;
 mod library;
+mod polyfills;
 mod rays;
 mod subgroups;
 mod synchronization;
@@ -31,18 +32,30 @@ use crate::program::Program;
 
 struct Lowering<'a> {
     program: &'a mut Program,
+    /// False for desktop GLSL for Vulkan, which has them all.
+    may_lack_functions: bool,
     /// The instructions of the entry point that are outside all control flow and before every `return`.
     unconditional: EntitySet<Value>,
     /// For a resource and another type of it: the variable that declares it so.
     views: FxHashMap<(Value, Type), Value>,
     /// The template that calls each intrinsic, by its declaration without a name.
     declared: FxHashMap<Intrinsic, Symbol>,
+    /// The type of the result of each polyfill, by its name and parameters.
+    polyfills: FxHashMap<(&'static str, Vec<Type>), Type>,
 }
 
 pub fn lower_operations(module: &mut Module, program: &mut Program) -> Result<()> {
     rays::assign_locations(module);
     let unconditional = synchronization::unconditional_instructions(module);
-    let mut lowering = Lowering { program, unconditional, views: FxHashMap::default(), declared: FxHashMap::default() };
+    let may_lack_functions = !program.requirements.target.is_complete();
+    let mut lowering = Lowering {
+        program,
+        may_lack_functions,
+        unconditional,
+        views: FxHashMap::default(),
+        declared: FxHashMap::default(),
+        polyfills: FxHashMap::default(),
+    };
     module.rewrite_with_spec_expressions(|builder, inst| lowering.visit(builder, inst))
 }
 
@@ -130,7 +143,7 @@ pub fn is_array_of_extension_type(module: &Module, ty: Type) -> bool {
     element != ty && matches!(module.types[element], TypeData::Other { .. })
 }
 
-fn known_number(module: &Module, value: Value, what: &str) -> Result<u32> {
+pub fn known_number(module: &Module, value: Value, what: &str) -> Result<u32> {
     module.constant_u32(value).ok_or_else(|| unsupported!(Span::NONE, "{what} must be a constant for GLSL"))
 }
 
@@ -179,6 +192,7 @@ impl Lowering<'_> {
                 self.require(&has::DEBUG_PRINT)?;
                 Some(builder.native("debugPrintfEXT($*)", Effects::WRITES, Type::VOID, &builder.copy_args(inst)[1..]))
             }
+            Op::ExtInst if !self.program.requirements.target.is_vulkan => return self.vendor_function(builder, inst),
             _ => match op.class() {
                 Class::Constant if !matches!(op, Op::ConstantSizeOfEXT | Op::ConstantDataKHR) => None,
                 Class::Image => Some(self.image(builder, inst)?),
@@ -191,6 +205,21 @@ impl Lowering<'_> {
         };
         self.keep_exact(builder, inst, replacement.unwrap_or(inst))?;
         Ok(replacement.map_or(Rewrite::Keep, Rewrite::Replace))
+    }
+
+    /// Outside Vulkan an extended instruction needs a function of its own.
+    fn vendor_function(&mut self, builder: &mut Builder, inst: Value) -> Result<Rewrite> {
+        let (ty, args) = (builder[inst].ty, builder.copy_args(inst));
+        let set = builder.as_text(args[0]).unwrap_or("");
+        if set.starts_with("NonSemantic.") && ty == Type::VOID {
+            return Ok(Rewrite::Remove);
+        }
+        let number = builder.literals(inst).first().copied().unwrap_or(0);
+        let Some((template, feature)) = library::vendor_function(set, number) else {
+            return Err(unsupported!(Span::NONE, "instruction {number} of {set} needs glsl450-vulkan or later"));
+        };
+        self.require(feature)?;
+        Ok(Rewrite::Replace(builder.native(template, Effects::all(), ty, &args[1..])))
     }
 
     /// Only a variable can be `precise`, so the result of an operation that may not be contracted gets a name.

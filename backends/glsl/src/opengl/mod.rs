@@ -1,10 +1,15 @@
 //! The passes that only OpenGL, OpenGL ES and WebGL need.
 
 mod counters;
+mod dot_products;
+mod emulations;
+mod indices;
+mod modes;
+mod ordering;
 mod precision;
+mod refusals;
 mod resources;
 mod rows;
-mod rules;
 #[cfg(test)]
 mod tests;
 mod varyings;
@@ -15,7 +20,7 @@ use spivot_ir::{Result, Value};
 use spivot_passes::{self as passes, ResourceKind, Steps};
 
 pub use precision::name_imprecise_results;
-pub use rules::apply_rules;
+pub use varyings::is_separated;
 
 use crate::features as has;
 use crate::program::Program;
@@ -61,10 +66,11 @@ pub fn adapt_resources(steps: &mut Steps, target: Target, has_plain_uniforms: bo
     let module = &steps.module;
     let kinds =
         module.globals.iter().filter_map(|&global| Some((global, passes::resource_kind(module, global)?))).collect();
-    rules::refuse_non_uniform(module, target)?;
+    refusals::refuse_non_uniform(module, target)?;
     steps.run("fetch-input-attachments", resources::fetch_input_attachments)?;
     let pairs = steps.run("combine-samplers", passes::combine_samplers)?;
     steps.apply("remove-dead-code", passes::remove_dead_code)?;
+    steps.run("mark-shadow-samplers", resources::mark_shadow_samplers)?;
     if !target.has(&has::IMAGES_1D) {
         steps.run("widen-rows", rows::widen_rows)?;
     }
@@ -73,8 +79,20 @@ pub fn adapt_resources(steps: &mut Steps, target: Target, has_plain_uniforms: bo
     steps.run("flatten-bindings", |module| resources::flatten_bindings(module, &pairs, &kinds))
 }
 
+/// Rewrites what the target can do in another way, and refuses what it forbids. ES needs part of this for Vulkan too.
 /// Accesses to whole varying structs must have been split.
-pub fn adapt_varyings(steps: &mut Steps, program: &mut Program) -> Result<()> {
+pub fn apply_rules(steps: &mut Steps, program: &mut Program) -> Result<()> {
+    steps.run("make-indices-constant", |module| indices::make_indices_constant(module, program))?;
+    if !program.requirements.target.is_vulkan {
+        adapt_varyings(steps, program)?;
+        steps.run("remove-idle-modes", modes::remove_idle_modes)?;
+        steps.run("weaken-to-fences", |module| ordering::weaken_to_fences(module, program))?;
+    }
+    steps.run("emulate", |module| emulations::emulate(module, program))?;
+    refusals::refuse_forbidden(&steps.module, program)
+}
+
+fn adapt_varyings(steps: &mut Steps, program: &mut Program) -> Result<()> {
     steps.run("separate-varyings", |module| varyings::separate_members(module, program))?;
     if !program.requirements.target.has_in_core(&has::LOCATIONS) {
         if !matches!(program.stage, Stage::Vertex | Stage::Fragment) {

@@ -3,7 +3,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spivot_ir::spirv::{BuiltIn, Decoration, Dim, ImageOperands, StorageClass};
-use spivot_ir::{EntitySet, Image, Module, Op, Result, Rewrite, Type, TypeData, Value, unsupported};
+use spivot_ir::{Contents, EntitySet, Image, Module, Op, Result, Rewrite, Type, TypeData, Value, unsupported};
 use spivot_passes::{
     ResourceKind, SamplerPair, convert_components, descriptor_count, global_uses, resource_binding, resource_kind,
     resource_name,
@@ -62,6 +62,39 @@ pub fn fetch_input_attachments(module: &mut Module) -> Result<()> {
         let ty = builder.module.types.vector(builder.module.types.component(builder.module[inst].ty), 4);
         let fetched = builder.emit_with(Op::ImageFetch, ty, &[access.image, texel, last], &[mask.0]);
         Ok(Rewrite::Replace(builder.slice(fetched, 0, builder.types.width(builder[inst].ty))))
+    })
+}
+
+/// A module need not say which images it compares. In GLSL the type does, so the uses decide it where they agree.
+pub fn mark_shadow_samplers(module: &mut Module) -> Result<()> {
+    let variable_of = |module: &Module, mut handle: Value| {
+        while matches!(module[handle].op, Op::Image | Op::Load) {
+            handle = module.args(handle)[0];
+        }
+        module.root(handle)
+    };
+    let (mut compared, mut plain) = (EntitySet::new(), EntitySet::new());
+    module.for_each_inst(|inst| {
+        if let Some(access) = module.as_image_access(inst) {
+            let uses = if access.depth_reference.is_some() { &mut compared } else { &mut plain };
+            uses.insert(variable_of(module, access.image));
+        }
+    });
+    let retype = |module: &mut Module, value: Value| {
+        let whole = module.pointer_type(value).map_or(module[value].ty, |pointer| pointer.pointee);
+        if module.types.contains(whole, Contents::HANDLE) {
+            let variable = variable_of(module, value);
+            match (compared.contains(variable), plain.contains(variable)) {
+                (true, false) => _ = retype_image(module, value, |image| Some(Image { depth: 1, ..image })),
+                (false, true) => _ = retype_image(module, value, |image| Some(Image { depth: 0, ..image })),
+                _ => {}
+            }
+        }
+    };
+    module.globals.clone().into_iter().for_each(|global| retype(module, global));
+    module.rewrite(|builder, inst| {
+        retype(builder, inst);
+        Ok(Rewrite::Keep)
     })
 }
 

@@ -3,9 +3,10 @@
 
 use rustc_hash::FxHashMap;
 use spivot_ir::spirv::{Decoration, ExecutionModel, StorageClass};
-use spivot_ir::{Builder, Length, Module, Result, Rewrite, Scalar, Span, Type, TypeData, Value, unsupported};
+use spivot_ir::{Builder, Length, Member, Module, Result, Rewrite, Scalar, Span, Type, TypeData, Value, unsupported};
 
 use crate::built_ins::holds_built_ins;
+use crate::features as has;
 use crate::program::Program;
 
 /// Whether the variable passes between two stages.
@@ -16,6 +17,36 @@ fn is_varying(module: &Module, global: Value) -> bool {
         _ => false,
     };
     is_between && !holds_built_ins(module, global)
+}
+
+/// An array with more leaves than this is left whole.
+const MAX_SEPARATED_LEAVES: u32 = 128;
+
+/// Whether each member or element of `ty`, a part of what the global holds for one vertex, gets a variable of its own.
+pub fn is_separated(module: &Module, program: &Program, global: Value, ty: Type) -> bool {
+    let (target, space) = (program.requirements.target, module.space(global));
+    // The members of a struct that transform feedback captures have no offsets of their own.
+    if target.is_vulkan
+        || !matches!(space, Some(StorageClass::Input | StorageClass::Output))
+        || holds_built_ins(module, global)
+        || module.has(module[global].decorations, Decoration::Offset)
+    {
+        return false;
+    }
+    match module.types[ty] {
+        TypeData::Struct(_) => is_varying(module, global),
+        TypeData::Array { element, length: Length::Fixed(_), .. }
+            if module.types.leaves(ty) <= MAX_SEPARATED_LEAVES =>
+        {
+            match space {
+                _ if target.has(&has::NESTED_INTERFACES) => false,
+                _ if is_varying(module, global) => module.types.is_aggregate(element),
+                Some(StorageClass::Input) => true,
+                _ => !target.has(&has::OUTPUT_VARIABLES),
+            }
+        }
+        _ => false,
+    }
 }
 
 /// How many locations a type takes.
@@ -34,7 +65,7 @@ fn locations(module: &Module, ty: Type) -> u32 {
     }
 }
 
-/// The variables that stand for the members of a struct.
+/// The variables that stand for the members of a struct or the elements of an array.
 struct Members {
     variables: Vec<Value>,
     /// Each has an element for each vertex.
@@ -47,9 +78,10 @@ pub fn separate_members(module: &mut Module, program: &Program) -> Result<()> {
     // A member may itself be a struct, and is reached later.
     while let Some(&global) = module.globals.get(next) {
         next += 1;
-        // The members of a struct that transform feedback captures have no offsets of their own.
-        if is_varying(module, global) && !module.has(module[global].decorations, Decoration::Offset) {
-            separated.extend(add_members(module, global, program.is_arrayed(module, global)).map(|it| (global, it)));
+        let (whole, is_arrayed) = (module.pointee(global), program.is_arrayed(module, global));
+        let own = if is_arrayed { module.types.part(whole, 0).unwrap_or(whole) } else { whole };
+        if is_separated(module, program, global, own) {
+            separated.extend(add_members(module, global, own, is_arrayed).map(|members| (global, members)));
         }
     }
     if separated.is_empty() {
@@ -72,15 +104,19 @@ pub fn separate_members(module: &mut Module, program: &Program) -> Result<()> {
     Ok(())
 }
 
-fn add_members(module: &mut Module, global: Value, is_arrayed: bool) -> Option<Members> {
+fn add_members(module: &mut Module, global: Value, own: Type, is_arrayed: bool) -> Option<Members> {
     let (node, space, whole) = (module[global], module.space(global)?, module.pointee(global));
-    let members =
-        module.types.as_struct(if is_arrayed { module.types.part(whole, 0)? } else { whole })?.members.to_vec();
+    let members = match module.types[own] {
+        TypeData::Array { element, length: Length::Fixed(count), .. } => {
+            (0..count).map(|index| Member::new(module.symbol(&index.to_string()), element)).collect()
+        }
+        _ => module.types.members(own).to_vec(),
+    };
     let mut next = module.decoration(node.decorations, Decoration::Location).unwrap_or(0);
     let mut variables = Vec::new();
     for member in members {
         let ty = match module.types[whole] {
-            TypeData::Array { length, stride, .. } => {
+            TypeData::Array { length, stride, .. } if is_arrayed => {
                 module.types.intern(TypeData::Array { element: member.ty, length, stride })
             }
             _ => member.ty,
@@ -111,7 +147,9 @@ fn redirect(builder: &mut Builder, separated: &FxHashMap<Value, Members>, pointe
         let position = usize::from(members.is_arrayed);
         let member =
             indices.get(position).and_then(|&index| members.variables.get(builder.constant_u32(index)? as usize));
-        root = *member.ok_or_else(|| unsupported!(Span::NONE, "OpenGL cannot use a varying struct as a whole"))?;
+        root = *member.ok_or_else(|| {
+            unsupported!(Span::NONE, "OpenGL cannot use this input or output as a whole, or with this index")
+        })?;
         indices.remove(position);
     }
     Ok(builder.access(root, &indices))

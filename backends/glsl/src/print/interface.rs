@@ -96,7 +96,9 @@ pub fn declare(printer: &mut Printer, variable: Value) {
     printer.out.extend([" ", &name]);
     match module.types[ty] {
         TypeData::Array { element, .. } if is_arrayed => {
-            printer.text("[]");
+            // Only the compilers for desktops know that a fragment has three vertices.
+            let is_es = printer.dialect.program.requirements.target.profile == crate::Profile::Es;
+            printer.text(if is_es && printer.dialect.program.stage == Stage::Fragment { "[3]" } else { "[]" });
             dimensions(printer, element);
         }
         _ => dimensions(printer, ty),

@@ -13,6 +13,7 @@ mod numbers;
 mod places;
 mod qualifiers;
 mod resources;
+mod specialised;
 mod types;
 
 use std::rc::Rc;
@@ -49,6 +50,8 @@ pub struct Glsl<'a> {
     is_in_function: bool,
     /// The constants and specialisation constants that could not be declared `const`.
     computed: EntitySet<Value>,
+    /// Each constant that shares its id with one of another type or default, and the definition of its own macro.
+    shared_id_macros: Vec<(Value, String)>,
     host_names: HostNames,
 }
 
@@ -76,6 +79,7 @@ pub fn print(module: &Module, program: Program, layouts: &Layouts) -> Result<(St
         is_constant: true,
         is_in_function: false,
         computed: EntitySet::new(),
+        shared_id_macros: Vec::new(),
         host_names: HostNames::default(),
     };
     let mut printer = Writer::new(module, &plan, names, glsl);
@@ -87,7 +91,7 @@ pub fn print(module: &Module, program: Program, layouts: &Layouts) -> Result<(St
     functions::claim_names(&mut printer);
 
     modes::declare(&mut printer);
-    constants::declare_specialised(&mut printer);
+    specialised::declare_specialised(&mut printer);
     modes::declare_intrinsic(&mut printer);
     let mut last_space = None;
     for variable in variables {

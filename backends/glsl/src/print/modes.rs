@@ -138,6 +138,10 @@ fn intrinsic(printer: &mut Printer, mode: &Mode) {
     let Some(info) = mode.kind.info().filter(|_| is_possible) else {
         return fail(printer, unsupported!(Span::NONE, "the execution mode {} is not supported for GLSL", mode.kind));
     };
+    if !printer.dialect.program.requirements.target.has(&has::INTRINSICS) {
+        let name = format!("the execution mode {}", mode.kind);
+        return fail(printer, printer.dialect.program.requirements.refusal(&name, &has::INTRINSICS));
+    }
     require(printer, &has::INTRINSICS);
     let needs = requirement_arguments(module, &[&info.needs], Vec::new());
     hoist(printer, |printer| {
@@ -186,7 +190,7 @@ pub fn directives(printer: &mut Printer) -> String {
     let has_vulkan_memory_model = printer.dialect.program.has_vulkan_memory_model;
     require(printer, if has_vulkan_memory_model { &has::MEMORY_SCOPES } else { &has::ALWAYS });
     let is_vulkan = printer.dialect.program.requirements.target.is_vulkan;
-    let macros = if is_vulkan { String::new() } else { super::constants::default_macros(printer) };
+    let macros = if is_vulkan { String::new() } else { super::specialised::default_macros(printer) };
     let requirements = &mut printer.dialect.program.requirements;
     let mut text = requirements.directives();
     text += if has_vulkan_memory_model { "#pragma use_vulkan_memory_model\n" } else { "" };
@@ -195,5 +199,5 @@ pub fn directives(printer: &mut Printer) -> String {
     } else {
         ""
     };
-    text + &macros
+    text + &macros + &printer.dialect.program.polyfills
 }

@@ -24,7 +24,7 @@ fn spelling(decoration: D) -> Option<Spelling> {
         D::Binding => Layout("binding", &has::BINDINGS),
         D::InputAttachmentIndex => Layout("input_attachment_index", &has::SUBPASS_INPUTS),
         // A version that links by name has them on vertex inputs and fragment outputs, and no others are left.
-D::Location => Layout("location", &has::ALWAYS),
+        D::Location => Layout("location", &has::ALWAYS),
         D::Component => Layout("component", &has::COMPONENTS),
         D::Index => Layout("index", &has::DUAL_SOURCE),
         D::XfbBuffer => Layout("xfb_buffer", &has::TRANSFORM_FEEDBACK),
@@ -134,8 +134,9 @@ impl Qualifiers {
             self.keyword("volatile");
         }
         if let Some(visibility) = access.visibility().filter(|_| !self.has("coherent")) {
-            require(printer, &has::MEMORY_SCOPES);
-            self.keyword(visibility);
+            let is_scoped = printer.dialect.program.requirements.target.is_vulkan;
+            require(printer, if is_scoped { &has::MEMORY_SCOPES } else { &has::ALWAYS });
+            self.keyword(if is_scoped { visibility } else { "coherent" });
         }
     }
 
