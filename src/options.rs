@@ -29,6 +29,9 @@ pub struct Options {
     pub opengl_depth: bool,
     /// For OpenGL and ES: write uniform blocks as plain uniforms of struct type.
     pub plain_uniforms: bool,
+    /// For OpenGL and ES: give every varying four components, so that an input links with a wider output. Set it for
+    /// all stages of a program.
+    pub wide_varyings: bool,
     /// For Metal: how resources get their indices.
     pub bindings: Bindings,
     /// For Metal: the buffer index of the table of buffer sizes, which gives the lengths of runtime arrays. 25 by
@@ -54,6 +57,7 @@ impl Options {
             flip_y: false,
             opengl_depth: false,
             plain_uniforms: false,
+            wide_varyings: false,
             bindings: Bindings::Packed,
             buffer_sizes_index: 25,
             dump_ir: None,

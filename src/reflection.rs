@@ -45,6 +45,19 @@ pub struct EntryPoint {
     pub resources: Vec<Resource>,
     /// Buffers that the input did not have, and that the host must fill and bind.
     pub auxiliary_buffers: Vec<AuxiliaryBuffer>,
+    /// For OpenGL and ES: the inputs of a vertex shader.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub vertex_inputs: Vec<VertexInput>,
+}
+
+/// An input of a vertex shader. `glsl120` and `essl100` cannot state its location, so the host binds it by name.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct VertexInput {
+    /// Its first location.
+    pub location: u32,
+    /// Its name in the output.
+    pub output_name: String,
 }
 
 /// A pipeline stage.
@@ -187,6 +200,7 @@ impl Reflection {
                 workgroup_size_constants: ids.filter(|ids| *ids != [None; 3]),
                 resources: Vec::new(),
                 auxiliary_buffers: Vec::new(),
+                vertex_inputs: Vec::new(),
             }
         };
         Reflection {

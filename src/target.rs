@@ -18,6 +18,7 @@ pub(crate) enum Family {
     Ios,
     /// In GLSL the minor version has two digits.
     VulkanGlsl,
+    VulkanEssl,
     Glsl,
     Essl,
 }
@@ -25,8 +26,16 @@ pub(crate) enum Family {
 const METAL_VERSIONS: &[(u8, u8)] = &[(2, 0), (2, 1), (2, 2), (2, 3), (2, 4), (3, 0), (3, 1), (3, 2), (4, 0)];
 
 impl Family {
-    const ALL: [Family; 7] =
-        [Family::Vulkan, Family::OpenGl, Family::MacOs, Family::Ios, Family::VulkanGlsl, Family::Glsl, Family::Essl];
+    const ALL: [Family; 8] = [
+        Family::Vulkan,
+        Family::OpenGl,
+        Family::MacOs,
+        Family::Ios,
+        Family::VulkanGlsl,
+        Family::VulkanEssl,
+        Family::Glsl,
+        Family::Essl,
+    ];
 
     /// What comes before and after the version in a name, and the versions.
     fn spelling(self) -> (&'static str, &'static str, &'static [(u8, u8)]) {
@@ -36,8 +45,11 @@ impl Family {
             Family::MacOs => ("msl", "", METAL_VERSIONS),
             Family::Ios => ("msl", "-ios", METAL_VERSIONS),
             Family::VulkanGlsl => ("glsl", "-vulkan", &[(4, 50), (4, 60)]),
-            Family::Glsl => ("glsl", "", &[(3, 30), (4, 0), (4, 10), (4, 20), (4, 30), (4, 40), (4, 50), (4, 60)]),
-            Family::Essl => ("essl", "", &[(3, 0), (3, 10), (3, 20)]),
+            Family::VulkanEssl => ("essl", "-vulkan", &[(3, 10), (3, 20)]),
+            Family::Glsl => {
+                ("glsl", "", &[(1, 20), (3, 30), (4, 0), (4, 10), (4, 20), (4, 30), (4, 40), (4, 50), (4, 60)])
+            }
+            Family::Essl => ("essl", "", &[(1, 0), (3, 0), (3, 10), (3, 20)]),
         }
     }
 }
@@ -60,7 +72,9 @@ impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let ((prefix, suffix, _), (major, minor)) = (self.family.spelling(), self.version);
         match self.family {
-            Family::VulkanGlsl | Family::Glsl | Family::Essl => write!(f, "{prefix}{major}{minor:02}{suffix}"),
+            Family::VulkanGlsl | Family::VulkanEssl | Family::Glsl | Family::Essl => {
+                write!(f, "{prefix}{major}{minor:02}{suffix}")
+            }
             _ => write!(f, "{prefix}{major}.{minor}{suffix}"),
         }
     }
@@ -71,8 +85,9 @@ impl FromStr for Target {
 
     fn from_str(name: &str) -> Result<Target, ParseError> {
         Target::all().find(|target| target.to_string() == name).ok_or_else(|| ParseError {
-            expected: "vulkan1.0 to vulkan1.4, opengl4.5, glsl450-vulkan, glsl460-vulkan, glsl330 to glsl460, \
-                       essl300 to essl320, or msl2.0 to msl4.0 with or without -ios",
+            expected: "vulkan1.0 to vulkan1.4, opengl4.5, glsl450-vulkan, glsl460-vulkan, essl310-vulkan, \
+                       essl320-vulkan, glsl120, glsl330 to glsl460, essl100, essl300 to essl320, \
+                       or msl2.0 to msl4.0 with or without -ios",
             found: name.into(),
         })
     }

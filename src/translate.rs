@@ -57,7 +57,7 @@ fn run_backend(steps: &mut Steps, options: &Options, warnings: &mut Vec<Warning>
     match options.target.family {
         Family::Vulkan | Family::OpenGl => to_spirv::write(steps, options),
         Family::MacOs | Family::Ios => to_metal::write(steps, options, warnings),
-        Family::VulkanGlsl | Family::Glsl | Family::Essl => to_glsl::write(steps, options),
+        Family::VulkanGlsl | Family::VulkanEssl | Family::Glsl | Family::Essl => to_glsl::write(steps, options),
     }
 }
 

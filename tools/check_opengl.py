@@ -5,6 +5,8 @@ Usage: tools/check_opengl.py SPIVOT
 
 It needs EGL with Mesa's surfaceless platform; on Debian that is libegl1, libegl-mesa0 and libgl1-mesa-dri. The stages
 are translated apart, and are set up from nothing but their reflection.
+
+Then it draws the shaders that call the functions which older versions lack, and compares them with the driver's own.
 """
 
 import ctypes as c
@@ -17,7 +19,11 @@ from typing import Any
 
 SHADERS = Path(__file__).resolve().parent.parent / "shaders/opengl"
 # Each may be followed by options.
-TARGETS = ["essl300", "essl300 --plain-uniforms", "essl310", "essl320", "glsl330", "glsl410", "glsl450"]
+TARGETS = ["essl100", "essl300", "essl300 --plain-uniforms", "essl300 --wide-varyings", "essl310", "essl320"]
+TARGETS += ["glsl120", "glsl330", "glsl410", "glsl450"]
+# Each row of the frame shows one function, and each column one input. The bits must be the same exactly.
+POLYFILLS = {"old_functions": (["essl100", "glsl120"], 1), "bit_functions": (["essl300", "glsl330"], 0)}
+POLYFILL_FRAME_SIZE = 16
 # The view doubles x and y, so the frame shows the middle of the texture, and the shade is a half.
 BLOCKS = {"camera": ("view", [2.0, 0, 0, 0, 0, 2, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1]), "paint": ("tint", [0.5, 0, 0, 0])}
 TEXELS = [40, 80, 160, 240]
@@ -59,16 +65,16 @@ def open_context(is_es: bool) -> None:
         sys.exit("EGL has no context to give")
 
 
-def translate(spivot: str, stage: str, target: str) -> tuple[bytes, Any]:
+def translate(spivot: str, shader: str, target: str) -> tuple[bytes, Any]:
     with tempfile.TemporaryDirectory() as folder:
         reflection = Path(folder, "reflection.json")
-        command = [spivot, "translate", str(SHADERS / f"scene_{stage}.spvasm"), "--target", *target.split()]
+        command = [spivot, "translate", str(SHADERS / f"{shader}.spvasm"), "--target", *target.split()]
         command += ["--flip-y", "--opengl-depth", "--reflect", str(reflection)]
         source = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
         return source, json.loads(reflection.read_text())["entry_points"][0]
 
 
-def link(sources: dict[int, bytes]) -> int:
+def link(sources: dict[int, bytes], vertex_inputs: Any) -> int:
     program, log, is_linked = gl("CreateProgram"), c.create_string_buffer(4096), c.c_int()
     for kind, source in sources.items():
         shader = gl("CreateShader", kind)
@@ -77,6 +83,8 @@ def link(sources: dict[int, bytes]) -> int:
         gl("GetShaderInfoLog", shader, len(log), None, log)
         print(log.value.decode(), end="")
         gl("AttachShader", program, shader)
+    for vertex_input in vertex_inputs:
+        gl("BindAttribLocation", program, vertex_input["location"], vertex_input["output_name"].encode())
     gl("LinkProgram", program)
     gl("GetProgramiv", program, GL_LINK_STATUS, c.byref(is_linked))
     if not is_linked.value:
@@ -93,11 +101,11 @@ def new_buffer(kind: int, numbers: list[float]) -> int:
     return buffer
 
 
-def new_texture(reds: list[int]) -> int:
+def new_texture(reds: list[int], size: int = 2) -> int:
     texture = generate("Textures")
     gl("BindTexture", GL_TEXTURE_2D, texture)
     texels = bytes(channel for red in reds for channel in (red, 0, 0, 255))
-    gl("TexImage2D", GL_TEXTURE_2D, 0, GL_RGBA, 2, 2, 0, GL_RGBA, GL_UNSIGNED_BYTE, texels)
+    gl("TexImage2D", GL_TEXTURE_2D, 0, GL_RGBA, size, size, 0, GL_RGBA, GL_UNSIGNED_BYTE, texels)
     for parameter in (GL_MAG_FILTER, GL_MIN_FILTER):
         gl("TexParameteri", GL_TEXTURE_2D, parameter, GL_NEAREST)
     return texture
@@ -122,32 +130,43 @@ def bind(program: int, resource: Any) -> None:
         gl("Uniform4fv", location, 1, values)
 
 
-def draw(spivot: str, target: str) -> list[int]:
+def draw(spivot: str, target: str, shader: str = "scene_frag", size: int = 2) -> list[int]:
     open_context(target.startswith("essl"))
+    frame = new_texture([0] * size * size, size)
     gl("BindFramebuffer", GL_FRAMEBUFFER, generate("Framebuffers"))
-    gl("FramebufferTexture2D", GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, new_texture([0] * 4), 0)
-    gl("Viewport", 0, 0, 2, 2)
-    (vertex, vertex_facts), (fragment, fragment_facts) = (translate(spivot, stage, target) for stage in ("vert", "frag"))
-    program = link({GL_VERTEX_SHADER: vertex, GL_FRAGMENT_SHADER: fragment})
+    gl("FramebufferTexture2D", GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, frame, 0)
+    gl("Viewport", 0, 0, size, size)
+    vertex, vertex_facts = translate(spivot, "scene_vert", target)
+    fragment, fragment_facts = translate(spivot, shader, target)
+    program = link({GL_VERTEX_SHADER: vertex, GL_FRAGMENT_SHADER: fragment}, vertex_facts["vertex_inputs"])
     for resource in vertex_facts["resources"] + fragment_facts["resources"]:
         bind(program, resource)
     new_buffer(GL_ARRAY_BUFFER, [-1, -1, 3, -1, -1, 3])
     gl("VertexAttribPointer", 0, 2, GL_FLOAT, 0, 0, None)
     gl("EnableVertexAttribArray", 0)
     gl("DrawArrays", GL_TRIANGLES, 0, 3)
-    pixels = (c.c_ubyte * 16)()
-    gl("ReadPixels", 0, 0, 2, 2, GL_RGBA, GL_UNSIGNED_BYTE, pixels)
+    pixels = (c.c_ubyte * (4 * size * size))()
+    gl("ReadPixels", 0, 0, size, size, GL_RGBA, GL_UNSIGNED_BYTE, pixels)
     return list(pixels)
 
 
+def report(name: str, pixels: list[int], expected: list[int], tolerance: int) -> bool:
+    pairs = enumerate(zip(pixels, expected))
+    faults = [f"channel {at} is {found}, not {wanted}" for at, (found, wanted) in pairs if abs(found - wanted) > tolerance]
+    print(f"{name}: " + ("; ".join(faults[:8]) or "same"))
+    return not faults
+
+
 def main(spivot: str) -> int:
-    failures = 0
-    for target in TARGETS:
-        pixels = draw(spivot, target)
-        is_right = all(abs(found - expected) <= 1 for found, expected in zip(pixels, EXPECTED))
-        print(f"{target}: " + ("same" if is_right else f"drew {pixels}, not {EXPECTED}"))
-        failures += not is_right
-    return int(failures > 0)
+    results = [report(target, draw(spivot, target), EXPECTED, 1) for target in TARGETS]
+    for shader, (targets, tolerance) in POLYFILLS.items():
+        expected = draw(spivot, "glsl450", shader, POLYFILL_FRAME_SIZE)
+        if len(set(expected)) < POLYFILL_FRAME_SIZE:
+            sys.exit(f"{shader} drew next to nothing")
+        for target in targets:
+            pixels = draw(spivot, target, shader, POLYFILL_FRAME_SIZE)
+            results.append(report(f"{shader} in {target}", pixels, expected, tolerance))
+    return int(not all(results))
 
 
 if __name__ == "__main__":

@@ -13,6 +13,8 @@ use crate::join_variables::Demoter;
 pub enum ExitRules {
     /// Falling off the end of a region, `break` and `continue`. A `Block` counts as a switch.
     CLike,
+    /// The same in a language without `switch`. A `Block` is a loop that runs once, so no `continue` gets through it.
+    WithoutSwitch,
     /// Also leaving a loop from a switch inside it, and branching out of a selection that declares no merge.
     Spirv,
 }
@@ -71,6 +73,9 @@ impl Flattener<'_> {
             ConstructKind::If { .. } => Frame { onward, ..outer },
             ConstructKind::Loop(cycle) => {
                 Frame { onward, breaks_to: Some(merge), in_loop: Some((merge, cycle.next.label)), breakable, ..outer }
+            }
+            _ if self.rules == ExitRules::WithoutSwitch => {
+                Frame { onward, breaks_to: Some(merge), in_loop: None, breakable, ..outer }
             }
             _ => Frame { onward, breaks_to: Some(merge), breakable, ..outer },
         }

@@ -63,6 +63,9 @@ pub struct Arguments {
     /// For OpenGL and ES: write uniform blocks as plain uniforms
     #[arg(long)]
     plain_uniforms: bool,
+    /// For OpenGL and ES: give every varying four components, so that an input links with a wider output
+    #[arg(long)]
+    wide_varyings: bool,
     /// How Metal's buffer, texture and sampler indices are chosen
     #[arg(long, value_enum, default_value_t, value_name = "MODE")]
     bindings: BindingMode,
@@ -137,7 +140,7 @@ impl Arguments {
         options.buffer_sizes_index = self.buffer_sizes_index.unwrap_or(options.buffer_sizes_index);
         options.without_variable_pointers = self.without.contains(&Feature::VariablePointers);
         (options.flip_y, options.opengl_depth) = (self.flip_y, self.opengl_depth);
-        options.plain_uniforms = self.plain_uniforms;
+        (options.plain_uniforms, options.wide_varyings) = (self.plain_uniforms, self.wide_varyings);
         options.bindings = match self.bindings {
             BindingMode::Packed => Bindings::Packed,
             BindingMode::Keep => Bindings::Keep,

@@ -68,7 +68,7 @@ features! {
         .or_desktop("GL_ARB_tessellation_shader", 150)
         .or_es("GL_EXT_tessellation_shader", 310);
     COMPUTE = core("a compute shader", 430, 310).or_desktop("GL_ARB_compute_shader", 420);
-    MESH = vulkan("a mesh or task shader", "GL_EXT_mesh_shader", 450, 320);
+    MESH = vulkan("a mesh or task shader", "GL_EXT_mesh_shader", 450, NEVER);
     MESH_NV = extension("NVIDIA's mesh or task shader", "GL_NV_mesh_shader", 450, 320);
     RAY_TRACING = vulkan("ray tracing", "GL_EXT_ray_tracing", 460, NEVER);
     RAY_TRACING_NV = vulkan("NVIDIA's ray tracing", "GL_NV_ray_tracing", 460, NEVER);
@@ -143,7 +143,7 @@ features! {
     COMPUTE_DERIVATIVES = extension("a derivative group", "GL_KHR_compute_shader_derivatives", 450, 320);
     QUAD_CONTROL = vulkan("quad control", "GL_EXT_shader_quad_control", 450, 310);
     PASSTHROUGH = extension("geometry passthrough", "GL_NV_geometry_shader_passthrough", 450, 310);
-    OVERRIDE_COVERAGE = extension("overriding coverage", "GL_NV_sample_mask_override_coverage", 330, 310);
+    OVERRIDE_COVERAGE = extension("overriding coverage", "GL_NV_sample_mask_override_coverage", 330, 320);
     PUSH_CONSTANT_BANKS = vulkan("a push constant bank", "GL_NV_push_constant_bank", 450, 310);
 }
 
@@ -151,7 +151,7 @@ features! {
 features! {
     MIDDLE_STAGES = core("linking this stage with others", 410, 310);
     UNIFORM_LOCATIONS = core("a uniform's location", 430, 310);
-    ALL_STORAGE_IMAGES = core("a storage image of this format and access", 0, NEVER);
+    ALL_STORAGE_IMAGES = core("a storage image of this format and access", 420, NEVER);
     NESTED_INTERFACES = core("this array or struct in an interface", 150, NEVER);
     INDEXED_RESOURCES = core("a computed index of a sampler or block", 400, 320).or_es("GL_EXT_gpu_shader5", 310);
     INDEXED_STORAGE = core("a computed index of a storage buffer or image", 400, NEVER);
@@ -163,6 +163,11 @@ features! {
     COMPUTED_QUAD_INDEX = core("a computed index within a quad", 140, 310).in_vulkan();
     INTERPOLATED_COMPONENTS = core("interpolating one component of a vector", 440, NEVER);
     FRAGMENT_LAYER = core("the layer or viewport in a fragment shader", 430, 320).or_es("GL_EXT_geometry_shader", 310);
+    UNSIZED_RESOURCES = core("an unsized array of resources", 450, NEVER).in_vulkan();
+    SWITCH = core("a switch", 130, 300);
+    ARRAY_VALUES = core("using an array as a whole", 120, 300);
+    INTEGER_INTERFACES = core("an input or output that is not made of floats", 130, 300);
+    DRAW_BUFFERS = core("a second colour output", 110, 300).or_es("GL_EXT_draw_buffers", 100);
     OUTPUT_VARIABLES = core("this fragment output", 130, 300);
     INDEXED_OUTPUTS = core("a computed index of a fragment output", 0, NEVER);
     ALIASED_SAMPLERS = core("sampling one image with and without comparison", 140, 310).in_vulkan();
@@ -175,7 +180,9 @@ features! {
     VERTEX_INDEX = core("the vertex or instance index", 140, 310).in_vulkan();
     CLIP_DISTANCE = core("a clip distance", 130, NEVER);
     CULL_DISTANCE = core("a cull distance", 450, NEVER);
-    FRAGMENT_DEPTH = core("writing depth", 110, 300);
+    FRAGMENT_DEPTH = core("writing depth", 110, 300).or_es("GL_EXT_frag_depth", 100);
+    VERTEX_ID = core("the vertex index", 130, 300);
+    INSTANCE_ID = core("the instance index", 140, 300);
     SAMPLE_VARIABLES = core("a sample's id, position or mask", 400, 320)
         .or_desktop("GL_ARB_sample_shading", 130)
         .or_es("GL_OES_sample_variables", 310);
@@ -268,6 +275,14 @@ features! {
     UNNUMBERED_INPUTS = vulkan("an attachment without an index", "GL_EXT_optional_input_attachment_index", 450, 310);
     TEXTURES = core("this texture function", 130, 300);
     IMAGES_1D = core("a one-dimensional image", 110, NEVER);
+    ARRAYS_1D = core("an array of one-dimensional images", 130, NEVER);
+    IMAGES_3D = core("a three-dimensional image", 110, 300).or_es("GL_OES_texture_3D", 100);
+    TEXTURE_ARRAYS = core("an image with layers", 130, 300);
+    INTEGER_TEXTURES = core("an image of integers", 130, 300);
+    SHADOW_SAMPLERS = core("a depth comparison", 110, 300).or_es("GL_EXT_shadow_samplers", 100);
+    EXPLICIT_LEVELS = core("sampling with a level or gradients", 130, 300)
+        .or_desktop("GL_ARB_shader_texture_lod", 110)
+        .or_es("GL_EXT_shader_texture_lod", 100);
     RECTANGLES = core("a rectangle image", 140, NEVER);
     TEXEL_BUFFERS = core("a texel buffer", 140, 320).or_es("GL_EXT_texture_buffer", 310);
     CUBE_ARRAYS = core("a cube array", 400, 320)

@@ -37,7 +37,7 @@ pub fn type_name(module: &Module, program: &mut Program, image: Image, is_combin
     let (prefix, texel) = match module.types.scalar_of(image.texel) {
         Some(Scalar::Float { bits: 32, .. }) => ("", &has::ALWAYS),
         Some(Scalar::Float { bits: 16, encoding: None }) => ("f16", &has::FLOAT16_IMAGES),
-        Some(Scalar::Int { bits: 32, signed }) => (if signed { "i" } else { "u" }, &has::TEXTURES),
+        Some(Scalar::Int { bits: 32, signed }) => (if signed { "i" } else { "u" }, &has::INTEGER_TEXTURES),
         Some(Scalar::Int { bits: 64, signed }) if is_storage(image) => {
             (if signed { "i64" } else { "u64" }, &has::INT64_IMAGES)
         }
@@ -52,12 +52,12 @@ pub fn type_name(module: &Module, program: &mut Program, image: Image, is_combin
     };
     let (shape, shape_feature) = match (image.dim, image.multisampled, image.arrayed) {
         (Dim::Dim1D, false, false) => ("1D", &has::IMAGES_1D),
-        (Dim::Dim1D, false, true) => ("1DArray", &has::IMAGES_1D),
+        (Dim::Dim1D, false, true) => ("1DArray", &has::ARRAYS_1D),
         (Dim::Dim2D, false, false) => ("2D", &has::ALWAYS),
-        (Dim::Dim2D, false, true) => ("2DArray", &has::TEXTURES),
+        (Dim::Dim2D, false, true) => ("2DArray", &has::TEXTURE_ARRAYS),
         (Dim::Dim2D, true, false) => ("2DMS", &has::MULTISAMPLING),
         (Dim::Dim2D, true, true) => ("2DMSArray", &has::MULTISAMPLED_ARRAYS),
-        (Dim::Dim3D, false, false) => ("3D", &has::ALWAYS),
+        (Dim::Dim3D, false, false) => ("3D", &has::IMAGES_3D),
         (Dim::Cube, false, false) => ("Cube", &has::ALWAYS),
         (Dim::Cube, false, true) => ("CubeArray", &has::CUBE_ARRAYS),
         (Dim::Rect, false, false) => ("2DRect", &has::RECTANGLES),
@@ -68,6 +68,9 @@ pub fn type_name(module: &Module, program: &mut Program, image: Image, is_combin
     };
     [texel, use_feature, shape_feature].into_iter().try_for_each(|feature| program.require(feature))?;
     let shadow = if is_combined && image.depth == 1 && can_compare(module, image) { "Shadow" } else { "" };
+    if !shadow.is_empty() {
+        program.require(if image.dim == Dim::Cube { &has::TEXTURES } else { &has::SHADOW_SAMPLERS })?;
+    }
     Ok([prefix, kind, shape, shadow].concat())
 }
 

@@ -114,6 +114,12 @@ impl Layouts {
         *self.forms.get(&(ty, rules))?
     }
 
+    /// The size in a uniform block, with any padding at the end.
+    pub fn padded_size(&mut self, module: &Module, ty: Type) -> Option<u64> {
+        let mut packings = [Packing::Std140, Packing::Scalar].into_iter();
+        packings.find_map(|packing| self.measure(module, ty, Rules { packing, row_major: false })).map(|form| form.size)
+    }
+
     /// Whether what the pointer points to is a block, or is declared as another type than that of its values.
     pub fn needs_split(&self, module: &Module, pointer: Value) -> bool {
         let pointee = module.pointee(pointer);

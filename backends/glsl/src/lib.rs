@@ -11,7 +11,9 @@ mod layout;
 mod lower;
 mod non_uniform;
 mod opengl;
+mod overlaps;
 mod physical;
+mod precision;
 mod print;
 mod program;
 mod reserved;
@@ -25,13 +27,28 @@ mod tests;
 use spivot_ir::{Contents, Result};
 use spivot_passes::{self as passes, ExitRules, Overflow, Steps};
 
+use features as has;
 use layout::Layouts;
-pub use opengl::{ResourceReport, constant_macro};
+pub use opengl::{AttributeReport, ResourceReport, constant_macro};
 use program::Program;
 pub use target::{Profile, Target};
 
-/// The GLSL source for the module's only entry point and, unless it is for Vulkan, how a host reaches its resources.
-pub fn write(steps: &mut Steps, target: Target, has_plain_uniforms: bool) -> Result<(String, Vec<ResourceReport>)> {
+/// Choices that only OpenGL and ES have.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    pub has_plain_uniforms: bool,
+    pub has_wide_varyings: bool,
+}
+
+pub struct Written {
+    pub text: String,
+    /// These two are empty for Vulkan.
+    pub resources: Vec<ResourceReport>,
+    pub attributes: Vec<AttributeReport>,
+}
+
+/// The GLSL source for the module's only entry point, and how a host reaches what it declares.
+pub fn write(steps: &mut Steps, target: Target, options: Options) -> Result<Written> {
     let mut program = Program::new(&steps.module, target)?;
     built_ins::refuse_mixed_blocks(&steps.module)?;
 
@@ -41,7 +58,10 @@ pub fn write(steps: &mut Steps, target: Target, has_plain_uniforms: bool) -> Res
 
     // Afterwards every resource and every pointer to anything but a local variable leads plainly to its variable.
     steps.run("tidy-values", passes::tidy_values)?;
-    if !specialised_arrays::are_passed(&steps.module) {
+    let has_array_values = target.has(&has::ARRAY_VALUES);
+    if !specialised_arrays::are_passed(&steps.module)
+        && (has_array_values || !opengl::arrays::are_passed(&steps.module))
+    {
         steps.run("pass-by-value", passes::pass_by_value)?;
     }
     steps.apply("forward-temporaries", passes::forward_temporaries)?;
@@ -55,12 +75,15 @@ pub fn write(steps: &mut Steps, target: Target, has_plain_uniforms: bool) -> Res
 
     let mut resources = Vec::new();
     if !target.is_vulkan {
-        resources = opengl::adapt_resources(steps, target, has_plain_uniforms)?;
+        resources = opengl::adapt_resources(steps, target, options.has_plain_uniforms)?;
     }
 
     // Memory. A block is not a value, and neither is what is declared with padding.
     steps.run("compute-addresses", physical::compute_addresses)?;
-    let layouts = Layouts::new(&steps.module);
+    let mut layouts = Layouts::new(&steps.module);
+    if target.is_vulkan {
+        steps.run("move-out-of-padding", |module| overlaps::move_members_out_of_padding(module, &mut layouts))?;
+    }
     steps.run("expand-logical-copies", passes::expand_logical_copies)?;
     steps.run("split-accesses", |module| {
         passes::split_accesses(module, |module, pointer| {
@@ -72,7 +95,7 @@ pub fn write(steps: &mut Steps, target: Target, has_plain_uniforms: bool) -> Res
     })?;
     steps.run("share-temporaries", specialised_arrays::share_temporaries)?;
     if !target.is_complete() {
-        opengl::apply_rules(steps, &mut program)?;
+        opengl::apply_rules(steps, &mut program, options.has_wide_varyings)?;
     }
     steps.run("separate-built-ins", |module| built_ins::separate(module, &mut program))?;
     steps.run("index-own-vertex", |module| tessellation::index_own_vertex(module, &mut program))?;
@@ -80,16 +103,28 @@ pub fn write(steps: &mut Steps, target: Target, has_plain_uniforms: bool) -> Res
 
     steps.run("make-signs-explicit", |module| passes::make_signs_explicit(module, Overflow::Wraps))?;
     if target.profile == Profile::Es {
-        steps.apply("name-imprecise-results", |module| opengl::name_imprecise_results(module, &program))?;
+        steps.apply("name-imprecise-results", |module| precision::name_imprecise_results(module, &program))?;
     }
     steps.run("lower-operations", |module| lower::lower_operations(module, &mut program))?;
 
     // From SSA to statements.
     steps.apply("join-variables", passes::join_params_to_variables)?;
-    steps.apply("flatten-exits", |module| passes::flatten_exits(module, ExitRules::CLike))?;
+    let has_switch = target.has(&has::SWITCH);
+    if !has_switch {
+        steps.apply("replace-switches", switches::replace_by_ifs)?;
+    }
+    let rules = if has_switch { ExitRules::CLike } else { ExitRules::WithoutSwitch };
+    steps.apply("flatten-exits", |module| passes::flatten_exits(module, rules))?;
+    if target.has_precisions() {
+        steps.run("keep-precise-operations", precision::keep_precise_operations)?;
+    }
     steps.apply("sink-declarations", passes::sink_declarations)?;
+    if !has_array_values {
+        opengl::arrays::refuse_array_values(&steps.module, &mut program)?;
+    }
 
     let (text, mut host_names) = print::print(&steps.module, program, &layouts)?;
-    resources.retain_mut(|report| host_names.remove(&report.variable).map(|name| report.output_name = name).is_some());
-    Ok((text, resources))
+    let names = &mut host_names.resources;
+    resources.retain_mut(|report| names.remove(&report.variable).map(|name| report.output_name = name).is_some());
+    Ok(Written { text, resources, attributes: host_names.attributes })
 }

@@ -28,6 +28,11 @@ impl Target {
         self.is_vulkan && self.profile == Profile::Desktop
     }
 
+    /// Whether precision qualifiers have a meaning.
+    pub(crate) fn has_precisions(self) -> bool {
+        self.is_vulkan || self.profile == Profile::Es
+    }
+
     pub(crate) fn has_in_core(self, feature: &Feature) -> bool {
         self.has(feature) && self.version >= self.availability(feature).core
     }

@@ -2,7 +2,7 @@
 
 use spivot_passes::Steps;
 
-use crate::{Profile, Target};
+use crate::{Options, Profile, Target};
 
 /// The output, or the refusal, must have these parts in this order.
 #[track_caller]
@@ -12,11 +12,16 @@ fn check(entry: &str, globals: &str, body: &str, expected: &[&str]) {
 
 #[track_caller]
 pub fn check_for(target: Target, entry: &str, globals: &str, body: &str, expected: &[&str]) {
+    check_with(target, Options::default(), entry, globals, body, expected);
+}
+
+#[track_caller]
+pub fn check_with(target: Target, options: Options, entry: &str, globals: &str, body: &str, expected: &[&str]) {
     let source = format!("{globals}\nentry {entry}\nfn @main() {{\n{body}\nreturn\n}}");
     let module = spivot_ir::text::parse(&source).unwrap();
     spivot_ir::validate(&module).unwrap();
-    let written = crate::write(&mut Steps::new(module, &mut |_, _| {}), target, false);
-    let text = written.map_or_else(|error| error.to_string(), |(text, _)| text);
+    let written = crate::write(&mut Steps::new(module, &mut |_, _| {}), target, options);
+    let text = written.map_or_else(|error| error.to_string(), |written| written.text);
     let found = expected.iter().try_fold(&text[..], |rest, part| Some(rest.split_once(part)?.1));
     assert!(found.is_some(), "{text}");
 }
@@ -190,4 +195,32 @@ fn a_built_in_among_other_members_is_refused() {
         global %v: ptr<Output, $V> = Variable";
     let body = "%0: ptr<Output, vec4<f32>> = AccessChain %v, 1i32; Store %0, null<vec4<f32>>";
     check("Vertex @main", globals, body, &["cannot mix built-ins with other members"]);
+}
+
+#[test]
+fn a_member_in_the_padding_of_an_array_gets_a_block_of_its_own() {
+    let globals = "struct $U [Block] { a: array<f32, 2, stride 16> offset 0, b: f32 offset 20 }
+        global %u: ptr<Uniform, $U> = Variable [DescriptorSet 0, Binding 3]
+        global %out: ptr<Output, f32> = Variable [Location 0]";
+    let body = "%0: ptr<Uniform, f32> = AccessChain %u, 0i32, 1i32; %1: ptr<Uniform, f32> = AccessChain %u, 1i32
+        %2: f32 = Load %0; %3: f32 = Load %1; %4: f32 = FAdd %2, %3; Store %out, %4";
+    let expected =
+        ["binding = 3", "float a[2];\n} u;", "binding = 3", "layout(offset = 20) float b;", "u.a[1] + u_1.b"];
+    check(FRAGMENT, globals, body, &expected);
+}
+
+const RELAXED: &str = "global %a: ptr<Input, f32> = Variable [Location 0, RelaxedPrecision]
+    global %out: ptr<Output, f32> = Variable [Location 0]";
+
+#[test]
+fn a_relaxed_operation_is_left_to_its_operands() {
+    let body = "%0: f32 = Load %a [RelaxedPrecision]; %1: f32 = FMul %0, 0.1f32 [RelaxedPrecision]; Store %out, %1";
+    check(FRAGMENT, RELAXED, body, &["in mediump float a;", "out float", "= a * 0.1;"]);
+}
+
+#[test]
+fn an_operation_that_is_not_relaxed_keeps_high_precision() {
+    let body = "%0: f32 = Load %a [RelaxedPrecision]; %1: f32 = FMul %0, 0.1f32; Store %out, %1";
+    check(FRAGMENT, RELAXED, body, &["in mediump float a;", "    float widened = a;", "= widened * 0.1;"]);
+    check(FRAGMENT, RELAXED, "%0: f32 = Load %a; Store %out, %0", &["in float a;"]);
 }

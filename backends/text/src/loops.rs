@@ -100,6 +100,19 @@ impl<D: Dialect> Writer<'_, D> {
         self.text(") ");
     }
 
+    /// A `Block` as a loop that runs once, in the one form of loop that WebGL 1 takes.
+    #[inline(never)]
+    pub(crate) fn single_pass(&mut self, construct: &Construct, body: &Region) {
+        let inner = Jumps { breaks_to: Some(construct.merge.label), continues_to: None };
+        let (outer, scope) = (std::mem::replace(&mut self.jumps, inner), self.names.open_scope());
+        let once = self.names.claim("once", "");
+        let once = self.names.text(once);
+        self.text(&format!("for (int {once} = 0; {once} < 1; {once}++) "));
+        self.braced_region(construct, body, Some(construct.merge.label));
+        self.names.close_scope(scope);
+        self.jumps = outer;
+    }
+
     /// The continuing region comes first, so that `continue` reaches it, and is skipped on the way in.
     #[inline(never)]
     fn gated_loop(&mut self, construct: &Construct, cycle: &Loop) {

@@ -100,6 +100,7 @@ impl<D: Dialect> Writer<'_, D> {
         D::write_declarator(self, value);
         self.claim_name(value, "");
         self.name(value);
+        D::write_declarator_end(self, value);
     }
 
     /// An instruction, without the semicolon.
@@ -219,6 +220,7 @@ impl<D: Dialect> Writer<'_, D> {
             ConstructKind::If { .. } => self.if_chain(construct),
             ConstructKind::Loop(cycle) => self.cycle(construct, cycle, None),
             ConstructKind::Switch { selector, cases } => self.switch(construct, *selector, cases),
+            ConstructKind::Block(body) if !self.dialect.has_switch() => self.single_pass(construct, body),
             ConstructKind::Block(body) => {
                 // Unlike `do {} while (false)`, this lets a `continue` through.
                 self.text("switch (0) ");

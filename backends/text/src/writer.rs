@@ -15,6 +15,14 @@ pub trait Dialect: Sized {
     /// What stands before the name of a new local value or variable, with the space after it.
     fn write_declarator(writer: &mut Writer<Self>, value: Value);
 
+    /// What stands after that name.
+    fn write_declarator_end(_: &mut Writer<Self>, _: Value) {}
+
+    /// If not, the exits must be those of `ExitRules::WithoutSwitch`.
+    fn has_switch(&self) -> bool {
+        true
+    }
+
     /// An operand that is a name or a constant, or anything else that is not an inlined instruction.
     fn write_atom(writer: &mut Writer<Self>, value: Value, context: Precedence);
 

@@ -1,4 +1,4 @@
-use crate::ExitRules::{self, CLike, Spirv};
+use crate::ExitRules::{self, CLike, Spirv, WithoutSwitch};
 
 #[track_caller]
 fn check(rules: ExitRules, before: &str, after: &str) {
@@ -138,5 +138,25 @@ fn each_loop_that_is_crossed_has_a_flag_and_results_become_variables() {
           exit ^0
         }
         %2: u32 = Load %r",
+    );
+}
+
+#[test]
+fn without_a_switch_no_continue_gets_through_a_block() {
+    let before = "loop ^0 head ^1 { block ^2 { exit ^3 }; exit ^0 } next ^3 { exit ^1 }";
+    check(CLike, before, before);
+    check(
+        WithoutSwitch,
+        before,
+        "loop ^0 head ^1 {
+          %is_leaving: ptr<Function, bool> = Variable false
+          block ^2 {
+            Store %is_leaving, true
+            exit ^2
+          }
+          %0: bool = Load %is_leaving
+          if %0 ^3 { exit ^4 }
+          exit ^0
+        } next ^4 { exit ^1 }",
     );
 }

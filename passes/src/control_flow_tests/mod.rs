@@ -56,7 +56,7 @@ fn variables_keep_the_behaviour_of_random_functions() {
 
 #[test]
 fn flattening_keeps_the_behaviour_of_random_functions() {
-    for rules in [ExitRules::CLike, ExitRules::Spirv] {
+    for rules in [ExitRules::CLike, ExitRules::WithoutSwitch, ExitRules::Spirv] {
         check_random_functions(|module| crate::flatten_exits(module, rules));
     }
 }

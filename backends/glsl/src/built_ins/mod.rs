@@ -203,13 +203,14 @@ fn name(module: &Module, program: &mut Program, variable: Value, built_in: Built
             program.require(&has::DEMOTE)?;
             return Ok("helperInvocationEXT()".into());
         }
-        BuiltIn::VertexIndex if !target.is_vulkan => ("VertexID", &has::ALWAYS),
+        BuiltIn::VertexIndex if !target.is_vulkan => ("VertexID", &has::VERTEX_ID),
         // OpenGL does not count from the first instance, which a draw can set from version 4.2 on.
         BuiltIn::InstanceIndex if !target.is_vulkan && target.version >= 420 => {
             program.require(&has::DRAW_PARAMETERS)?;
             return Ok("(gl_InstanceID + gl_BaseInstanceARB)".into());
         }
-        BuiltIn::InstanceIndex | BuiltIn::InstanceId if !target.is_vulkan => ("InstanceID", &has::ALWAYS),
+        BuiltIn::InstanceIndex | BuiltIn::InstanceId if !target.is_vulkan => ("InstanceID", &has::INSTANCE_ID),
+        BuiltIn::FragDepth if !target.has_in_core(row.feature) => ("FragDepthEXT", row.feature),
         BuiltIn::Layer | BuiltIn::ViewportIndex if stage == Stage::Fragment => {
             program.require(&has::FRAGMENT_LAYER)?;
             (row.name, row.feature)

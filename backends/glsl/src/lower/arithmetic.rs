@@ -126,6 +126,17 @@ impl Lowering<'_> {
                     convert_components(builder, builder.types.scalar_of(ty).unwrap_or(Scalar::float(32)), args[1]);
                 builder.native("interpolateAtOffset($*)", op.effects(), ty, &[first, offset])
             }
+            Op::GlslModfStruct if !self.program.requirements.target.has(&has::MODERN_MATH) => {
+                let whole = self.lowered(builder, |builder| builder.apply(Op::GlslTrunc, &[first]))?;
+                let fraction = builder.apply(Op::FSub, &[first, whole]);
+                make_pair(builder, ty, [fraction, whole])
+            }
+            Op::ShiftLeftLogical | Op::ShiftRightArithmetic | Op::BitwiseAnd
+                if !self.program.requirements.target.has(&has::INTEGER_OPERATORS)
+                    && let Some(power) = power_of_two(builder, op, args[1]) =>
+            {
+                self.lowered(builder, |builder| with_arithmetic(builder, op, first, power))?
+            }
             Op::GlslModfStruct | Op::GlslFrexpStruct => self.split_float(builder, op, ty, first)?,
             Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended if bits == 32 => {
                 self.require(&has::BIT_FUNCTIONS)?;
@@ -262,6 +273,27 @@ fn remainder(builder: &mut Builder, dividend: Value, divisor: Value) -> Value {
     let (is_negative, negative) =
         (builder.test(Op::SLessThan, &[dividend, zero]), builder.apply(Op::SNegate, &[positive]));
     builder.select(is_negative, negative, positive)
+}
+
+/// What a constant shift multiplies or divides by, or one more than a mask of low bits.
+fn power_of_two(module: &Module, op: Op, operand: Value) -> Option<u32> {
+    let number = module.constant_u32(operand)?;
+    let power = if op == Op::BitwiseAnd { number.checked_add(1) } else { 1u32.checked_shl(number) };
+    power.filter(|power| power.is_power_of_two() && *power <= 1 << 30)
+}
+
+/// A shift or a mask without the operators of bits.
+fn with_arithmetic(builder: &mut Builder, op: Op, number: Value, power: u32) -> Value {
+    let power = builder.module.constant(builder.module[number].ty, power.into());
+    if op == Op::ShiftLeftLogical {
+        return builder.apply(Op::IMul, &[number, power]);
+    }
+    let low = builder.apply(Op::SMod, &[number, power]);
+    if op == Op::BitwiseAnd {
+        return low;
+    }
+    let high = builder.apply(Op::ISub, &[number, low]);
+    builder.apply(Op::SDiv, &[high, power])
 }
 
 /// The minimum or maximum that is the other operand where one is NaN.

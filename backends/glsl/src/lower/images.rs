@@ -17,7 +17,7 @@ struct TexelCall {
     last: Option<Value>,
 }
 
-fn to_float(builder: &mut Builder, value: Value) -> Value {
+pub(super) fn to_float(builder: &mut Builder, value: Value) -> Value {
     convert_components(builder, Scalar::float(32), value)
 }
 
@@ -56,6 +56,9 @@ impl Lowering<'_> {
             Op::ImageFetch | Op::ImageSparseFetch => self.fetch(builder, image, access)?,
             Op::ImageGather | Op::ImageDrefGather | Op::ImageSparseGather | Op::ImageSparseDrefGather => {
                 self.gather(builder, image, access)?
+            }
+            _ if builder.types.as_struct(ty).is_none() && !self.program.requirements.target.has(&has::TEXTURES) => {
+                return self.old_sample(builder, inst, image, access);
             }
             _ if is_sampling_spelled(op, image, access) => self.sample(builder, image, access)?,
             _ => return self.intrinsic(builder, inst),
@@ -134,7 +137,11 @@ impl Lowering<'_> {
             name += "ClampARB";
             call.value(to_float(builder, least));
         }
-        Ok(TexelCall { name, call, last: access.bias.map(|bias| to_float(builder, bias)) })
+        // For ES, glslang knows this comparison only with a bias.
+        let is_es = self.program.requirements.target.profile == crate::Profile::Es;
+        let needs_bias = is_es && compares && has_bias_or_offset && is_wide && access.lod.is_none();
+        let bias = access.bias.or_else(|| needs_bias.then(|| builder.f32(0.0)));
+        Ok(TexelCall { name, call, last: bias.map(|bias| to_float(builder, bias)) })
     }
 
     fn gather(&mut self, builder: &mut Builder, image: Image, access: ImageAccess) -> Result<TexelCall> {
@@ -272,7 +279,7 @@ fn is_sampling_spelled(op: Op, image: Image, access: ImageAccess) -> bool {
 }
 
 /// The depth reference is the third component or later, and before the divisor.
-fn add_sampling_coordinate(builder: &mut Builder, call: &mut Call, image: Image, access: ImageAccess) {
+pub(super) fn add_sampling_coordinate(builder: &mut Builder, call: &mut Call, image: Image, access: ImageAccess) {
     let (count, coordinate) = (dimensions(image) + u32::from(image.arrayed), to_float(builder, access.coordinate));
     let Some(reference) = access.depth_reference.map(|reference| to_float(builder, reference)) else {
         return call.value(leading(builder, coordinate, count + u32::from(access.is_projective)));

@@ -11,6 +11,7 @@ mod handles;
 mod images;
 mod intrinsics;
 mod library;
+mod old_textures;
 mod polyfills;
 mod rays;
 mod subgroups;

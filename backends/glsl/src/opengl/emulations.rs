@@ -1,7 +1,7 @@
 //! Rewrites what the older versions and ES can do only in another way.
 
-use spivot_ir::spirv::{BuiltIn, Decoration, ExecutionMode as Mode, StorageClass as Space};
-use spivot_ir::{Builder, Module, Op, Place, Result, Rewrite, Value};
+use spivot_ir::spirv::{BuiltIn, Decoration, ExecutionMode as Mode, ExecutionModel as Stage, StorageClass as Space};
+use spivot_ir::{Builder, EntitySet, Module, Op, Place, Result, Rewrite, Substitution, Value};
 
 use super::dot_products::expand_dot_product;
 use super::indices::index_feature;
@@ -18,6 +18,9 @@ pub fn emulate(module: &mut Module, program: &Program) -> Result<()> {
     }
     if module.entry_points[0].has_mode(Mode::EarlyFragmentTests) {
         make_depth_private(module);
+    }
+    if target.profile == Profile::Es && program.stage == Stage::Fragment && !target.has(&has::OUTPUT_VARIABLES) {
+        keep_copies_of_read_outputs(module)?;
     }
     module.rewrite(|builder, inst| {
         Ok(match builder[inst].op {
@@ -46,6 +49,44 @@ fn make_depth_private(module: &mut Module) {
     }
 }
 
+/// `gl_FragData` has medium precision in ES, so a shader that reads an output works on a copy, and writes that through.
+fn keep_copies_of_read_outputs(module: &mut Module) -> Result<()> {
+    let mut read = EntitySet::new();
+    module.for_each_inst(|inst| {
+        if module[inst].op == Op::Load && module.space(module.args(inst)[0]) == Some(Space::Output) {
+            read.extend(Some(module.root(module.args(inst)[0])).filter(|&root| !holds_built_ins(module, root)));
+        }
+    });
+    let mut outputs = Substitution::default();
+    for copy in read.iter() {
+        let output = module.duplicate(copy);
+        module.globals.push(output);
+        module[copy].ty = module.types.pointer(Space::Private, module.pointee(copy));
+        module[copy].decorations =
+            module.filter_decorations(module[copy].decorations, |kind| kind == Decoration::RelaxedPrecision);
+        outputs.insert(copy, output);
+    }
+    outputs.apply(&mut module.entry_points[0].interface);
+    module.rewrite(|builder, inst| {
+        let Some(copy) = builder.args(inst).first().map(|&pointer| builder.root(pointer)) else {
+            return Ok(Rewrite::Keep);
+        };
+        match (builder[inst].op, outputs.get(copy)) {
+            (op, Some(_)) if op.is_access_chain() => {
+                builder.module[inst].ty = builder.module.types.pointer(Space::Private, builder.module.pointee(inst));
+            }
+            (Op::Store | Op::CopyMemory, Some(output)) => {
+                builder.push(inst);
+                let whole = builder.load(copy);
+                builder.store(output, whole);
+                return Ok(Rewrite::Remove);
+            }
+            _ => {}
+        }
+        Ok(Rewrite::Keep)
+    })
+}
+
 /// Unless contraction is forbidden, an `fma` need not be fused.
 fn multiply_and_add(builder: &mut Builder, inst: Value) -> Rewrite {
     if builder.has(builder[inst].decorations, Decoration::NoContraction) {
@@ -58,7 +99,7 @@ fn multiply_and_add(builder: &mut Builder, inst: Value) -> Rewrite {
 
 /// Marks each storage image that is never read, or never written, as such.
 fn state_image_access(module: &mut Module) {
-    let (mut read, mut written) = (spivot_ir::EntitySet::new(), spivot_ir::EntitySet::new());
+    let (mut read, mut written) = (EntitySet::new(), EntitySet::new());
     module.for_each_inst(|inst| {
         let op = module[inst].op;
         if matches!(op, Op::ImageRead | Op::ImageSparseRead | Op::ImageWrite | Op::ImageTexelPointer) {

@@ -17,12 +17,10 @@ const MAX_REPEATS: u32 = 64;
 
 /// What it takes to choose at run time among the elements of a global array.
 pub fn index_feature(module: &Module, program: &Program, root: Value) -> Option<&'static Feature> {
+    let element = module.types.innermost_element(module.pointee(root));
     Some(match module.space(root)? {
-        Space::UniformConstant
-            if is_storage(module.types.as_image(module.types.innermost_element(module.pointee(root)))?) =>
-        {
-            &has::INDEXED_STORAGE
-        }
+        Space::UniformConstant if module.types.as_image(element).is_some_and(is_storage) => &has::INDEXED_STORAGE,
+        Space::UniformConstant if !module.types.contains(element, Contents::HANDLE) => return None,
         Space::UniformConstant | Space::Uniform => &has::INDEXED_RESOURCES,
         Space::StorageBuffer => &has::INDEXED_STORAGE,
         Space::Output if program.stage == Stage::Fragment => &has::INDEXED_OUTPUTS,
@@ -70,9 +68,12 @@ fn names_resource(module: &Module, value: Value) -> bool {
 fn computed_indices(module: &Module, program: &Program, root: Value, indices: &[Value]) -> Vec<(usize, u32)> {
     let is_lacking = index_feature(module, program, root).is_some_and(|it| !program.requirements.target.has(it));
     let (mut ty, mut found) = (module.pointee(root), Vec::new());
-    let dimensions = module.types.array_levels(ty).count();
+    // To glslang the components of a fragment output are an array too.
+    let dimensions = module.types.array_levels(ty).count() + usize::from(module.space(root) == Some(Space::Output));
     for (position, &index) in indices.iter().enumerate() {
-        if let (TypeData::Array { .. }, Some(count)) = (module.types[ty], module.types.part_count(ty)) {
+        if let (TypeData::Array { .. } | TypeData::Vector { .. }, Some(count)) =
+            (module.types[ty], module.types.part_count(ty))
+        {
             let is_vertex = position == 0 && program.is_arrayed(module, root);
             if module[index].place == Place::Local && is_lacking && position < dimensions
                 || module[index].place != Place::Constant && !is_vertex && is_separated(module, program, root, ty)

@@ -1,25 +1,25 @@
 //! The passes that only OpenGL, OpenGL ES and WebGL need.
 
+pub mod arrays;
 mod counters;
 mod dot_products;
 mod emulations;
 mod indices;
 mod modes;
 mod ordering;
-mod precision;
 mod refusals;
 mod resources;
 mod rows;
 #[cfg(test)]
 mod tests;
 mod varyings;
+mod widths;
 mod zeroing;
 
 use spivot_ir::spirv::ExecutionModel as Stage;
 use spivot_ir::{Result, Value};
 use spivot_passes::{self as passes, ResourceKind, Steps};
 
-pub use precision::name_imprecise_results;
 pub use varyings::is_separated;
 
 use crate::features as has;
@@ -39,6 +39,13 @@ pub struct ResourceReport {
     pub count: Option<u32>,
     pub binding_point: Option<u32>,
     /// The name of the block or the uniform in the output.
+    pub output_name: String,
+}
+
+/// How a host finds one input of a vertex shader.
+#[derive(Clone, Debug)]
+pub struct AttributeReport {
+    pub location: u32,
     pub output_name: String,
 }
 
@@ -75,25 +82,33 @@ pub fn adapt_resources(steps: &mut Steps, target: Target, has_plain_uniforms: bo
         steps.run("widen-rows", rows::widen_rows)?;
     }
     steps.apply("zero-workgroup-memory", zeroing::zero_workgroup_memory)?;
-    steps.run("make-plain-uniforms", |module| resources::make_plain_uniforms(module, has_plain_uniforms))?;
+    steps.run("make-plain-uniforms", |module| {
+        resources::make_plain_uniforms(module, has_plain_uniforms || !target.has(&has::UNIFORM_BLOCKS))
+    })?;
     steps.run("flatten-bindings", |module| resources::flatten_bindings(module, &pairs, &kinds))
 }
 
 /// Rewrites what the target can do in another way, and refuses what it forbids. ES needs part of this for Vulkan too.
 /// Accesses to whole varying structs must have been split.
-pub fn apply_rules(steps: &mut Steps, program: &mut Program) -> Result<()> {
+pub fn apply_rules(steps: &mut Steps, program: &mut Program, has_wide_varyings: bool) -> Result<()> {
     steps.run("make-indices-constant", |module| indices::make_indices_constant(module, program))?;
     if !program.requirements.target.is_vulkan {
-        adapt_varyings(steps, program)?;
+        adapt_varyings(steps, program, has_wide_varyings)?;
         steps.run("remove-idle-modes", modes::remove_idle_modes)?;
         steps.run("weaken-to-fences", |module| ordering::weaken_to_fences(module, program))?;
     }
     steps.run("emulate", |module| emulations::emulate(module, program))?;
+    if !program.requirements.target.has(&has::ARRAY_VALUES) {
+        steps.run("split-arrays", arrays::split_arrays)?;
+    }
     refusals::refuse_forbidden(&steps.module, program)
 }
 
-fn adapt_varyings(steps: &mut Steps, program: &mut Program) -> Result<()> {
+fn adapt_varyings(steps: &mut Steps, program: &mut Program, are_wide: bool) -> Result<()> {
     steps.run("separate-varyings", |module| varyings::separate_members(module, program))?;
+    if are_wide {
+        steps.run("widen-varyings", widths::widen_varyings)?;
+    }
     if !program.requirements.target.has_in_core(&has::LOCATIONS) {
         if !matches!(program.stage, Stage::Vertex | Stage::Fragment) {
             program.require(&has::MIDDLE_STAGES).map_err(|error| error.or_at(steps.module.entry_points[0].span))?;

@@ -3,14 +3,14 @@
 use spivot_ir::spirv::{
     Decoration, ExecutionMode as Mode, ExecutionModel as Stage, ImageFormat as Format, StorageClass as Space,
 };
-use spivot_ir::{Module, Op, Place, Result, Value};
+use spivot_ir::{Length, Member, Module, Op, Place, Result, TypeData, Value};
 
 use super::indices::index_feature;
 use crate::built_ins::holds_built_ins;
 use crate::features::{self as has, Feature};
 use crate::images::is_storage;
 use crate::non_uniform::is_non_uniform;
-use crate::program::Program;
+use crate::program::{Program, is_interface_block};
 use crate::target::{Requirements, Target};
 
 #[rustfmt::skip]
@@ -75,6 +75,9 @@ fn is_component(module: &Module, pointer: Value) -> bool {
 fn declaration_feature(module: &Module, program: &Program, variable: Value) -> &'static Feature {
     let (types, ty) = (&module.types, module.pointee(variable));
     let element = types.innermost_element(ty);
+    if matches!(types[ty], TypeData::Array { length: Length::Runtime, .. }) {
+        return &has::UNSIZED_RESOURCES;
+    }
     if let Some(image) = types.as_image(element).filter(|&image| is_storage(image)) {
         let is_one_way = [Decoration::NonReadable, Decoration::NonWritable]
             .iter()
@@ -93,8 +96,16 @@ fn declaration_feature(module: &Module, program: &Program, variable: Value) -> &
         Some(Space::Input | Space::Output) if !holds_built_ins(module, variable) => {
             let is_struct = types.as_struct(element).is_some();
             let is_attribute = (program.stage, space) == (Stage::Vertex, Some(Space::Input));
-            let depth = depth - usize::from(program.is_arrayed(module, variable));
-            depth > 1 || depth == 1 && (is_struct || is_attribute)
+            let is_arrayed = program.is_arrayed(module, variable);
+            let (depth, is_vertex_output) =
+                (depth - usize::from(is_arrayed), is_arrayed && space == Some(Space::Output));
+            let is_deep = |member: &Member| match is_interface_block(module, element) {
+                true => types.as_struct(types.innermost_element(member.ty)).is_some(),
+                false => types.is_aggregate(member.ty),
+            };
+            types.members(element).iter().any(is_deep)
+                || depth > 1
+                || depth == 1 && (is_struct || is_attribute || is_vertex_output)
         }
         Some(Space::Uniform | Space::StorageBuffer) => depth > 1,
         _ => false,

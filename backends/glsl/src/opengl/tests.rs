@@ -1,9 +1,11 @@
-use crate::tests::check_for;
-use crate::{Profile, Target};
+use crate::tests::{check_for, check_with};
+use crate::{Options, Profile, Target};
 
 const ES_300: Target = Target { profile: Profile::Es, version: 300, is_vulkan: false };
 const ES_310: Target = Target { version: 310, ..ES_300 };
 const GL_450: Target = Target { profile: Profile::Desktop, version: 450, is_vulkan: false };
+const ES_100: Target = Target { version: 100, ..ES_300 };
+const GL_120: Target = Target { version: 120, ..GL_450 };
 const COMPUTE: &str = "GLCompute @main size(1u32, 1u32, 1u32)";
 const FRAGMENT: &str = "Fragment @main [OriginUpperLeft]";
 const RESULT: &str = "global %out: ptr<Output, i32> = Variable [Location 3]";
@@ -71,4 +73,123 @@ fn a_non_uniform_index_is_refused_and_not_lost() {
         %2: image<f32, 2D, sampled 1> = Load %1 [NonUniform]
         %3: vec4<f32> = ImageFetch %2, null<vec2<i32>>; Store %colour, %3";
     check_for(GL_450, FRAGMENT, globals, body, &["indexing resources freely needs glsl450-vulkan"]);
+}
+
+const WORD: &str = "struct $B [Block] { u: u32 offset 0 }
+    global %b: ptr<StorageBuffer, $B> = Variable [DescriptorSet 0, Binding 1]";
+const COLOUR: &str = "global %colour: ptr<Output, vec4<f32>> = Variable [Location 0]";
+
+#[test]
+fn an_atomic_of_the_other_sign_swaps_until_it_holds() {
+    let body = "%0: ptr<StorageBuffer, u32> = AccessChain %b, 0i32; %1: u32 = AtomicSMax %0, 1u32, 0u32, 5u32";
+    let expected = ["while (true)", "atomicCompSwap(b.u, ", "uint(max(int(", "break;"];
+    check_for(ES_310, COMPUTE, WORD, body, &expected);
+}
+
+#[test]
+fn a_memory_order_becomes_fences() {
+    let body = "%0: ptr<StorageBuffer, u32> = AccessChain %b, 0i32; AtomicStore %0, 5u32, 68u32, 1u32
+        %1: u32 = AtomicLoad %0, 3u32, 66u32";
+    let expected =
+        ["memoryBarrierBuffer();\n    atomicExchange(b.u, 1u);\n    atomicOr(b.u, 0u);\n    memoryBarrierBuffer();"];
+    check_for(GL_450, COMPUTE, WORD, body, &expected);
+}
+
+#[test]
+fn a_split_barrier_waits_at_its_second_half() {
+    let body = "ControlBarrierArriveEXT 2u32, 2u32, 260u32; ControlBarrierWaitEXT 2u32, 2u32, 258u32";
+    check_for(GL_450, COMPUTE, "", body, &["memoryBarrierShared();\n    barrier();"]);
+}
+
+#[test]
+fn the_control_stage_may_state_only_what_the_evaluation_stage_will_have() {
+    let entry = |modes| format!("TessellationControl @main [OutputVertices 3, {modes}]");
+    check_for(
+        GL_450,
+        &entry("Triangles, SpacingEqual"),
+        "",
+        "",
+        &["#version 450\n\nlayout(vertices = 3) out;\n\nvoid"],
+    );
+    check_for(GL_450, &entry("VertexOrderCw"), "", "", &["VertexOrderCw only from the evaluation stage"]);
+}
+
+#[test]
+fn early_and_late_tests_matter_once_memory_is_written() {
+    let entry = "Fragment @main [OriginUpperLeft, EarlyAndLateFragmentTestsAMD, DepthReplacing]";
+    check_for(GL_450, entry, "", "", &["void main()"]);
+    let body = "%0: ptr<StorageBuffer, u32> = AccessChain %b, 0i32; Store %0, 1u32";
+    check_for(GL_450, entry, WORD, body, &["EarlyAndLateFragmentTestsAMD needs glsl450-vulkan"]);
+}
+
+#[test]
+fn a_packed_dot_product_is_made_of_its_bytes() {
+    let body = "%0: ptr<StorageBuffer, u32> = AccessChain %b, 0i32; %1: u32 = Load %0
+        %2: u32 = UDot %1, %1, PackedVectorFormat4x8Bit; Store %0, %2";
+    check_for(ES_310, COMPUTE, WORD, body, &["bitfieldExtract(_1, 24, 8) * bitfieldExtract(_1, 24, 8)"]);
+}
+
+#[test]
+fn a_computed_index_of_samplers_becomes_a_switch() {
+    let globals = format!(
+        "{COLOUR}\nglobal %i: ptr<Input, i32> = Variable [Location 0, Flat]
+        global %maps: ptr<UniformConstant, array<sampled<image<f32, 2D, sampled 1>>, 2>> = Variable [Binding 0]"
+    );
+    let body = "%0: i32 = Load %i; %1: ptr<UniformConstant, sampled<image<f32, 2D, sampled 1>>> = AccessChain %maps, %0
+        %2: sampled<image<f32, 2D, sampled 1>> = Load %1
+        %3: vec4<f32> = ImageSampleImplicitLod %2, null<vec2<f32>>; Store %colour, %3";
+    check_for(ES_300, FRAGMENT, &globals, body, &["switch (varying0)", "maps_frag[0]", "default:", "maps_frag[1]"]);
+}
+
+#[test]
+fn a_sampler_that_is_only_compared_is_a_shadow_sampler() {
+    let globals = "global %depth: ptr<UniformConstant, sampled<image<f32, 2D, sampled 1>>> = Variable [Binding 0]
+        global %lit: ptr<Output, f32> = Variable [Location 1]";
+    let body = "%0: sampled<image<f32, 2D, sampled 1>> = Load %depth
+        %1: f32 = ImageSampleDrefImplicitLod %0, null<vec2<f32>>, 0.5f32; Store %lit, %1";
+    check_for(ES_300, FRAGMENT, globals, body, &["sampler2DShadow depth_frag;", "texture(depth_frag, vec3("]);
+    check_for(GL_120, FRAGMENT, globals, body, &["gl_FragData[1].x = shadow2D(depth_frag, ", ").x;"]);
+    check_for(ES_100, FRAGMENT, globals, body, &["GL_EXT_draw_buffers", "GL_EXT_shadow_samplers", "shadow2DEXT("]);
+}
+
+#[test]
+fn an_array_of_structs_between_stages_is_taken_apart_in_es() {
+    let globals = "struct $S { f: f32 }\nglobal %s: ptr<Output, array<$S, 2>> = Variable [Location 4]";
+    let body = "%0: ptr<Output, f32> = AccessChain %s, 1i32, 0i32; Store %0, 1.0f32";
+    check_for(ES_310, "Vertex @main", globals, body, &["layout(location = 5) out float s_1_f;", "s_1_f = 1.0;"]);
+}
+
+#[test]
+fn constants_that_share_an_id_keep_their_own_defaults() {
+    let globals = "spec %a: i32 = SpecConstant 1 [SpecId 7]\nspec %b: f32 = SpecConstant 2.0 [SpecId 7]";
+    let expected = [
+        "#ifdef SPIVOT_CONSTANT_7\n#define SPIVOT_CONSTANT_7_0 intBitsToFloat(SPIVOT_CONSTANT_7)\n#else",
+        "#define SPIVOT_CONSTANT_7_0 2.0",
+        "#define SPIVOT_CONSTANT_7 1\n",
+    ];
+    check_for(GL_450, COMPUTE, globals, "", &expected);
+}
+
+#[test]
+fn wide_varyings_have_four_components_on_both_sides() {
+    let globals = "global %a: ptr<Input, vec3<f32>> = Variable [Location 0]
+        global %b: ptr<Output, vec3<f32>> = Variable [Location 0]";
+    let (options, body) =
+        (Options { has_wide_varyings: true, ..Options::default() }, "%0: vec3<f32> = Load %a; Store %b, %0");
+    check_with(ES_300, options, "Vertex @main", globals, body, &["out vec4 varying0;", "varying0 = vec4(a, 0.0);"]);
+    check_with(ES_300, options, FRAGMENT, globals, body, &["in vec4 varying0;", "b = varying0.xyz;"]);
+}
+
+#[test]
+fn an_output_that_is_read_keeps_its_precision_in_the_oldest_es() {
+    let body = "%0: vec4<f32> = Load %colour; %1: vec4<f32> = FAdd %0, %0; Store %colour, %1";
+    check_for(ES_100, FRAGMENT, COLOUR, body, &["\nvec4 colour;", "colour += colour;", "gl_FragData[0] = colour;"]);
+}
+
+#[test]
+fn the_oldest_versions_name_the_first_that_can() {
+    let body = "%0: u32 = IAdd 1u32, 2u32; %1: f32 = ConvertUToF %0; Store %f, %1";
+    let globals = "global %f: ptr<Output, f32> = Variable [Location 0]";
+    check_for(GL_120, FRAGMENT, globals, body, &["an unsigned integer needs glsl330 or later"]);
+    check_for(ES_100, FRAGMENT, globals, body, &["an unsigned integer needs essl300 or later"]);
 }

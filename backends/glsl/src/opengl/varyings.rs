@@ -10,7 +10,7 @@ use crate::features as has;
 use crate::program::Program;
 
 /// Whether the variable passes between two stages.
-fn is_varying(module: &Module, global: Value) -> bool {
+pub fn is_varying(module: &Module, global: Value) -> bool {
     let is_between = match module.space(global) {
         Some(StorageClass::Input) => module.entry_points[0].stage != ExecutionModel::Vertex,
         Some(StorageClass::Output) => module.entry_points[0].stage != ExecutionModel::Fragment,

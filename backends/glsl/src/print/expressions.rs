@@ -1,7 +1,7 @@
 //! The expressions that are particular to GLSL.
 
 use spivot_backend_text::{Name, Precedence, has_operator};
-use spivot_ir::{Module, Op, Place, Scalar, Symbol, TypeData, Value};
+use spivot_ir::{Contents, Module, Op, Place, Scalar, Symbol, TypeData, Value};
 
 use super::constants::{composite, constant};
 use super::places::place;
@@ -9,6 +9,7 @@ use super::resources::has_memory_qualifiers;
 use super::types::{member_name, value_type};
 use super::{Printer, hoist};
 use crate::lower::{Passing, library_function};
+use crate::target::Profile;
 
 pub fn atom(printer: &mut Printer, value: Value, context: Precedence) {
     let place = printer.module[value].place;
@@ -85,6 +86,8 @@ fn declare_intrinsic(printer: &mut Printer, inst: Value) {
                 Passing::Reference => "spirv_by_reference ",
                 Passing::Literal => "spirv_literal ",
             });
+            let is_es = printer.dialect.program.requirements.target.profile == Profile::Es;
+            printer.text(if is_es && module.types.contains(ty, Contents::HANDLE) { "highp " } else { "" });
             value_type(printer, ty);
         });
         printer.out.push(')');

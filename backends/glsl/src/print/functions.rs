@@ -5,8 +5,9 @@ use spivot_ir::spirv::{Decoration, StorageClass};
 use spivot_ir::{Contents, FunctionId, Module, Op, Type, TypeData, Value, unsupported};
 use spivot_passes::is_resource;
 
-use super::Printer;
-use super::types::{typed_name, value_type};
+use super::types::{dimensions, element_type, typed_name, value_type};
+use super::{Printer, precision};
+use crate::features as has;
 
 pub fn claim_names(printer: &mut Printer) {
     let module = printer.module;
@@ -42,8 +43,19 @@ pub fn declarator(printer: &mut Printer, value: Value) {
         printer.fail(unsupported!(node.span, "GLSL cannot copy this array, since its length is specialised"));
     }
     printer.text(if module.has(node.decorations, Decoration::NoContraction) { "precise " } else { "" });
-    value_type(printer, ty);
+    printer.text(precision(printer, value));
+    element_type(printer, ty);
+    if printer.dialect.program.requirements.target.has(&has::ARRAY_VALUES) {
+        dimensions(printer, ty);
+    }
     printer.out.push(' ');
+}
+
+/// Where arrays are not values, their length stands only after the name.
+pub fn declarator_end(printer: &mut Printer, value: Value) {
+    if !printer.dialect.program.requirements.target.has(&has::ARRAY_VALUES) {
+        dimensions(printer, printer.module.pointee(value));
+    }
 }
 
 pub fn define(printer: &mut Printer, function: FunctionId) {
@@ -64,6 +76,7 @@ pub fn define(printer: &mut Printer, function: FunctionId) {
         let ty = if is_reference { module.pointee(param) } else { module[param].ty };
         check_holdable(printer, param, ty);
         printer.text(if is_reference && !is_opaque(module, ty) { "inout " } else { "" });
+        printer.text(precision(printer, param));
         printer.claim_name(param, "");
         typed_name(printer, ty, &printer.names.text(printer.name_of(param)));
     });

@@ -1,12 +1,13 @@
 //! The declarations of a stage's own inputs and outputs.
 
 use spivot_ir::spirv::{Decoration, ExecutionModel as Stage, StorageClass};
-use spivot_ir::{Annotation, Decorations, Module, Scalar, Span, Type, TypeData, Value, unsupported};
+use spivot_ir::{Annotation, Contents, Decorations, Module, Scalar, Span, Type, TypeData, Value, unsupported};
 
 use super::qualifiers::{Qualifiers, is_about_memory};
 use super::types::{claim_type_name, dimensions, element_type, member_list, member_names, typed_name};
-use super::{Printer, capture, fail, require};
+use super::{Printer, capture, fail, precision, require};
 use crate::features as has;
+use crate::opengl::AttributeReport;
 use crate::program::is_interface_block;
 
 /// Whether a variable that an entry point lists matters even if it is not used.
@@ -35,6 +36,26 @@ fn needs_flat(module: &Module, ty: Type) -> bool {
     module.types.scalar_of(ty).is_some_and(|scalar| !matches!(scalar, Scalar::Float { bits: ..64, .. }))
 }
 
+/// The oldest versions declare no fragment outputs. Returns whether the variable is a part of `gl_FragData`.
+pub fn name_fragment_data(printer: &mut Printer, output: Value) -> bool {
+    let (module, program) = (printer.module, &printer.dialect.program);
+    if program.stage != Stage::Fragment || program.requirements.target.has(&has::OUTPUT_VARIABLES) {
+        return false;
+    }
+    let (ty, number) =
+        (module.pointee(output), |kind| module.decoration(module[output].decorations, kind).unwrap_or(0));
+    let (location, first) = (number(Decoration::Location), number(Decoration::Component) as usize);
+    let components = "xyzw".get(first..first.saturating_add(module.types.width(ty) as usize));
+    let is_colour = module.types.component(ty) == Type::F32 && !module.types.contains(ty, Contents::MATRIX);
+    let components = components.filter(|_| is_colour && number(Decoration::Index) == 0);
+    require(printer, if components.is_some() { &has::ALWAYS } else { &has::OUTPUT_VARIABLES });
+    require(printer, if location == 0 { &has::ALWAYS } else { &has::DRAW_BUFFERS });
+    let swizzle = components.filter(|&some| some != "xyzw").map_or(String::new(), |some| format!(".{some}"));
+    let name = printer.names.verbatim(&format!("gl_FragData[{location}]{swizzle}"));
+    printer.set_name(output, name);
+    true
+}
+
 pub fn declare(printer: &mut Printer, variable: Value) {
     let (module, program) = (printer.module, &printer.dialect.program);
     let (ty, is_input) = (module.pointee(variable), module.space(variable) == Some(StorageClass::Input));
@@ -52,6 +73,12 @@ pub fn declare(printer: &mut Printer, variable: Value) {
             unsupported!(Span::NONE, "a vertex input or a fragment output cannot be a struct in GLSL"),
         );
     }
+    let (target, location) =
+        (program.requirements.target, module.decoration(module[variable].decorations, Decoration::Location));
+    let is_old = !target.has(&has::OUTPUT_VARIABLES);
+    if needs_flat(module, ty) {
+        require(printer, &has::INTEGER_INTERFACES);
+    }
     check_shared_location(printer, variable);
     let applies = |kind| {
         let is_for_outputs = matches!(
@@ -62,7 +89,13 @@ pub fn declare(printer: &mut Printer, variable: Value) {
                 | Decoration::XfbStride
                 | Decoration::Stream
         );
-        !(is_about_memory(kind) || is_edge && is_interpolation(kind) || is_input && is_for_outputs)
+        match kind {
+            // The host binds an attribute by its name.
+            Decoration::Location => !is_old,
+            // There both stages must say it.
+            Decoration::Invariant if is_old => !is_edge,
+            _ => !(is_about_memory(kind) || is_edge && is_interpolation(kind) || is_input && is_for_outputs),
+        }
     };
     let qualify = |printer: &mut Printer, decorations: Decorations, ty: Type| {
         let mut qualifiers = Qualifiers::of(printer, decorations, applies);
@@ -76,7 +109,16 @@ pub fn declare(printer: &mut Printer, variable: Value) {
         qualifiers
     };
     let mut qualifiers = qualify(printer, module[variable].decorations, ty);
-    let (name, direction) = (printer.names.text(printer.name_of(variable)), if is_input { "in " } else { "out " });
+    let name = printer.names.text(printer.name_of(variable));
+    let direction = match (is_old, is_input) {
+        (true, _) if is_edge => "attribute ",
+        (true, _) => "varying ",
+        (false, true) => "in ",
+        (false, false) => "out ",
+    };
+    if let Some(location) = location.filter(|_| is_edge && is_input && !target.is_vulkan) {
+        printer.dialect.host_names.attributes.push(AttributeReport { location, output_name: name.clone() });
+    }
     if is_interface_block(module, element) {
         require(printer, &has::IO_BLOCKS);
         let members = block_members(printer, element, &mut qualifiers, is_input, &qualify);
@@ -90,7 +132,7 @@ pub fn declare(printer: &mut Printer, variable: Value) {
         member_list(printer, members);
     } else {
         qualifiers.write(printer);
-        printer.text(direction);
+        printer.out.extend([direction, precision(printer, variable)]);
         element_type(printer, ty);
     }
     printer.out.extend([" ", &name]);

@@ -23,8 +23,10 @@ use spivot_backend_text::{Dialect, Name, Names, Plan, Precedence, Writer};
 use spivot_ir::spirv::StorageClass;
 use spivot_ir::{EntitySet, Error, FunctionId, Module, Place, Result, SecondaryMap, Span, Type, Value};
 
-use crate::features::Feature;
+use crate::features::{self as has, Feature};
 use crate::layout::{Layouts, Rules};
+use crate::opengl::AttributeReport;
+use crate::precision::is_declared_relaxed;
 use crate::program::Program;
 use crate::reserved::{PREFIXES, is_reserved};
 
@@ -55,8 +57,12 @@ pub struct Glsl<'a> {
     host_names: HostNames,
 }
 
-/// For each resource, the name by which an OpenGL host finds it.
-type HostNames = FxHashMap<Value, String>;
+/// The names by which an OpenGL host finds things.
+#[derive(Default)]
+pub struct HostNames {
+    pub resources: FxHashMap<Value, String>,
+    pub attributes: Vec<AttributeReport>,
+}
 
 type Printer<'a, 'b> = Writer<'a, Glsl<'b>>;
 
@@ -97,6 +103,9 @@ pub fn print(module: &Module, program: Program, layouts: &Layouts) -> Result<(St
     for variable in variables {
         let space = module.space(variable);
         printer.dialect.span = module[variable].span;
+        if space == Some(StorageClass::Output) && interface::name_fragment_data(&mut printer, variable) {
+            continue;
+        }
         printer.dialect.needs_gap |= std::mem::replace(&mut last_space, space) != space;
         hoist(&mut printer, |printer| match space {
             Some(StorageClass::Input | StorageClass::Output) => interface::declare(printer, variable),
@@ -142,6 +151,12 @@ fn hoist<'a, 'b>(printer: &mut Printer<'a, 'b>, write: impl FnOnce(&mut Printer<
     glsl.declarations.extend([gap, &text, ";\n"]);
 }
 
+/// The precision qualifier of a declaration with a space after it, unless it is the default.
+fn precision(printer: &Printer, value: Value) -> &'static str {
+    let has_meaning = printer.dialect.program.requirements.target.has_precisions();
+    if has_meaning && is_declared_relaxed(printer.module, value) { "mediump " } else { "" }
+}
+
 #[cold]
 fn fail(printer: &mut Printer, error: Error) {
     printer.fail(error.or_at(printer.dialect.span));
@@ -164,6 +179,14 @@ impl Dialect for Glsl<'_> {
 
     fn write_declarator(printer: &mut Writer<Self>, value: Value) {
         functions::declarator(printer, value);
+    }
+
+    fn write_declarator_end(printer: &mut Writer<Self>, value: Value) {
+        functions::declarator_end(printer, value);
+    }
+
+    fn has_switch(&self) -> bool {
+        self.program.requirements.target.has(&has::SWITCH)
     }
 
     fn write_atom(printer: &mut Writer<Self>, value: Value, context: Precedence) {

@@ -8,7 +8,7 @@ use spivot_passes::is_resource;
 use super::constants::null_initializer;
 use super::qualifiers::{Qualifiers, is_about_memory};
 use super::types::{claim_type_name, dimensions, typed_name};
-use super::{Printer, blocks, fail, require};
+use super::{Printer, blocks, fail, precision, require};
 use crate::features::{self as has, Feature};
 use crate::images::{format_name, is_storage};
 use crate::layout::block_type;
@@ -69,6 +69,7 @@ pub fn declare(printer: &mut Printer, variable: Value) {
     }
     let is_declarable = module[variable].op == Op::Variable
         && (space == Space::UniformConstant && target.is_vulkan) <= is_resource(module, ty)
+        && (space != Space::Workgroup || printer.dialect.program.has_workgroups())
         && !(space == Space::Private && is_resource(module, ty));
     let Some((layout, keyword, feature)) = storage(space).filter(|_| is_declarable) else {
         return fail(printer, unsupported!(Span::NONE, "GLSL has no variable of this type in {space} memory"));
@@ -104,7 +105,9 @@ pub fn declare(printer: &mut Printer, variable: Value) {
     }
     qualifiers.keywords.extend(Some(keyword).filter(|keyword| !keyword.is_empty()));
 
-    if target.profile == Profile::Es && module.types.as_image(element).is_some() {
+    if !precision(printer, variable).is_empty() {
+        qualifiers.keyword("mediump");
+    } else if target.profile == Profile::Es && module.types.contains(element, Contents::HANDLE) {
         qualifiers.keyword("highp");
     }
 
@@ -113,14 +116,14 @@ pub fn declare(printer: &mut Printer, variable: Value) {
         require(printer, if space == Space::Workgroup { &has::SHARED_BLOCKS } else { &has::ALWAYS });
         let suffix = if target.is_vulkan { "" } else { crate::opengl::stage_suffix(printer.dialect.program.stage) };
         let block_name = claim_type_name(printer, block, suffix, "Block");
-        printer.dialect.host_names.insert(variable, printer.names.text(block_name));
+        printer.dialect.host_names.resources.insert(variable, printer.names.text(block_name));
         blocks::block(printer, block, space, block_name, qualifiers);
         printer.out.extend([" ", &name]);
         dimensions(printer, ty);
     } else {
         qualifiers.write(printer);
         typed_name(printer, ty, &name);
-        printer.dialect.host_names.insert(variable, name);
+        printer.dialect.host_names.resources.insert(variable, name);
     }
     module.args(variable).iter().for_each(|&initial| initializer(printer, variable, initial));
 }
@@ -132,7 +135,7 @@ fn declare_counter(printer: &mut Printer, variable: Value) {
     require(printer, &has::COUNTERS);
     printer.text(&format!("layout(binding = {binding}, offset = {offset}) uniform atomic_uint {name}"));
     dimensions(printer, module.pointee(variable));
-    printer.dialect.host_names.insert(variable, name);
+    printer.dialect.host_names.resources.insert(variable, name);
 }
 
 fn add_format(printer: &mut Printer, qualifiers: &mut Qualifiers, image: Image) {
