@@ -155,7 +155,7 @@ impl Engine<'_> {
             "defined" => "it is an operator",
             "__LINE__" | "__FILE__" | "__VERSION__" if self.is_es() => "it is predefined",
             _ if self.dialect == Dialect::Cpp || self.is_in_command_line => return Ok(true),
-            _ if text.starts_with("GL_") => "names that start with `GL_` are reserved",
+            _ if text.starts_with("GL_") && !self.has_intrinsics => "names that start with `GL_` are reserved",
             _ => return Ok(true),
         };
         let text = format!("`{text}` cannot be {verb}: {reason}");

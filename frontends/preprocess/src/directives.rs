@@ -78,6 +78,11 @@ impl<'a> Engine<'a> {
     }
 
     fn extension(&mut self, _: Token, line: Line) -> Flow {
+        if let [name, _, behaviour, _] = line
+            && self.names.get(name.text) == "GL_EXT_spirv_intrinsics"
+        {
+            self.has_intrinsics = self.names.get(behaviour.text) != "disable";
+        }
         self.pass_on(TokenKind::Extension, line)
     }
 

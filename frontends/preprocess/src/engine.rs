@@ -29,6 +29,8 @@ pub struct Engine<'a> {
     pub version: Option<Version>,
     pub has_seen_directive: bool,
     pub is_in_command_line: bool,
+    /// `GL_EXT_spirv_intrinsics` is for writing extensions, so it frees the names that start with `GL_`.
+    pub has_intrinsics: bool,
     pub files: Files,
     /// The file being read, and those that wait for it.
     pub frame: Frame,
@@ -77,6 +79,7 @@ impl<'a> Engine<'a> {
             version: None,
             has_seen_directive: false,
             is_in_command_line: false,
+            has_intrinsics: false,
             files,
             frame: Frame::new(lexer, file, Span::NONE, 0),
             outer_frames: Vec::new(),

@@ -8,7 +8,7 @@ use crate::define::Macro;
 use crate::engine::{Engine, Flow};
 use crate::lexer::{has_text, scan};
 use crate::token::Role;
-use crate::{Name, Names, Token, TokenKind};
+use crate::{Dialect, Name, Names, Token, TokenKind};
 
 #[derive(Clone, Copy)]
 struct Call {
@@ -37,7 +37,9 @@ impl Engine<'_> {
     /// Whether the parameter at `at` is next to an operator that takes it as it was written.
     pub fn is_operand(&self, at: u32, body: &Range<u32>) -> bool {
         let kind = |at: u32| body.contains(&at).then(|| self.sources.macro_tokens[at as usize].kind);
-        matches!(kind(at - 1), Some(TokenKind::Hash | TokenKind::HashHash)) || kind(at + 1) == Some(TokenKind::HashHash)
+        // GLSL has `#` only through glslang, which expands its operand.
+        let is_quoted = kind(at - 1) == Some(TokenKind::Hash) && self.dialect == Dialect::Cpp;
+        is_quoted || [kind(at - 1), kind(at + 1)].contains(&Some(TokenKind::HashHash))
     }
 
     fn body_token(&self, call: Call, at: u32) -> Token {

@@ -95,6 +95,8 @@ fn operators_take_arguments_as_written() {
     let define = "#define X 1\n#define X2 yes\n#define cat(a, b) a ## b\n#define three(a, b, c) a ## b ## c\n";
     glsl(&format!("{define}cat(X, 2) cat(, X) cat(<, <=) three(a b,, c d) three(,,)"), "yes 1 <<= a bc d");
     cpp("#define s(x) #x\ns( a  +\"b\\n\" )", r#""a +\"b\\n\"""#);
+    cpp("#define s(x) #x\ns(__LINE__)", "\"__LINE__\"");
+    glsl("#define s(x) #x\ns(__LINE__)", "\"2\"");
     glsl("#define c(a) a ## +\n c(x)", "main:2:2: `##` joins `x` and `+`, which do not make one token");
 }
 
@@ -130,6 +132,12 @@ fn line_directives_renumber() {
     glsl("#version 450\n#line 10 3\n__LINE__ __FILE__ __VERSION__", "#version 450 10 3 450");
     glsl("#version 150\n#line 2 * 5\n__LINE__", "#version 150 11");
     glsl("#line 7 \"x.h\"\n\n#error a  b", "x.h:8:2: #error a b");
+}
+
+#[test]
+fn intrinsics_may_define_reserved_names() {
+    let extension = "#extension GL_EXT_spirv_intrinsics : enable";
+    glsl(&format!("{extension}\n#define GL_x 1\nGL_x"), &format!("{extension} 1"));
 }
 
 #[test]
