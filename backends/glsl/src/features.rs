@@ -111,6 +111,7 @@ features! {
     BINDINGS = core("a binding", 420, 310).or_desktop("GL_ARB_shading_language_420pack", 130);
     UNIFORM_BLOCKS = core("a uniform block", 140, 300);
     STORAGE_BLOCKS = core("a storage buffer", 430, 310).or_desktop("GL_ARB_shader_storage_buffer_object", 400);
+    MEMORY_QUALIFIERS = core("a storage buffer or image", 420, 310).or_desktop("GL_ARB_shader_image_load_store", 130);
     SHARED_BLOCKS = vulkan("workgroup memory with a layout", "GL_EXT_shared_memory_block", 450, 310);
     SCALAR_LAYOUT = vulkan("this block's layout", "GL_EXT_scalar_block_layout", 450, 310);
     MEMBER_OFFSETS = core("a member's offset", 440, NEVER).or_desktop("GL_ARB_enhanced_layouts", 140);
@@ -127,6 +128,7 @@ features! {
     INTRINSICS = vulkan("this instruction, mode or decoration", "GL_EXT_spirv_intrinsics", 450, 310);
     LOCATIONS = core("a location", 410, 310).or_desktop("GL_ARB_separate_shader_objects", 150);
     IO_BLOCKS = core("an input or output block", 150, 320).or_es("GL_EXT_shader_io_blocks", 310);
+    BLOCK_LOCATIONS = core("the location of a block", 440, 310).or_desktop("GL_ARB_enhanced_layouts", 140);
     COMPONENTS = core("a component within a location", 440, NEVER).or_desktop("GL_ARB_enhanced_layouts", 140);
     TRANSFORM_FEEDBACK = core("transform feedback", 440, NEVER).or_desktop("GL_ARB_enhanced_layouts", 140);
     DUAL_SOURCE = core("dual-source blending", 330, NEVER).or_es("GL_EXT_blend_func_extended", 300);
@@ -151,7 +153,8 @@ features! {
 features! {
     MIDDLE_STAGES = core("linking this stage with others", 410, 310);
     UNIFORM_LOCATIONS = core("a uniform's location", 430, 310);
-    ALL_STORAGE_IMAGES = core("a storage image of this format and access", 420, NEVER);
+    ALL_STORAGE_IMAGES = core("a storage image of this format and access", 420, NEVER)
+        .or_desktop("GL_ARB_shader_image_load_store", 130);
     NESTED_INTERFACES = core("this array or struct in an interface", 150, NEVER);
     INDEXED_RESOURCES = core("a computed index of a sampler or block", 400, 320).or_es("GL_EXT_gpu_shader5", 310);
     INDEXED_STORAGE = core("a computed index of a storage buffer or image", 400, NEVER);
@@ -233,6 +236,7 @@ features! {
     DEMOTE = extension("demoting an invocation to a helper", "GL_EXT_demote_to_helper_invocation", 140, 310);
     DEBUG_PRINT = vulkan("printing", "GL_EXT_debug_printf", 450, 310);
     BARRIERS = core("a memory barrier", 420, 310);
+    NARROW_BARRIERS = core("a memory barrier", 430, 310).or_desktop("GL_ARB_compute_shader", 420);
     ATOMICS = core("an atomic operation", 430, 310);
     INT64_ATOMICS = extension("a 64-bit atomic operation", "GL_EXT_shader_atomic_int64", 440, NEVER);
     FLOAT_ATOMICS = vulkan("an atomic operation on a float", "GL_EXT_shader_atomic_float", 450, NEVER);

@@ -137,9 +137,12 @@ impl Lowering<'_> {
             name += "ClampARB";
             call.value(to_float(builder, least));
         }
-        // For ES, glslang knows this comparison only with a bias.
-        let is_es = self.program.requirements.target.profile == crate::Profile::Es;
-        let needs_bias = is_es && compares && has_bias_or_offset && is_wide && access.lod.is_none();
+        // For ES and the older desktops, glslang knows this comparison only with a bias.
+        let needs_bias = self.program.requirements.target.version < 430
+            && compares
+            && has_bias_or_offset
+            && is_wide
+            && access.lod.is_none();
         let bias = access.bias.or_else(|| needs_bias.then(|| builder.f32(0.0)));
         Ok(TexelCall { name, call, last: bias.map(|bias| to_float(builder, bias)) })
     }

@@ -126,7 +126,8 @@ impl Lowering<'_> {
                 let feature = match name {
                     "barrier" => &has::ALWAYS,
                     _ if name.starts_with("subgroup") => &has::SUBGROUPS,
-                    _ => &has::BARRIERS,
+                    "memoryBarrier" => &has::BARRIERS,
+                    _ => &has::NARROW_BARRIERS,
                 };
                 self.require(feature)?;
                 Call::default().emit(builder, name, Effects::all(), Type::VOID);

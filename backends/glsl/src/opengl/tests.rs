@@ -193,3 +193,20 @@ fn the_oldest_versions_name_the_first_that_can() {
     check_for(GL_120, FRAGMENT, globals, body, &["an unsigned integer needs glsl330 or later"]);
     check_for(ES_100, FRAGMENT, globals, body, &["an unsigned integer needs essl300 or later"]);
 }
+
+#[test]
+fn the_offsets_in_a_varying_struct_ask_for_no_transform_feedback() {
+    let globals = "struct $S { f: f32 offset 0 }\nglobal %s: ptr<Output, $S> = Variable [Location 4]";
+    let body = "%0: ptr<Output, f32> = AccessChain %s, 0i32; Store %0, 1.0f32";
+    check_for(GL_450, "Vertex @main", globals, body, &["layout(location = 4) out float s_f;"]);
+}
+
+#[test]
+fn an_array_for_each_vertex_is_an_array_of_arrays() {
+    let globals = "global %a: ptr<Input, array<array<f32, 2>, 32>> = Variable [Location 0]
+        global %b: ptr<Output, f32> = Variable [Location 0]";
+    let body = "%0: ptr<Input, f32> = AccessChain %a, 0i32, 1i32; %1: f32 = Load %0; Store %b, %1";
+    let entry = "TessellationEvaluation @main [Quads]";
+    check_for(ES_310, entry, globals, body, &["in float a[][2];"]);
+    check_for(Target { version: 410, ..GL_450 }, entry, globals, body, &["an array of arrays needs glsl430"]);
+}

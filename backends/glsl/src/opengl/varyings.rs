@@ -2,7 +2,7 @@
 //! OpenGL matches blocks and structs by their names, and in older versions all else too.
 
 use rustc_hash::FxHashMap;
-use spivot_ir::spirv::{Decoration, ExecutionModel, StorageClass};
+use spivot_ir::spirv::{Decoration, ExecutionMode, ExecutionModel, StorageClass};
 use spivot_ir::{Builder, Length, Member, Module, Result, Rewrite, Scalar, Span, Type, TypeData, Value, unsupported};
 
 use crate::built_ins::holds_built_ins;
@@ -34,7 +34,13 @@ pub fn is_separated(module: &Module, program: &Program, global: Value, ty: Type)
         return false;
     }
     match module.types[ty] {
-        TypeData::Struct(_) => is_varying(module, global),
+        // What a task passes to its meshes can only be a block, and the views of a mesh share their locations.
+        TypeData::Struct(_) => {
+            let is_for_meshes = |member: &Member| {
+                [Decoration::PerTaskNV, Decoration::PerViewNV].iter().any(|&kind| module.has(member.decorations, kind))
+            };
+            is_varying(module, global) && !module.types.members(ty).iter().any(is_for_meshes)
+        }
         TypeData::Array { element, length: Length::Fixed(_), .. }
             if module.types.leaves(ty) <= MAX_SEPARATED_LEAVES =>
         {
@@ -112,7 +118,7 @@ fn add_members(module: &mut Module, global: Value, own: Type, is_arrayed: bool) 
         }
         _ => module.types.members(own).to_vec(),
     };
-    let mut next = module.decoration(node.decorations, Decoration::Location).unwrap_or(0);
+    let mut next = module.decoration(node.decorations, Decoration::Location);
     let mut variables = Vec::new();
     for member in members {
         let ty = match module.types[whole] {
@@ -123,15 +129,17 @@ fn add_members(module: &mut Module, global: Value, own: Type, is_arrayed: bool) 
         };
         let name = [module.name(global), module.str(member.name)].join("_");
         let variable = module.add_global(name.trim_matches('_'), space, ty, None);
-        let location = module.decoration(member.decorations, Decoration::Location).unwrap_or(next);
+        let location = module.decoration(member.decorations, Decoration::Location).or(next);
         let own = module.annotations(member.decorations).to_vec();
         let both = module.with_decorations(node.decorations, &own);
         module[variable].decorations = module.filter_decorations(both, |kind| kind != Decoration::Location);
         module[variable].span = node.span;
-        module.decorate(variable, Decoration::Location, &[location]);
-        member.offset.into_iter().for_each(|offset| module.decorate(variable, Decoration::Offset, &[offset]));
+        location.into_iter().for_each(|location| module.decorate(variable, Decoration::Location, &[location]));
+        if let Some(offset) = member.offset.filter(|_| module.entry_points[0].has_mode(ExecutionMode::Xfb)) {
+            module.decorate(variable, Decoration::Offset, &[offset]);
+        }
         module.entry_points[0].interface.push(variable);
-        next = location.saturating_add(locations(module, member.ty));
+        next = location.map(|first| first.saturating_add(locations(module, member.ty)));
         variables.push(variable);
     }
     Some(Members { variables, is_arrayed })

@@ -102,6 +102,9 @@ fn declarator(printer: &mut Printer, mut ty: Type, rules: Rules, name: &str) {
         break;
     }
     printer.out.extend([" ", name]);
+    if lengths.len() + types.array_levels(ty).count() > 1 {
+        require(printer, &has::ARRAYS_OF_ARRAYS);
+    }
     lengths.into_iter().for_each(|length| dimension(printer, length));
     dimensions(printer, ty);
 }

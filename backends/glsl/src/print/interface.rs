@@ -121,6 +121,7 @@ pub fn declare(printer: &mut Printer, variable: Value) {
     }
     if is_interface_block(module, element) {
         require(printer, &has::IO_BLOCKS);
+        require(printer, &has::BLOCK_LOCATIONS);
         let members = block_members(printer, element, &mut qualifiers, is_input, &qualify);
         if qualifiers.has("taskNV") {
             qualifiers.layout.clear();
@@ -141,6 +142,9 @@ pub fn declare(printer: &mut Printer, variable: Value) {
             // Only the compilers for desktops know that a fragment has three vertices.
             let is_es = printer.dialect.program.requirements.target.profile == crate::Profile::Es;
             printer.text(if is_es && printer.dialect.program.stage == Stage::Fragment { "[3]" } else { "[]" });
+            if module.types.array_levels(element).next().is_some() {
+                require(printer, &has::ARRAYS_OF_ARRAYS);
+            }
             dimensions(printer, element);
         }
         _ => dimensions(printer, ty),

@@ -78,6 +78,7 @@ pub fn declare(printer: &mut Printer, variable: Value) {
     let [layout, keyword] = [layout, keyword].map(|text| text.replace('*', printer.dialect.program.vendor()));
     let image = module.types.as_image(element).filter(|&image| is_storage(image));
     let is_memory = has_memory_qualifiers(module, element) || space == Space::StorageBuffer;
+    require(printer, if is_memory { &has::MEMORY_QUALIFIERS } else { &has::ALWAYS });
     let is_bound =
         matches!(space, Space::UniformConstant | Space::Uniform | Space::StorageBuffer | Space::TileAttachmentQCOM);
     let mut qualifiers = Qualifiers::of(printer, module[variable].decorations, |kind| match kind {
