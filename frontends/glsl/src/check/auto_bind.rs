@@ -1,0 +1,88 @@
+//! Descriptor sets and bindings, and those that `--auto-bind` hands out.
+
+use rustc_hash::FxHashMap;
+use spivot_ir::spirv::Decoration;
+use spivot_ir::{Annotation, Span};
+
+use super::layout_table::Key;
+use super::qualifiers::Qualifiers;
+use super::variables::VariableId;
+use super::{Checked, Checker, ensure};
+
+impl Checker<'_> {
+    pub fn bind(&mut self, id: VariableId, qualifiers: &Qualifiers, span: Span) -> Checked<()> {
+        let set = qualifiers.get(Key::Set).unwrap_or(0);
+        ensure!(self, self.language.is_vulkan || set == 0, span, "OpenGL has no descriptor sets");
+        match qualifiers.get(Key::Binding) {
+            Some(binding) => self.set_binding(id, set, binding),
+            None if self.options.auto_bind => self.interface.unbound.push((id, set)),
+            None => {
+                self.error(span, "this resource needs `layout(binding = ...)`");
+                self.note(Span::NONE, "--auto-bind chooses bindings");
+            }
+        }
+        Ok(())
+    }
+
+    fn set_binding(&mut self, id: VariableId, set: u32, binding: u32) {
+        let annotations = [Annotation::new(Decoration::Binding, &[binding]), Annotation::new(Decoration::DescriptorSet, &[set])];
+        self.decorate_variable(id, &annotations[..1 + usize::from(self.language.is_vulkan)]);
+        self.interface.bound.push((id, set, binding));
+    }
+
+    /// In OpenGL each element of an array has a binding of its own.
+    fn binding_count(&self, id: VariableId) -> u32 {
+        if self.language.is_vulkan { 1 } else { self.element_count(self.variables[id.0].ty) }
+    }
+
+    /// Gives each resource without a binding the next that is free in its set, in the order of declaration.
+    pub fn bind_the_rest(&mut self) {
+        if self.interface.unbound.is_empty() {
+            return;
+        }
+        let mut sets: FxHashMap<u32, Allocator> = FxHashMap::default();
+        for &(id, set, binding) in &self.interface.bound {
+            sets.entry(set).or_default().taken.push((binding, binding.saturating_add(self.binding_count(id))));
+        }
+        sets.values_mut().for_each(Allocator::sort);
+        for (id, set) in std::mem::take(&mut self.interface.unbound) {
+            let binding = sets.entry(set).or_default().take(self.binding_count(id));
+            self.set_binding(id, set, binding);
+        }
+    }
+}
+
+/// Hands out rising runs of numbers around those that are taken.
+#[derive(Default)]
+pub struct Allocator {
+    /// Half-open ranges. After `sort`, the lowest is last.
+    pub taken: Vec<(u32, u32)>,
+    next: u32,
+}
+
+impl Allocator {
+    pub fn sort(&mut self) {
+        self.taken.sort_unstable_by(|a, b| b.cmp(a));
+    }
+
+    pub fn take(&mut self, count: u32) -> u32 {
+        while let Some((_, end)) = self.taken.pop_if(|range| range.0 < self.next.saturating_add(count)) {
+            self.next = self.next.max(end);
+        }
+        let first = self.next;
+        self.next = first.saturating_add(count);
+        first
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn runs_avoid_what_is_taken() {
+        let mut allocator = Allocator { taken: vec![(4, 6), (1, 2)], next: 0 };
+        allocator.sort();
+        assert_eq!([1, 2, 1, 3].map(|count| allocator.take(count)), [0, 2, 6, 7]);
+    }
+}

@@ -1,0 +1,201 @@
+//! Conversions between scalar types, implicit and explicit.
+
+use smallvec::SmallVec;
+use spivot_ir::{Op, Span, Value};
+
+use super::{Checked, Checker, Operand, fail};
+use crate::language::{Extension as E, Gate};
+use crate::ty::{Basic, Ty};
+
+/// How an argument gets to the type of a parameter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Conversion {
+    Exact,
+    /// A narrow integer to `int`, or a float to a wider one.
+    Promotion,
+    /// `float16_t` to `double`, which is worse than to `float`.
+    DoublePromotion,
+    IntegerToFloat,
+    IntegerToDouble,
+    Other,
+}
+
+impl Conversion {
+    /// A partial order.
+    pub fn is_better_than(self, other: Conversion) -> bool {
+        use Conversion::*;
+        match self {
+            Exact => other != Exact,
+            Promotion => !matches!(other, Exact | Promotion),
+            DoublePromotion => matches!(other, IntegerToFloat | IntegerToDouble | Other),
+            IntegerToFloat => other == IntegerToDouble,
+            IntegerToDouble | Other => false,
+        }
+    }
+}
+
+const EXPLICIT_TYPES: &[E] = &[
+    E::EXT_shader_explicit_arithmetic_types,
+    E::EXT_shader_explicit_arithmetic_types_int8,
+    E::EXT_shader_explicit_arithmetic_types_int16,
+    E::EXT_shader_explicit_arithmetic_types_int32,
+    E::EXT_shader_explicit_arithmetic_types_int64,
+    E::EXT_shader_explicit_arithmetic_types_float16,
+    E::EXT_shader_explicit_arithmetic_types_float32,
+    E::EXT_shader_explicit_arithmetic_types_float64,
+    E::NV_gpu_shader5,
+];
+
+/// What it takes to compute with a type, and not just to store and convert it.
+pub fn arithmetic_gate(basic: Basic) -> Gate {
+    const ALL: E = E::EXT_shader_explicit_arithmetic_types;
+    Gate::any(match basic {
+        Basic::I8 | Basic::U8 => &[E::EXT_shader_explicit_arithmetic_types_int8, ALL, E::NV_gpu_shader5],
+        Basic::I16 | Basic::U16 => {
+            &[E::EXT_shader_explicit_arithmetic_types_int16, ALL, E::AMD_gpu_shader_int16, E::NV_gpu_shader5]
+        }
+        Basic::F16 => {
+            &[E::EXT_shader_explicit_arithmetic_types_float16, ALL, E::AMD_gpu_shader_half_float, E::NV_gpu_shader5]
+        }
+        _ => return Gate::ALWAYS,
+    })
+}
+
+impl Checker<'_> {
+    /// Whether, and how well, a value converts without being asked to.
+    pub fn conversion(&self, from: Ty, to: Ty) -> Option<Conversion> {
+        if from == to {
+            return Some(Conversion::Exact);
+        }
+        match (from.basic(), to.basic()) {
+            (Some(source), Some(target)) if from.with_basic(target) == to => self.basic_conversion(source, target),
+            (None, None) => self.pointer_conversion(from, to).or_else(|| self.generic_conversion(from, to)),
+            _ => None,
+        }
+    }
+
+    pub fn basic_conversion(&self, from: Basic, to: Basic) -> Option<Conversion> {
+        use Basic::*;
+        let conversion = match (from, to) {
+            _ if from == to => return Some(Conversion::Exact),
+            (I8 | U8 | I16 | U16, I32) | (F16, F32) | (F32, F64) => Conversion::Promotion,
+            (F16, F64) => Conversion::DoublePromotion,
+            (BFloat16, F32) | (E5M2 | E4M3, F16) => return Some(Conversion::Promotion),
+            (BFloat16, F64) | (E5M2 | E4M3, BFloat16 | F32 | F64) => return Some(Conversion::Other),
+            _ if !from.is_integer() => return None,
+            (_, F64) => Conversion::IntegerToDouble,
+            (_, F16 | F32) if from.bits() <= to.bits() => Conversion::IntegerToFloat,
+            _ if to.is_integer() && from < to => Conversion::Other,
+            _ => return None,
+        };
+        let language = &self.language;
+        let has_any = match (from, to) {
+            (I32, U32) => language.since(400, u16::MAX) || language.has(E::ARB_gpu_shader5),
+            _ => language.since(120, u16::MAX),
+        };
+        let is_allowed =
+            has_any || language.has(E::EXT_shader_implicit_conversions) || language.has_any(EXPLICIT_TYPES);
+        let computes = |basic| language.allows(arithmetic_gate(basic));
+        (is_allowed && computes(from) && computes(to)).then_some(conversion)
+    }
+
+    /// The operand's value as a `to`, by an implicit conversion. `what` is the subject of the message.
+    pub fn implicit(&mut self, operand: &Operand, to: Ty, what: impl std::fmt::Display) -> Checked<Value> {
+        if operand.ty == to {
+            return self.value(operand);
+        }
+        if self.conversion(operand.ty, to).is_none() {
+            return Err(self.mismatch(operand.ty, to, what, operand.span));
+        }
+        let value = self.value(operand)?;
+        let converted = match (to, to.basic()) {
+            (_, Some(basic)) => self.convert_value(value, operand.ty, basic),
+            (Ty::Generic(_), _) => self.convert_generic(value, operand.ty, to),
+            _ => return Ok(self.convert_pointer(value, operand.ty, to)),
+        };
+        let precision = if self.takes_precision(to) { operand.precision } else { Default::default() };
+        self.mark(converted, precision, operand.is_non_uniform);
+        Ok(converted)
+    }
+
+    pub fn mismatch(&mut self, found: Ty, wanted: Ty, what: impl std::fmt::Display, span: Span) -> super::Reported {
+        let (found_name, wanted_name) = (self.describe(found), self.describe(wanted));
+        let reported = self.error(span, format_args!("{what} must be `{wanted_name}`, but is `{found_name}`"));
+        match (found.basic(), wanted.basic()) {
+            (Some(_), Some(basic)) if found.with_basic(basic) == wanted => {
+                self.note(Span::NONE, format_args!("there is no implicit conversion; write `{wanted_name}(...)`"))
+            }
+            _ if found_name == wanted_name => self.note(Span::NONE, "these are two types that are spelled alike"),
+            _ => reported,
+        }
+    }
+
+    /// The type that the components of two operands are both converted to.
+    pub fn common_basic(&self, left: Basic, right: Basic) -> Option<Basic> {
+        let to_right = || self.basic_conversion(left, right).map(|_| right);
+        to_right().or_else(|| self.basic_conversion(right, left).map(|_| left))
+    }
+
+    /// Fails if values of this type can only be stored and converted.
+    pub fn require_arithmetic(&mut self, basic: Basic, span: Span) -> Checked<()> {
+        if basic.is_encoded() {
+            return fail!(self, span, "`{}` has no arithmetic: convert it first", basic.name());
+        }
+        if basic.bits() == 32 {
+            return Ok(());
+        }
+        self.require(arithmetic_gate(basic), format_args!("arithmetic on `{}`", basic.name()), span)
+    }
+
+    /// Converts each component of a scalar, vector or matrix, as a constructor does.
+    pub fn convert_value(&mut self, value: Value, from: Ty, to: Basic) -> Value {
+        let Some(source) = from.basic().filter(|&source| source != to) else { return value };
+        let target = from.with_basic(to);
+        let ty = self.lower(target);
+        if let Ty::Matrix { columns, rows, .. } = from {
+            let convert = |index| {
+                let column = self.extract(value, index);
+                self.convert_value(column, Ty::Vector(source, rows.into()), to)
+            };
+            let parts: SmallVec<[Value; 4]> = (0..columns.into()).map(convert).collect();
+            return self.construct(ty, &parts);
+        }
+        let needs_detour = source.is_encoded() && to == Basic::Bool
+            || source.is_float() && to.is_float() && source.bits() == to.bits();
+        if needs_detour {
+            let wide = self.convert_value(value, from, Basic::F32);
+            return self.convert_value(wide, from.with_basic(Basic::F32), to);
+        }
+        if to == Basic::Bool {
+            let zero = self.small_constant(from, 0);
+            return self.emit(if source.is_float() { Op::FUnordNotEqual } else { Op::INotEqual }, ty, &[value, zero]);
+        }
+        if source == Basic::Bool {
+            let (one, zero) = (self.small_constant(target, 1), self.small_constant(target, 0));
+            return self.emit(Op::Select, ty, &[value, one, zero]);
+        }
+        match conversion_op(source, to) {
+            // Its result must be unsigned.
+            Op::UConvert if to.is_signed() => {
+                let unsigned = self.b.types.reshaped(ty, spivot_ir::Scalar::int(to.bits() as u8, false));
+                let resized = self.emit(Op::UConvert, unsigned, &[value]);
+                self.emit(Op::Bitcast, ty, &[resized])
+            }
+            op => self.emit(op, ty, &[value]),
+        }
+    }
+}
+
+/// The operation between two different types of numbers.
+pub fn conversion_op(from: Basic, to: Basic) -> Op {
+    match (from.is_float(), to.is_float()) {
+        (true, true) => Op::FConvert,
+        (true, false) if to.is_signed() => Op::ConvertFToS,
+        (true, false) => Op::ConvertFToU,
+        (false, true) if from.is_signed() => Op::ConvertSToF,
+        (false, true) => Op::ConvertUToF,
+        (false, false) if from.bits() == to.bits() => Op::Bitcast,
+        (false, false) if from.is_signed() => Op::SConvert,
+        (false, false) => Op::UConvert,
+    }
+}

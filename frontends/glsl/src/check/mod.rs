@@ -1,0 +1,216 @@
+//! One walk over the syntax tree that checks it and emits IR.
+//!
+//! There is no typed tree in between: an expression becomes an `Operand`, which is a value or a place that is not yet
+//! read. Constants fold as they are emitted, so a constant expression is one whose value is a constant. What only
+//! the end of the file can tell (implicit array sizes, automatic bindings, `precise`) is settled in `finish`.
+
+/// `fail!(checker, span, "format", ...)`: reports an error and gives `Err(Reported)`.
+macro_rules! fail {
+    ($checker:expr, $span:expr, $($format:tt)+) => {{
+        let (span, text) = ($span, format!($($format)+));
+        Err($checker.error(span, text))
+    }};
+}
+
+/// `ensure!(checker, condition, span, "format", ...)`: returns `fail!(...)` unless the condition holds.
+macro_rules! ensure {
+    ($checker:expr, $condition:expr, $span:expr, $($format:tt)+) => {{
+        let holds: bool = $condition;
+        if !holds {
+            return $crate::check::fail!($checker, $span, $($format)+);
+        }
+    }};
+}
+pub(crate) use {ensure, fail};
+
+mod access;
+mod attributes;
+mod auto_bind;
+mod blocks;
+mod built_in_variables;
+mod calls;
+mod conditionals;
+mod constructors;
+pub mod convert;
+mod declarations;
+mod emit;
+mod expressions;
+mod finish;
+mod functions;
+pub mod generics;
+mod image_formats;
+mod initializers;
+mod interface;
+mod layout_table;
+mod literals;
+mod locations;
+pub mod lower_types;
+mod modes;
+pub mod operand;
+mod operators;
+pub mod overloads;
+mod places;
+mod pointers;
+mod precise;
+pub mod qualifiers;
+mod references;
+mod resources;
+pub mod scopes;
+mod statements;
+mod transform_feedback;
+pub mod types;
+pub mod variables;
+
+use std::fmt::Display;
+
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use spivot_ir::spirv::{Capability, Decoration};
+use spivot_ir::{Annotation, Builder, Decorations, ErrorKind, Module, Span, Statement, Symbol, Value};
+use spivot_preprocess::{Message, Name, Names, Note};
+
+use crate::language::{Gate, Language, Options};
+use crate::syntax::Tree;
+use crate::ty::{Size, Ty};
+pub use convert::Conversion;
+pub use operand::{Form, Memory, Operand, Place};
+
+/// An error that is in the list of messages already.
+#[derive(Clone, Copy, Debug)]
+pub struct Reported;
+
+pub type Checked<T> = Result<T, Reported>;
+
+pub struct Checker<'a> {
+    /// Holds the module, and the statements of the region that is being emitted.
+    pub b: Builder<'a>,
+    pub language: Language,
+    pub options: &'a Options,
+    pub names: &'a Names,
+    pub tree: &'a Tree,
+    pub messages: &'a mut Vec<Message>,
+    pub scopes: scopes::Scopes,
+
+    pub arrays: IndexSet<(Ty, Size), FxBuildHasher>,
+    pub structs: Vec<types::StructDef>,
+    pub pointers: IndexSet<pointers::PointerType, FxBuildHasher>,
+    pub generics: IndexSet<generics::Generic, FxBuildHasher>,
+    lowered: lower_types::Cache,
+
+    pub variables: Vec<variables::Variable>,
+    pub functions: functions::Functions,
+    /// The function whose body is being checked. At global scope, what is emitted runs at the start of `main`.
+    pub body: statements::Body,
+    pub modes: modes::Modes,
+    interface: interface::Interface,
+    specialised: emit::Specialised,
+    /// The variables that hold constants which are indexed at run time.
+    constant_tables: FxHashMap<Value, Value>,
+    precise: precise::Precise,
+    relaxed: Decorations,
+}
+
+/// The module, if the tree has no error.
+pub fn check(tree: &Tree, names: &Names, options: &Options, messages: &mut Vec<Message>) -> Option<Module> {
+    let mut module = Module::default();
+    module.reserve_values(tree.expressions.len() * 3 / 2 + 32);
+    let relaxed = module.intern_decorations(&[Annotation::new(Decoration::RelaxedPrecision, &[])]);
+    let mut checker = Checker {
+        b: Builder::new(&mut module, Span::NONE),
+        language: tree.language.clone(),
+        options,
+        names,
+        tree,
+        messages,
+        scopes: scopes::Scopes::new(names.len()),
+        arrays: IndexSet::default(),
+        structs: Vec::new(),
+        pointers: IndexSet::default(),
+        generics: IndexSet::default(),
+        lowered: Default::default(),
+        variables: Vec::with_capacity(32),
+        functions: Default::default(),
+        body: Default::default(),
+        modes: Default::default(),
+        interface: Default::default(),
+        specialised: Default::default(),
+        constant_tables: FxHashMap::default(),
+        precise: Default::default(),
+        relaxed,
+    };
+    checker.choose_memory_model();
+    for item in &tree.items {
+        checker.statement(item);
+    }
+    checker.finish().ok()?;
+    Some(module)
+}
+
+/// Messages.
+impl<'a> Checker<'a> {
+    #[cold]
+    fn report(&mut self, kind: Option<ErrorKind>, span: Span, text: String) -> Reported {
+        self.messages.push(Message { kind, span, text, notes: Vec::new() });
+        Reported
+    }
+
+    pub fn error(&mut self, span: Span, text: impl Display) -> Reported {
+        self.report(Some(ErrorKind::Invalid), span, text.to_string())
+    }
+
+    /// For valid GLSL that cannot be translated.
+    pub fn unsupported(&mut self, span: Span, text: impl Display) -> Reported {
+        self.report(Some(ErrorKind::Unsupported), span, text.to_string())
+    }
+
+    pub fn over_limit(&mut self, span: Span, text: impl Display) -> Reported {
+        self.report(Some(ErrorKind::Limit), span, text.to_string())
+    }
+
+    pub fn warn(&mut self, span: Span, text: impl Display) {
+        self.report(None, span, text.to_string());
+    }
+
+    /// Adds to the last message.
+    pub fn note(&mut self, span: Span, text: impl Display) -> Reported {
+        if let Some(last) = self.messages.last_mut() {
+            last.notes.push(Note { span, text: text.to_string() });
+        }
+        Reported
+    }
+
+    fn has_errors(&self) -> bool {
+        self.messages.iter().any(|message| message.kind.is_some())
+    }
+
+    /// Fails unless this version, stage and set of extensions has `what`.
+    pub fn require(&mut self, gate: Gate, what: impl Display, span: Span) -> Checked<()> {
+        ensure!(self, self.language.allows(gate), span, "{what} {}", self.language.missing(gate));
+        Ok(())
+    }
+
+    pub fn text(&self, name: Name) -> &'a str {
+        self.names.get(name)
+    }
+}
+
+/// The module.
+impl Checker<'_> {
+    pub fn symbol(&mut self, name: Name) -> Symbol {
+        self.b.module.symbol(self.names.get(name))
+    }
+
+    /// For a capability that the SPIR-V writer cannot tell from the instructions.
+    pub fn declare_capability(&mut self, capability: Capability) {
+        if !self.b.origin.capabilities.contains(&capability) {
+            self.b.origin.capabilities.push(capability);
+        }
+    }
+
+    /// What `emit` emits, apart from the current region.
+    pub fn aside<T>(&mut self, emit: impl FnOnce(&mut Self) -> T) -> (T, Vec<Statement>) {
+        let start = self.b.statements.len();
+        let result = emit(self);
+        (result, self.b.statements.split_off(start))
+    }
+}

@@ -1,0 +1,271 @@
+//! Reads and writes of places.
+
+use smallvec::SmallVec;
+use spivot_ir::spirv::{Decoration, MemoryAccess, StorageClass};
+use spivot_ir::{MemoryOperands, Op, Span, Type, Value};
+
+use super::lower_types::{Layout, Packing};
+use super::operand::Step;
+use super::types::Holds;
+use super::{Checked, Checker, Form, Memory, Operand, Place, ensure, fail};
+use crate::ty::{Basic, Precision, Size, Ty};
+
+/// A value that is taken apart to be converted or compared has no more parts than this.
+const MAX_PARTS: u32 = 1 << 16;
+
+impl Checker<'_> {
+    /// The operand's value. A place is read now.
+    pub fn value(&mut self, operand: &Operand) -> Checked<Value> {
+        match &operand.form {
+            &Form::Value(value) => Ok(value),
+            Form::Nothing => fail!(self, operand.span, "this expression is `void`, and has no value"),
+            Form::Place(place) => match place.snapshot {
+                Some(value) => Ok(value),
+                None => self.read(operand, place),
+            },
+        }
+    }
+
+    /// The operand with its value in place of its place.
+    pub fn loaded(&mut self, operand: &Operand) -> Checked<Operand> {
+        Ok(operand.with_value(operand.ty, self.value(operand)?))
+    }
+
+    fn read(&mut self, operand: &Operand, place: &Place) -> Checked<Value> {
+        let (ty, span) = (operand.ty, operand.span);
+        if place.memory.contains(Memory::WRITEONLY) && !self.is_handle(ty) {
+            return fail!(self, span, "this is `writeonly`, and cannot be read");
+        }
+        self.check_whole_access(ty, span)?;
+        self.b.span = span;
+        let pointer = self.address(place, operand.is_non_uniform);
+        let operands = self.memory_operands(place, ty, false);
+        let mut value = if operands == MemoryOperands::default() {
+            self.b.emit(Op::Load, self.b.types.plain(place.pointee), &[pointer])
+        } else {
+            self.b.load_with(pointer, operands)
+        };
+        self.mark(value, operand.precision, operand.is_non_uniform);
+        if self.holds(ty).contains(Holds::BOOL) {
+            let width = self.b.types.width(place.pointee);
+            let wanted = self.lower(if place.swizzle.is_empty() { ty } else { Ty::vector(Basic::Bool, width) });
+            value = self.recode_booleans(value, wanted, span)?;
+        }
+        if !place.swizzle.is_empty() {
+            value = self.shuffle(value, &place.swizzle);
+            self.mark(value, operand.precision, operand.is_non_uniform);
+        }
+        Ok(value)
+    }
+
+    fn check_whole_access(&mut self, ty: Ty, span: Span) -> Checked<()> {
+        if matches!(ty, Ty::Array(_) | Ty::Struct(_)) {
+            let holds = self.holds(ty);
+            ensure!(self, !holds.contains(Holds::BLOCK), span, "a block can only be used through its members");
+            ensure!(self, !holds.contains(Holds::OPEN_ARRAY), span, "an array without a size can only be indexed");
+        }
+        Ok(())
+    }
+
+    /// A pointer to a place, apart from its swizzle.
+    pub fn address(&mut self, place: &Place, is_non_uniform: bool) -> Value {
+        if place.path.is_empty() {
+            return place.root;
+        }
+        let ty = self.b.types.pointer(place.space, place.pointee);
+        self.address_as(place, ty, is_non_uniform)
+    }
+
+    pub fn address_as(&mut self, place: &Place, pointer: Type, is_non_uniform: bool) -> Value {
+        let mut args = SmallVec::<[Value; 6]>::new();
+        args.push(place.root);
+        args.extend_from_slice(&place.path);
+        let chain = self.b.emit(Op::AccessChain, pointer, &args);
+        if is_non_uniform {
+            self.b.decorate(chain, Decoration::NonUniform, &[]);
+        }
+        chain
+    }
+
+    /// A pointer to the operand, for an instruction that takes one. `what` is the subject of the message.
+    pub fn pointer(&mut self, operand: &Operand, what: &str) -> Checked<Value> {
+        match operand.place() {
+            Some(place) if place.swizzle.is_empty() => Ok(self.address(place, operand.is_non_uniform)),
+            _ => fail!(self, operand.span, "{what} must be a variable, or a member, element or component of one"),
+        }
+    }
+
+    /// What an access to a place that holds a `ty` must say beside its pointer.
+    pub fn memory_operands(&mut self, place: &Place, ty: Ty, is_write: bool) -> MemoryOperands {
+        let mut operands = MemoryOperands::default();
+        if let Some(alignment) = place.alignment {
+            // Vulkan takes no access that is less aligned than its scalars.
+            operands.alignment = Some(alignment.max(self.lay_out(ty, Layout::packed(Packing::Scalar)).alignment));
+        }
+        // An image's qualifiers are about its texels.
+        if place.memory.is_empty() || self.is_handle(ty) {
+            return operands;
+        }
+        if place.memory.contains(Memory::NONTEMPORAL) {
+            operands.mask = MemoryAccess::Nontemporal;
+        }
+        if !self.has_vulkan_memory_model() {
+            return operands;
+        }
+        if place.memory.contains(Memory::VOLATILE) {
+            operands.mask = operands.mask | MemoryAccess::Volatile;
+        }
+        use StorageClass::{PhysicalStorageBuffer, StorageBuffer, Uniform, Workgroup};
+        if matches!(place.space, StorageBuffer | PhysicalStorageBuffer | Uniform | Workgroup) {
+            let scope = place.memory.scope().map(|scope| self.scope(scope));
+            if scope.is_some() || place.memory.contains(Memory::NONPRIVATE) {
+                operands.mask = operands.mask | MemoryAccess::NonPrivatePointer;
+            }
+            *(if is_write { &mut operands.available_scope } else { &mut operands.visible_scope }) = scope;
+        }
+        operands
+    }
+
+    /// The operand's place, if the source may write to it.
+    pub fn writable<'o>(&mut self, target: &'o Operand) -> Checked<&'o Place> {
+        let span = target.span;
+        let Some(place) = target.place() else {
+            let what = if self.early_value(target).is_some() { "a constant" } else { "the result of an expression" };
+            return fail!(self, span, "{what} cannot be written to");
+        };
+        if let Some(what) = place.constant_as {
+            self.error(span, format_args!("{what} cannot be written to"));
+            let declared = place.variable.map(|id| self.variables[id.0].span).filter(|&span| span != Span::NONE);
+            return Err(declared.map_or(super::Reported, |span| self.note(span, "it is declared here")));
+        }
+        ensure!(self, !place.memory.contains(Memory::READONLY), span, "this is `readonly`, and cannot be written to");
+        ensure!(self, !self.is_handle(target.ty), span, "a `{}` cannot be written to", self.describe(target.ty));
+        let repeats = place.swizzle.iter().enumerate().any(|(index, each)| place.swizzle[..index].contains(each));
+        ensure!(self, !repeats, span, "a swizzle that repeats a component cannot be written to");
+        self.note_write(place, span)?;
+        Ok(place)
+    }
+
+    /// Writes a value of the target's type.
+    pub fn store(&mut self, target: &Operand, value: Value) -> Checked<()> {
+        let place = self.writable(target)?;
+        self.check_whole_access(target.ty, target.span)?;
+        if place.swizzle.is_empty() {
+            return self.write(target, place, target.ty, value);
+        }
+        // One by one, since another invocation may be writing the other components.
+        let scalar = target.ty.basic().map_or(target.ty, Ty::Scalar);
+        for (index, &component) in place.swizzle.iter().enumerate() {
+            let (mut part, step) = (Place { swizzle: SmallVec::new(), ..place.clone() }, self.b.u32(component.into()));
+            self.step(&mut part, step, Step::Component);
+            let component = self.extract(value, index as u32);
+            self.write(target, &part, scalar, component)?;
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, target: &Operand, place: &Place, ty: Ty, mut value: Value) -> Checked<()> {
+        self.b.span = target.span;
+        if self.holds(ty).contains(Holds::BOOL) {
+            value = self.recode_booleans(value, self.b.types.plain(place.pointee), target.span)?;
+        }
+        let pointer = self.address(place, target.is_non_uniform);
+        let operands = self.memory_operands(place, ty, true);
+        if operands == MemoryOperands::default() {
+            self.b.store(pointer, value);
+        } else {
+            self.b.store_with(pointer, value, operands);
+        }
+        Ok(())
+    }
+
+    /// Moves a place to one of its parts.
+    pub fn step(&mut self, place: &mut Place, index: Value, step: Step) {
+        let number = self.b.constant_u32(index);
+        if let Some(alignment) = &mut place.alignment {
+            let offset = self.b.types.part_offset(place.pointee, number.unwrap_or(1)).unwrap_or(1);
+            *alignment = 1 << (u64::from(*alignment) | offset).trailing_zeros();
+        }
+        place.pointee = match step {
+            // The type of a block as a whole may be settled only at the end.
+            Step::Member(id, member) if let Some(laid_out) = self.structs[id.0 as usize].members[member as usize].laid_out => laid_out,
+            _ => self.b.types.part_in_memory(place.pointee, number.unwrap_or(0)).unwrap_or(Type::VOID),
+        };
+        place.path.push(index);
+        place.last_step = step;
+    }
+
+    /// A buffer holds each boolean as a `uint`. Converts a value either way, to the type `wanted`.
+    fn recode_booleans(&mut self, value: Value, wanted: Type, span: Span) -> Checked<Value> {
+        let found = self.b[value].ty;
+        if found == wanted {
+            return Ok(value);
+        }
+        if !self.b.types.is_aggregate(found) {
+            let is_bool = self.b.types.component(found) == Type::BOOL;
+            let (from, to) = if is_bool { (Basic::Bool, Basic::U32) } else { (Basic::U32, Basic::Bool) };
+            return Ok(self.convert_value(value, Ty::vector(from, self.b.types.width(found)), to));
+        }
+        let mut parts = Vec::new();
+        for index in 0..self.count_parts(found, span)? {
+            let part = self.extract(value, index);
+            parts.push(self.recode_booleans(part, self.b.types.part(wanted, index).unwrap_or(Type::VOID), span)?);
+        }
+        Ok(self.construct(wanted, &parts))
+    }
+
+    /// How many parts a composite has that must be taken apart.
+    pub fn count_parts(&mut self, ty: Type, span: Span) -> Checked<u32> {
+        if self.b.types.leaves(ty) > MAX_PARTS {
+            return Err(self.over_limit(span, format_args!("this takes apart a value of more than {MAX_PARTS} parts")));
+        }
+        let refusal = "an array whose size is a specialisation constant can only be handled element by element here";
+        self.b.types.part_count(ty).ok_or_else(|| self.unsupported(span, refusal))
+    }
+
+    /// A new variable of the current function, which the source cannot name.
+    pub fn temporary(&mut self, ty: Ty, precision: Precision, span: Span) -> Operand {
+        let pointee = self.lower(ty);
+        let variable = self.add_local(pointee, span);
+        self.mark(variable, precision, false);
+        self.mark_aliasing(variable, ty, Memory::empty());
+        let place = Place::new(variable, StorageClass::Function, pointee);
+        Operand { precision, ..Operand::new(ty, Form::Place(place), span) }
+    }
+
+    /// A place that holds a value, so that it can be indexed at run time.
+    pub fn spill(&mut self, operand: &Operand) -> Checked<Place> {
+        let value = self.value(operand)?;
+        let pointee = self.b[value].ty;
+        let (root, space) = if self.is_early(value) {
+            let module = &mut *self.b.module;
+            let table = self.constant_tables.entry(value).or_insert_with(|| {
+                let table = module.add_global("table", StorageClass::Private, pointee, Some(value));
+                module[table].span = operand.span;
+                table
+            });
+            (*table, StorageClass::Private)
+        } else {
+            let variable = self.add_local(pointee, operand.span);
+            self.mark_aliasing(variable, operand.ty, Memory::empty());
+            self.b.store(variable, value);
+            (variable, StorageClass::Function)
+        };
+        Ok(Place { constant_as: Some("the result of an expression"), ..Place::new(root, space, pointee) })
+    }
+
+    /// Reads a place now, in case a later argument changes it, and keeps it a place for an `out` parameter.
+    pub fn take_snapshot(&mut self, operand: &mut Operand) -> Checked<()> {
+        let is_open = self.as_array(operand.ty).is_some_and(|(_, size)| size == Size::Open);
+        let can_change = operand.place().is_some_and(|place| {
+            place.constant_as.is_none() && !place.memory.intersects(Memory::WRITEONLY | Memory::READONLY)
+        });
+        if can_change && !is_open && !self.holds(operand.ty).intersects(Holds::HANDLE | Holds::BLOCK) {
+            let value = self.value(operand)?;
+            if let Form::Place(place) = &mut operand.form {
+                place.snapshot = Some(value);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,383 @@
+//! Reads a list of qualifiers, and checks that each may stand where it does.
+
+use smallvec::SmallVec;
+use spivot_ir::spirv::{Decoration, Dim, StorageClass};
+use spivot_ir::{Annotation, Span};
+
+use super::layout_table::{self, Key, On, Takes};
+use super::lower_types::Packing;
+use super::types::Holds;
+use super::{Checked, Checker, Memory, Reported, ensure, fail};
+use crate::language::{Gate, Stage, Stages};
+use crate::syntax::{ExprId, Qualifier, QualifierKind, QualifierWord, TypeSyntax};
+use crate::ty::{Basic, ImageKind, Opaque, Precision, Ty};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Storage {
+    /// A local variable or a parameter.
+    Local,
+    /// A global variable without a storage qualifier.
+    Global,
+    In,
+    Out,
+    InOut,
+    Uniform,
+    Buffer,
+    Shared,
+    RayPayload,
+    RayPayloadIn,
+    HitAttribute,
+    CallableData,
+    CallableDataIn,
+    HitObjectAttributeNv,
+    HitObjectAttribute,
+    TaskPayload,
+    TileImage,
+}
+
+const TRACING: Stages = Stages::RAY_GENERATION.union(Stages::CLOSEST_HIT).union(Stages::MISS);
+const HITS: Stages = Stages::ANY_HIT.union(Stages::CLOSEST_HIT);
+const WORKGROUPS: Stages = Stages::COMPUTE.union(Stages::TASK).union(Stages::MESH);
+const RASTER: Stages = Stages::all().difference(Stages::COMPUTE).difference(Stages::RAY);
+
+/// For each `Storage` in order: its name, its storage class, and the stages that have it.
+const STORAGES: [(&str, StorageClass, Stages); 17] = [
+    ("local", StorageClass::Function, Stages::all()),
+    ("global", StorageClass::Private, Stages::all()),
+    ("in", StorageClass::Input, RASTER),
+    ("out", StorageClass::Output, RASTER),
+    ("inout", StorageClass::Function, Stages::empty()),
+    ("uniform", StorageClass::UniformConstant, Stages::all()),
+    ("buffer", StorageClass::StorageBuffer, Stages::all()),
+    ("shared", StorageClass::Workgroup, WORKGROUPS),
+    ("rayPayloadEXT", StorageClass::RayPayloadKHR, TRACING.union(Stages::ANY_HIT)),
+    ("rayPayloadInEXT", StorageClass::IncomingRayPayloadKHR, HITS.union(Stages::MISS)),
+    ("hitAttributeEXT", StorageClass::HitAttributeKHR, HITS.union(Stages::INTERSECTION)),
+    ("callableDataEXT", StorageClass::CallableDataKHR, TRACING.union(Stages::CALLABLE)),
+    ("callableDataInEXT", StorageClass::IncomingCallableDataKHR, Stages::CALLABLE),
+    ("hitObjectAttributeNV", StorageClass::HitObjectAttributeNV, TRACING),
+    ("hitObjectAttributeEXT", StorageClass::HitObjectAttributeEXT, TRACING),
+    ("taskPayloadSharedEXT", StorageClass::TaskPayloadWorkgroupEXT, Stages::TASK.union(Stages::MESH)),
+    ("tileImageEXT", StorageClass::TileImageEXT, Stages::FRAGMENT),
+];
+
+impl Storage {
+    pub fn name(self) -> &'static str {
+        STORAGES[self as usize].0
+    }
+
+    /// Of a variable that is no block.
+    pub fn space(self) -> StorageClass {
+        STORAGES[self as usize].1
+    }
+
+    pub fn gate(self) -> Gate {
+        Gate::ALWAYS.only(STORAGES[self as usize].2)
+    }
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Flags: u16 {
+        const SMOOTH = 1;
+        const FLAT = 1 << 1;
+        const NOPERSPECTIVE = 1 << 2;
+        const EXPLICIT = 1 << 3;
+        const PER_VERTEX = 1 << 4;
+        const CENTROID = 1 << 5;
+        const SAMPLE = 1 << 6;
+        const PATCH = 1 << 7;
+        const INVARIANT = 1 << 8;
+        const PRECISE = 1 << 9;
+        const NON_UNIFORM = 1 << 10;
+        const PER_PRIMITIVE = 1 << 11;
+        const PER_VIEW = 1 << 12;
+        const PER_TASK = 1 << 13;
+    }
+}
+
+impl Flags {
+    pub const INTERPOLATION: Flags = Flags::from_bits_retain(0b11111);
+    pub const AUXILIARY: Flags = Flags::CENTROID.union(Flags::SAMPLE).union(Flags::PATCH);
+}
+
+const AFTER_VERTEX: Stages = RASTER.difference(Stages::VERTEX);
+const BEFORE_FRAGMENT: Stages = RASTER.difference(Stages::FRAGMENT);
+
+/// The qualifiers of inputs and outputs: the decoration, and the stages whose inputs and outputs may have it.
+const INTERFACE_FLAGS: [(Flags, Option<Decoration>, Stages, Stages); 12] = [
+    (Flags::SMOOTH, None, AFTER_VERTEX, BEFORE_FRAGMENT),
+    (Flags::FLAT, Some(Decoration::Flat), AFTER_VERTEX, BEFORE_FRAGMENT),
+    (Flags::NOPERSPECTIVE, Some(Decoration::NoPerspective), AFTER_VERTEX, BEFORE_FRAGMENT),
+    (Flags::EXPLICIT, Some(Decoration::ExplicitInterpAMD), AFTER_VERTEX, BEFORE_FRAGMENT),
+    (Flags::PER_VERTEX, Some(Decoration::PerVertexKHR), Stages::FRAGMENT, Stages::empty()),
+    (Flags::CENTROID, Some(Decoration::Centroid), AFTER_VERTEX, BEFORE_FRAGMENT),
+    (Flags::SAMPLE, Some(Decoration::Sample), AFTER_VERTEX, BEFORE_FRAGMENT),
+    (Flags::PATCH, Some(Decoration::Patch), Stages::TESS_EVALUATION, Stages::TESS_CONTROL),
+    (Flags::INVARIANT, Some(Decoration::Invariant), AFTER_VERTEX, RASTER),
+    (Flags::PER_PRIMITIVE, Some(Decoration::PerPrimitiveEXT), Stages::FRAGMENT, Stages::MESH),
+    (Flags::PER_VIEW, Some(Decoration::PerViewNV), Stages::empty(), Stages::MESH),
+    (Flags::PER_TASK, Some(Decoration::PerTaskNV), Stages::MESH, Stages::TASK),
+];
+
+pub type Annotations = SmallVec<[Annotation; 4]>;
+
+#[derive(Clone, Copy, Debug)]
+pub struct LayoutEntry {
+    pub name: &'static str,
+    pub key: Key,
+    pub value: u32,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Qualifiers {
+    pub storage: Option<Storage>,
+    pub is_const: bool,
+    pub flags: Flags,
+    pub memory: Memory,
+    pub precision: Precision,
+    pub layout: SmallVec<[LayoutEntry; 3]>,
+}
+
+impl Qualifiers {
+    /// The last one counts.
+    pub fn entry(&self, key: Key) -> Option<&LayoutEntry> {
+        self.layout.iter().rev().find(|entry| entry.key == key)
+    }
+
+    pub fn get(&self, key: Key) -> Option<u32> {
+        self.entry(key).map(|entry| entry.value)
+    }
+
+    pub fn has(&self, key: Key) -> bool {
+        self.entry(key).is_some()
+    }
+
+    pub fn packing(&self) -> Option<Packing> {
+        self.layout.iter().rev().find_map(|entry| if let Key::Packing(packing) = entry.key { Some(packing) } else { None })
+    }
+
+    /// The decorations that the flags and the layout qualifiers stand for directly.
+    pub fn annotations(&self) -> Annotations {
+        let mut list = flag_annotations(self.flags);
+        for entry in &self.layout {
+            let (kind, literals) = match entry.key {
+                Key::Decorate(kind) => (kind, &[][..]),
+                Key::DecorateWith(kind) => (kind, std::slice::from_ref(&entry.value)),
+                _ => continue,
+            };
+            list.retain(|old| old.kind != kind);
+            list.push(Annotation::new(kind, literals));
+        }
+        list
+    }
+}
+
+pub fn flag_annotations(flags: Flags) -> Annotations {
+    let rows = INTERFACE_FLAGS.iter().filter(|row| flags.contains(row.0));
+    rows.filter_map(|row| Some(Annotation::new(row.1?, &[]))).collect()
+}
+
+impl Checker<'_> {
+    /// `implied` is the storage if none is stated.
+    pub fn read_qualifiers(&mut self, list: &[Qualifier], implied: Storage, on: On) -> Checked<Qualifiers> {
+        let mut read = Qualifiers::default();
+        let mut outcome = Ok(());
+        for qualifier in list {
+            if let QualifierKind::Word(word, name) = qualifier.kind {
+                outcome = outcome.and(self.add_word(&mut read, word, self.text(name), qualifier.span));
+            }
+        }
+        let storage = read.storage.unwrap_or(implied);
+        for qualifier in list {
+            let checked = match qualifier.kind {
+                QualifierKind::Word(QualifierWord::Flag(flag), name) => self.check_flag(flag, self.text(name), storage, on, qualifier.span),
+                QualifierKind::Word(..) => Ok(()),
+                QualifierKind::Layout(name, value) => {
+                    self.layout_entry(self.text(name), value, storage, on, qualifier.span).map(|entry| read.layout.push(entry))
+                }
+            };
+            outcome = outcome.and(checked);
+        }
+        outcome.map(|()| read)
+    }
+
+    fn add_word(&mut self, read: &mut Qualifiers, word: QualifierWord, text: &str, span: Span) -> Checked<()> {
+        let (is_repeated, storage) = match word {
+            QualifierWord::Const => (std::mem::replace(&mut read.is_const, true), None),
+            QualifierWord::Storage(storage) => (false, Some(storage)),
+            QualifierWord::Attribute | QualifierWord::Varying => {
+                let is_removed = self.language.since(420, 300) && !self.language.is_legacy;
+                ensure!(self, !is_removed, span, "`{text}` is not in this version: use `in` or `out`");
+                let is_output = word == QualifierWord::Varying && self.language.stage == Stage::Vertex;
+                (false, Some(if is_output { Storage::Out } else { Storage::In }))
+            }
+            QualifierWord::Flag(flag) => {
+                let group = [Flags::INTERPOLATION, Flags::AUXILIARY].into_iter().find(|group| group.contains(flag));
+                let is_repeated = read.flags.intersects(group.unwrap_or(flag));
+                read.flags |= flag;
+                (is_repeated, None)
+            }
+            QualifierWord::Memory(memory) => {
+                let coherence = |memory: Memory| memory.difference(Memory::VOLATILE).scope().is_some();
+                let is_repeated = read.memory.intersects(memory) || coherence(memory) && coherence(read.memory);
+                read.memory |= memory;
+                (is_repeated, None)
+            }
+            QualifierWord::Precision(precision) => (std::mem::replace(&mut read.precision, precision) != Precision::None, None),
+        };
+        ensure!(self, !is_repeated, span, "`{text}` repeats or contradicts a qualifier before it");
+        read.storage = match (read.storage, storage) {
+            (Some(Storage::In), Some(Storage::Out)) | (Some(Storage::Out), Some(Storage::In)) => Some(Storage::InOut),
+            (Some(old), Some(_)) => return fail!(self, span, "`{text}` cannot be combined with `{}`", old.name()),
+            (old, new) => old.or(new),
+        };
+        Ok(())
+    }
+
+    fn check_flag(&mut self, flag: Flags, text: &str, storage: Storage, on: On, span: Span) -> Checked<()> {
+        let stage = self.language.stage;
+        let is_allowed = match INTERFACE_FLAGS.iter().find(|row| row.0 == flag) {
+            _ if on == On::PARAMETER => matches!(flag, Flags::PRECISE | Flags::NON_UNIFORM),
+            None if flag == Flags::PRECISE => on != On::DEFAULT,
+            None => matches!(storage, Storage::Local | Storage::Global | Storage::In) && on == On::VARIABLE,
+            Some(_) if on == On::DEFAULT => false,
+            Some(_) if flag == Flags::INVARIANT && storage == Storage::In && self.language.since(420, 300) => false,
+            Some(row) => storage == Storage::In && row.2.contains(stage.bit()) || storage == Storage::Out && row.3.contains(stage.bit()),
+        };
+        ensure!(self, is_allowed, span, "`{text}` cannot qualify {} in a {} shader", on.describe(storage), stage.name());
+        Ok(())
+    }
+
+    fn layout_entry(&mut self, text: &str, value: Option<ExprId>, storage: Storage, on: On, span: Span) -> Checked<LayoutEntry> {
+        let mut rows = layout_table::rows_named(text);
+        let Some(first) = rows.next() else { return fail!(self, span, "there is no layout qualifier `{text}` for SPIR-V") };
+        let candidates = || std::iter::once(first).chain(rows.clone());
+        let is_placed = |row: &layout_table::Row| row.on.contains(on) && row.storages.contains(&storage);
+        let Some(row) = candidates().find(|row| is_placed(row) && self.language.allows(row.gate)) else {
+            let Some(placed) = candidates().find(is_placed) else {
+                return fail!(self, span, "`layout({text})` cannot qualify {}", on.describe(storage));
+            };
+            return fail!(self, span, "`layout({text})` on {} {}", on.describe(storage), self.language.missing(placed.gate));
+        };
+        let value = match (row.takes, value) {
+            (Takes::Nothing(value), None) => value,
+            (Takes::Nothing(_), Some(_)) => return fail!(self, span, "`{text}` takes no value"),
+            (Takes::Number(..), None) => return fail!(self, span, "`{text}` needs a value: `{text} = ...`"),
+            (Takes::Number(least, most), Some(expression)) => {
+                let operand = self.constant_expression(expression, "the value of a layout qualifier")?;
+                let number = self.constant_integer(&operand, "the value of a layout qualifier")?;
+                let fits = (least.into()..=most.into()).contains(&number);
+                ensure!(self, fits, span, "`{text}` must be from {least} to {most}, and is {number}");
+                number as u32
+            }
+        };
+        Ok(LayoutEntry { name: row.name, key: row.key, value, span })
+    }
+
+    /// The precision of a struct's member, and whether it is `precise`.
+    pub fn struct_member_qualifiers(&mut self, list: &[Qualifier], ty: Ty, span: Span) -> Checked<(Precision, bool)> {
+        let is_allowed = |qualifier: &&Qualifier| {
+            matches!(qualifier.kind, QualifierKind::Word(QualifierWord::Precision(_) | QualifierWord::Flag(Flags::PRECISE), _))
+        };
+        if let Some(other) = list.iter().find(|qualifier| !is_allowed(qualifier)) {
+            return fail!(self, other.span, "a struct's member can only have a precision qualifier");
+        }
+        let read = self.read_qualifiers(list, Storage::Local, On::MEMBER)?;
+        Ok((self.precision_of(read.precision, ty, span)?, read.flags.contains(Flags::PRECISE)))
+    }
+
+    /// Fails on memory qualifiers for a variable or parameter whose type takes none.
+    pub fn check_memory(&mut self, memory: Memory, ty: Ty, storage: Storage, span: Span) -> Checked<()> {
+        let allowed = match self.innermost(ty) {
+            _ if memory.is_empty() => return Ok(()),
+            Ty::Image(image) if image.kind == ImageKind::Storage => Memory::all(),
+            Ty::Reference(_) => Memory::all(),
+            generic @ Ty::Generic(_) if self.is_handle(generic) => Memory::all(),
+            _ if matches!(storage, Storage::Shared | Storage::Uniform) => Memory::NONPRIVATE | Memory::NONTEMPORAL,
+            _ => Memory::empty(),
+        };
+        let others = memory.difference(allowed);
+        ensure!(self, others.is_empty(), span, "`{}` is for images and buffers, not for a `{}`", others.words(), self.describe(ty));
+        Ok(())
+    }
+
+    /// The Vulkan memory model says the same of each access instead.
+    pub fn memory_annotations(&self, memory: Memory) -> impl Iterator<Item = Annotation> + use<> {
+        let is_declared = !self.has_vulkan_memory_model();
+        let rows = [
+            (memory.contains(Memory::RESTRICT), Decoration::Restrict),
+            (is_declared && memory.contains(Memory::VOLATILE), Decoration::Volatile),
+            (is_declared && memory.scope().is_some(), Decoration::Coherent),
+            (memory.contains(Memory::READONLY), Decoration::NonWritable),
+            (memory.contains(Memory::WRITEONLY), Decoration::NonReadable),
+        ];
+        rows.into_iter().filter(|row| row.0).map(|row| Annotation::new(row.1, &[]))
+    }
+}
+
+/// Precision.
+impl Checker<'_> {
+    /// The type whose `precision` statement covers this one.
+    fn precision_class(&self, ty: Ty) -> Option<Ty> {
+        match self.innermost(ty) {
+            opaque @ (Ty::Image(_) | Ty::Opaque(Opaque::Sampler | Opaque::ShadowSampler | Opaque::AtomicCounter)) => Some(opaque),
+            Ty::Generic(id) => self.generics[id.0 as usize].element.and_then(|element| self.precision_class(Ty::Scalar(element))),
+            other => match other.basic()? {
+                Basic::F32 => Some(Ty::FLOAT),
+                Basic::I32 | Basic::U32 => Some(Ty::INT),
+                _ => None,
+            },
+        }
+    }
+
+    /// The precision of a declaration: as stated, or the default.
+    pub fn precision_of(&mut self, stated: Precision, ty: Ty, span: Span) -> Checked<Precision> {
+        let language = &self.language;
+        if stated == Precision::None && !language.is_es && !self.scopes.has_precisions() {
+            return Ok(if self.takes_precision(ty) { Precision::High } else { Precision::None });
+        }
+        let Some(class) = self.precision_class(ty) else {
+            // A pointer's precision would be that of what it points to, which its declaration has settled.
+            let takes_none = stated != Precision::None && !self.holds(ty).contains(Holds::POINTER);
+            ensure!(self, !takes_none, span, "a `{}` cannot have a precision", self.describe(ty));
+            return Ok(Precision::None);
+        };
+        // In desktop OpenGL the qualifiers mean nothing.
+        if !language.is_es && !language.is_vulkan {
+            return Ok(Precision::High);
+        }
+        let (is_es, is_fragment) = (language.is_es, language.stage == Stage::Fragment);
+        let built_in = match class {
+            _ if !is_es => Some(Precision::High),
+            Ty::INT => Some(if is_fragment { Precision::Medium } else { Precision::High }),
+            Ty::FLOAT => (!is_fragment).then_some(Precision::High),
+            Ty::Image(image) => {
+                let is_plain = image.texel == Basic::F32 && !image.is_arrayed && !image.is_shadow && !image.is_multisampled;
+                (is_plain && image.kind == ImageKind::Combined && matches!(image.dim, Dim::Dim2D | Dim::Cube)).then_some(Precision::Low)
+            }
+            _ => Some(Precision::High),
+        };
+        let found = Some(stated).filter(|&it| it != Precision::None).or(self.scopes.precision(class)).or(built_in);
+        found.ok_or_else(|| self.missing_precision(class, span))
+    }
+
+    fn missing_precision(&mut self, class: Ty, span: Span) -> Reported {
+        let name = self.describe(class);
+        // Once is enough.
+        self.scopes.set_precision(class, Precision::High);
+        self.error(span, format_args!("`{name}` has no default precision in this stage of GLSL ES"));
+        self.note(Span::NONE, format_args!("add `precision highp {name};` above, or qualify this declaration"))
+    }
+
+    pub fn precision_statement(&mut self, word: QualifierWord, syntax: &TypeSyntax) -> Checked<()> {
+        let ty = self.resolve_type(syntax)?;
+        let is_class = self.precision_class(ty) == Some(ty);
+        ensure!(self, is_class, syntax.span, "a `precision` statement is for `float`, `int` or an opaque type");
+        if let QualifierWord::Precision(precision) = word {
+            self.scopes.set_precision(ty, precision);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,156 @@
+//! Uniforms that are no blocks: images, samplers, atomic counters and loose uniforms.
+
+use spivot_ir::spirv::{Decoration, ImageFormat, StorageClass};
+use spivot_ir::{Annotation, Span, Value};
+
+use super::declarations::Declared;
+use super::layout_table::{INPUT_ATTACHMENT, Key, texel_of};
+use super::lower_types::{Layout, Packing};
+use super::qualifiers::{Qualifiers, Storage};
+use super::scopes::Meaning;
+use super::types::{Holds, MemberDef};
+use super::variables::VariableId;
+use super::{Checked, Checker, Memory, ensure, fail};
+use crate::language::{Extension as E, Gate};
+use crate::ty::{Basic, ImageKind, Opaque, Size, Ty};
+
+/// The name of the block that gathers the loose uniforms of a legacy shader.
+const LOOSE_UNIFORMS: &str = "LooseUniforms";
+
+impl Checker<'_> {
+    pub fn uniform(&mut self, declared: Declared, initial: Option<Value>) -> Checked<Meaning> {
+        let Declared { name, ty, qualifiers, span, .. } = declared;
+        let (element, is_handle) = (self.innermost(ty), self.is_handle(ty));
+        if !is_handle && self.language.is_vulkan {
+            return self.loose_uniform(declared, initial);
+        }
+        if self.language.is_vulkan && matches!(element, Ty::Struct(_)) {
+            return Err(self.unsupported(span, "Vulkan has no uniform struct that holds an opaque type: declare it apart"));
+        }
+        if !is_handle || !self.language.has(E::EXT_nonuniform_qualifier) {
+            self.check_open_sizes(ty, span)?;
+        }
+        let format = self.image_format(qualifiers, element, span)?;
+        self.check_uniform_layout(declared, element, format)?;
+        let is_counter = element == Ty::Opaque(Opaque::AtomicCounter);
+        let space = match is_counter {
+            true => StorageClass::AtomicCounter,
+            false if qualifiers.has(Key::TileAttachment) => StorageClass::TileAttachmentQCOM,
+            false => StorageClass::UniformConstant,
+        };
+        let id = self.add_global(self.text(name), ty, Layout { format, ..Layout::default() }, Storage::Uniform, space, span);
+        self.apply_qualities(id, declared);
+        let mut annotations = qualifiers.annotations();
+        annotations.extend(self.memory_annotations(qualifiers.memory));
+        if is_counter {
+            annotations.push(Annotation::new(Decoration::Offset, &[self.place_counter(declared)?]));
+        }
+        self.decorate_variable(id, &annotations);
+        if let Some(value) = initial {
+            ensure!(self, self.b[value].place == spivot_ir::Place::Constant, span, "a uniform's initialiser cannot be specialised");
+            self.b.set_args(self.variables[id.0].value, &[value]);
+        }
+        if !self.language.is_vulkan && (!is_handle || qualifiers.has(Key::Location)) {
+            self.locate_uniform(id, qualifiers.get(Key::Location), span)?;
+        }
+        if is_handle && !matches!(element, Ty::Struct(_)) {
+            self.bind(id, qualifiers, span)?;
+        }
+        Ok(Meaning::Variable(id))
+    }
+
+    /// The format that an image variable or parameter states.
+    pub fn image_format(&mut self, qualifiers: &Qualifiers, element: Ty, span: Span) -> Checked<ImageFormat> {
+        let Some(entry) = qualifiers.entry(Key::Format) else { return Ok(ImageFormat::Unknown) };
+        let format = ImageFormat(entry.value);
+        let texel = match element {
+            Ty::Image(image) if image.kind == ImageKind::Storage => if image.texel == Basic::F16 { Basic::F32 } else { image.texel },
+            _ => return fail!(self, span, "only an image has a format"),
+        };
+        ensure!(self, texel_of(format) == Some(texel), entry.span, "`{}` is no format for a `{}`", entry.name, self.describe(element));
+        Ok(format)
+    }
+
+    fn check_uniform_layout(&mut self, declared: Declared, element: Ty, format: ImageFormat) -> Checked<()> {
+        let Declared { qualifiers, span, .. } = declared;
+        let kind = if let Ty::Image(image) = element { Some(image.kind) } else { None };
+        ensure!(self, kind != Some(ImageKind::Attachment), span, "an attachment must be declared `tileImageEXT`");
+        if kind == Some(ImageKind::Subpass) {
+            self.require(Gate::ALWAYS.only(crate::language::Stages::FRAGMENT), "a subpass input", span)?;
+            let is_optional = self.language.has_any(&[E::EXT_optional_input_attachment_index]);
+            ensure!(self, is_optional || qualifiers.has(INPUT_ATTACHMENT), span, "a subpass input needs `layout(input_attachment_index = ...)`");
+            ensure!(self, !self.language.has(E::EXT_shader_tile_image), span, "subpass inputs and tile images cannot be used together");
+        } else {
+            ensure!(self, !qualifiers.has(INPUT_ATTACHMENT), span, "only a subpass input has an `input_attachment_index`");
+        }
+        if kind == Some(ImageKind::Storage) && format == ImageFormat::Unknown && !qualifiers.memory.contains(Memory::WRITEONLY) {
+            let gate = Gate::any(&[E::EXT_shader_image_load_formatted]);
+            self.require(gate, "an image that has no format and is not `writeonly`", span)?;
+        }
+        if kind == Some(ImageKind::Storage) && self.language.is_es && !qualifiers.memory.intersects(Memory::READONLY | Memory::WRITEONLY) {
+            use ImageFormat as F;
+            let is_single = matches!(format, F::R32f | F::R32i | F::R32ui | F::R64i | F::R64ui | F::Unknown) || qualifiers.has(Key::TileAttachment);
+            ensure!(self, is_single, span, "in GLSL ES an image of this format must be `readonly` or `writeonly`");
+        }
+        let is_counter = element == Ty::Opaque(Opaque::AtomicCounter);
+        ensure!(self, is_counter || !qualifiers.has(Key::Offset), span, "of all uniforms, only an atomic counter has an `offset`");
+        let is_bound = qualifiers.has(Key::Binding) || qualifiers.has(Key::Set);
+        ensure!(self, !is_bound || self.is_handle(element), span, "only a block or an opaque type has a binding");
+        Ok(())
+    }
+
+    /// `layout(binding = 0, offset = 4) uniform atomic_uint;`
+    pub fn set_counter_offset(&mut self, qualifiers: &Qualifiers, span: Span) -> Checked<()> {
+        let binding = self.counter_binding(qualifiers, span)?;
+        self.interface.counter_offsets.extend(qualifiers.get(Key::Offset).map(|offset| (binding, offset)));
+        Ok(())
+    }
+
+    fn counter_binding(&mut self, qualifiers: &Qualifiers, span: Span) -> Checked<u32> {
+        let binding = qualifiers.get(Key::Binding).or(self.options.auto_bind.then_some(0));
+        binding.ok_or_else(|| self.error(span, "an atomic counter needs `layout(binding = ...)`"))
+    }
+
+    /// The counter's offset in its buffer.
+    fn place_counter(&mut self, declared: Declared) -> Checked<u32> {
+        let Declared { ty, qualifiers, span, .. } = declared;
+        let binding = self.counter_binding(qualifiers, span)?;
+        ensure!(self, !self.holds(ty).contains(Holds::OPEN_ARRAY), span, "an array of atomic counters needs a size");
+        let next = self.interface.counter_offsets.get(&binding).copied();
+        let offset = qualifiers.get(Key::Offset).or(next).unwrap_or(0);
+        ensure!(self, offset.is_multiple_of(4), span, "the offset of an atomic counter must be a multiple of 4");
+        let end = offset.saturating_add(self.element_count(ty).saturating_mul(4));
+        let before = self.interface.counters.range((binding, 0)..(binding, end)).next_back();
+        ensure!(self, before.is_none_or(|(_, &its_end)| its_end <= offset), span, "another atomic counter has offset {offset}");
+        self.interface.counters.insert((binding, offset), end);
+        self.interface.counter_offsets.insert(binding, end);
+        Ok(offset)
+    }
+
+    /// Vulkan has these only in blocks. Those of a legacy shader are gathered in one, in std140 layout.
+    fn loose_uniform(&mut self, declared: Declared, initial: Option<Value>) -> Checked<Meaning> {
+        let Declared { name, ty, span, .. } = declared;
+        if !self.language.is_legacy {
+            self.error(span, "in Vulkan a uniform that is not opaque must be in a block");
+            return Err(self.note(Span::NONE, "--auto-bind gathers such uniforms for GLSL 110 to 130 and 330, and ES 100 and 300"));
+        }
+        if initial.is_some() {
+            return Err(self.unsupported(span, "a uniform in a block cannot keep its initialiser: the host must set it"));
+        }
+        ensure!(self, self.sizes(ty).all(|size| size != Size::Open), span, "an array of uniforms needs a size");
+        let variable = self.interface.loose_uniforms.unwrap_or_else(|| self.add_loose_uniforms(span));
+        let Ty::Struct(block) = self.variables[variable.0].ty else { return Err(super::Reported) };
+        let laid_out = Some(self.lay_out(ty, Layout::packed(Packing::Std140)).ty);
+        let decorations = if declared.precision.is_relaxed() { self.relaxed } else { Default::default() };
+        let member = MemberDef::new(name, self.symbol(name), ty, span);
+        let index = self.add_member(block, MemberDef { precision: declared.precision, laid_out, decorations, ..member })?;
+        Ok(Meaning::Member(variable, index))
+    }
+
+    fn add_loose_uniforms(&mut self, span: Span) -> VariableId {
+        let block = self.new_block(LOOSE_UNIFORMS, Some(Packing::Std140), span);
+        let variable = self.add_global("", Ty::Struct(block), Layout::default(), Storage::Uniform, StorageClass::Uniform, span);
+        self.interface.unbound.push((variable, 0));
+        *self.interface.loose_uniforms.insert(variable)
+    }
+}
