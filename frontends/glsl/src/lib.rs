@@ -1,5 +1,21 @@
-//! The GLSL frontend of spivot.
+//! The GLSL frontend of spivot: tokens from the preprocessor in, a module of the IR out.
+//!
+//! `syntax` parses, and `check` walks the tree once, checking it and emitting IR. `language` says what each version,
+//! stage and extension has, and `built_ins` holds the built-in variables and functions.
 
-pub mod built_ins;
-pub mod language;
-pub mod ty;
+mod built_ins;
+mod check;
+mod language;
+mod syntax;
+mod ty;
+
+use spivot_ir::Module;
+use spivot_preprocess::{Message, Tokens};
+
+pub use language::{Macros, Options, Stage};
+
+/// The module, whose entry point is `main`, unless there is an error among the messages. It is not yet validated.
+pub fn read(tokens: &Tokens, options: &Options, messages: &mut Vec<Message>) -> Option<Module> {
+    let tree = syntax::parse(tokens, options, messages)?;
+    check::check(&tree, &tokens.names, options, messages)
+}

@@ -2,7 +2,7 @@
 
 use spivot_ir::spirv::BuiltIn;
 
-pub use super::constants::{BuiltInConstant, constant_named};
+pub use super::constants::constant_named;
 use crate::language::Extension::*;
 use crate::language::{Gate, NEVER, Stages};
 use crate::ty::{Basic, Precision, Ty};

@@ -21,7 +21,9 @@ impl Checker<'_> {
     pub fn field(&mut self, base: Operand, name: Name, span: Span) -> Checked<Operand> {
         match base.ty {
             Ty::Reference(id) => self.referent(&base, id).and_then(|block| self.field(block, name, span)),
-            Ty::Struct(id) if let Some(index) = self.structs[id.0 as usize].find(name) => self.member(base, index, span),
+            Ty::Struct(id) if let Some(index) = self.structs[id.0 as usize].find(name) => {
+                self.member(base, index, span)
+            }
             Ty::Scalar(basic) | Ty::Vector(basic, _) => self.swizzle(base, basic, self.text(name), span),
             Ty::Generic(_) if self.is_long_vector(base.ty) => self.swizzle_generic(base, self.text(name), span),
             Ty::Pointer(_) => fail!(self, span, "a member of what a pointer points to is reached with `->`"),
@@ -32,7 +34,8 @@ impl Checker<'_> {
     pub fn member(&mut self, mut base: Operand, index: u32, span: Span) -> Checked<Operand> {
         let Ty::Struct(id) = base.ty else { return Err(super::Reported) };
         let member = &self.structs[id.0 as usize].members[index as usize];
-        let (ty, precision, memory, is_precise, gate, symbol) = (member.ty, member.precision, member.memory, member.is_precise, member.gate, member.symbol);
+        let (ty, precision, memory, is_precise, gate, symbol) =
+            (member.ty, member.precision, member.memory, member.is_precise, member.gate, member.symbol);
         ensure!(self, self.language.allows(gate), span, "`{}` {}", self.b.str(symbol), self.language.missing(gate));
         match &mut base.form {
             Form::Place(place) => {
@@ -53,11 +56,26 @@ impl Checker<'_> {
 
     /// The numbers of the components that a swizzle names.
     pub fn components(&mut self, text: &str, width: u32, ty: Ty, span: Span) -> Checked<SmallVec<[u8; 4]>> {
-        let numbers = |set: &&[u8; 4]| text.bytes().map(|letter| Some(set.iter().position(|&it| it == letter)? as u8)).collect::<Option<SmallVec<[u8; 4]>>>();
-        let Some(components) = COMPONENT_NAMES.iter().find_map(numbers).filter(|components| components.len() <= 4) else {
-            return fail!(self, span, "`{text}` is no swizzle: that takes one to four letters of `xyzw`, `rgba` or `stpq`");
+        let numbers = |set: &&[u8; 4]| {
+            text.bytes()
+                .map(|letter| Some(set.iter().position(|&it| it == letter)? as u8))
+                .collect::<Option<SmallVec<[u8; 4]>>>()
         };
-        ensure!(self, components.iter().all(|&each| u32::from(each) < width), span, "a `{}` has no `.{text}`", self.describe(ty));
+        let Some(components) = COMPONENT_NAMES.iter().find_map(numbers).filter(|components| components.len() <= 4)
+        else {
+            return fail!(
+                self,
+                span,
+                "`{text}` is no swizzle: that takes one to four letters of `xyzw`, `rgba` or `stpq`"
+            );
+        };
+        ensure!(
+            self,
+            components.iter().all(|&each| u32::from(each) < width),
+            span,
+            "a `{}` has no `.{text}`",
+            self.describe(ty)
+        );
         Ok(components)
     }
 
@@ -106,21 +124,41 @@ impl Checker<'_> {
 
     #[inline(never)]
     pub fn element(&mut self, mut base: Operand, index: &Operand, span: Span) -> Checked<Operand> {
-        ensure!(self, index.ty.is_integer_scalar(), index.span, "an index must be an integer, not a `{}`", self.describe(index.ty));
+        ensure!(
+            self,
+            index.ty.is_integer_scalar(),
+            index.span,
+            "an index must be an integer, not a `{}`",
+            self.describe(index.ty)
+        );
         let size = match base.ty {
             Ty::Reference(_) => return self.reference_arithmetic(Binary::Add, &base, index, span),
-            Ty::Pointer(_) => return self.pointer_operation(Binary::Add, &base, index, span).and_then(|moved| self.dereference(&moved, span)),
+            Ty::Pointer(_) => {
+                return self
+                    .pointer_operation(Binary::Add, &base, index, span)
+                    .and_then(|moved| self.dereference(&moved, span));
+            }
             Ty::Array(id) => self.arrays[id.0 as usize].1,
             Ty::Vector(_, count) => Size::Fixed(count),
             Ty::Matrix { columns, .. } => Size::Fixed(columns.into()),
-            Ty::Generic(id) if self.component_of(base.ty).is_some() => self.generic_length(id).map_or(Size::Open, Size::Fixed),
+            Ty::Generic(id) if self.component_of(base.ty).is_some() => {
+                self.generic_length(id).map_or(Size::Open, Size::Fixed)
+            }
             _ => return fail!(self, span, "a `{}` cannot be indexed", self.describe(base.ty)),
         };
         let (ty, mut value) = (self.part_type(base.ty, 0), self.index_value(index)?);
         let number = self.number_of(value);
         match (number, size) {
-            (Some(number @ ..0), _) => return fail!(self, index.span, "an index cannot be negative, and this is {number}"),
-            (Some(number), Size::Fixed(count)) => ensure!(self, number < count.into(), index.span, "index {number} is past the end of a `{}`", self.describe(base.ty)),
+            (Some(number @ ..0), _) => {
+                return fail!(self, index.span, "an index cannot be negative, and this is {number}");
+            }
+            (Some(number), Size::Fixed(count)) => ensure!(
+                self,
+                number < count.into(),
+                index.span,
+                "index {number} is past the end of a `{}`",
+                self.describe(base.ty)
+            ),
             (_, Size::Open) if matches!(base.ty, Ty::Array(_)) => self.index_open_array(&base, number, span)?,
             _ => {}
         }
@@ -133,7 +171,11 @@ impl Checker<'_> {
             let whole = self.value(&base)?;
             let part = match (number.and_then(|number| u32::try_from(number).ok()), base.ty) {
                 (Some(number), _) if !matches!(size, Size::Spec(_)) => Some(self.extract(whole, number)),
-                (_, Ty::Vector(..)) => Some(self.b.emit(Op::VectorExtractDynamic, self.b.types.component(self.b[whole].ty), &[whole, value])),
+                (_, Ty::Vector(..)) => Some(self.b.emit(
+                    Op::VectorExtractDynamic,
+                    self.b.types.component(self.b[whole].ty),
+                    &[whole, value],
+                )),
                 _ => None,
             };
             if let Some(part) = part {
@@ -143,11 +185,14 @@ impl Checker<'_> {
         }
         let Form::Place(place) = &mut base.form else { return Err(super::Reported) };
         match (base.ty, self.b.types[place.pointee]) {
-            (Ty::Array(_), TypeData::Array { stride: Stride::Bytes(stride), .. }) => self.step(place, value, Step::Element(Some(stride))),
+            (Ty::Array(_), TypeData::Array { stride: Stride::Bytes(stride), .. }) => {
+                self.step(place, value, Step::Element(Some(stride)))
+            }
             (Ty::Array(_), _) => self.step(place, value, Step::Element(None)),
             (Ty::Vector(..), _) => {
                 if !place.swizzle.is_empty() {
-                    let parts: SmallVec<[Value; 4]> = place.swizzle.iter().map(|&each| self.b.u32(each.into())).collect();
+                    let parts: SmallVec<[Value; 4]> =
+                        place.swizzle.iter().map(|&each| self.b.u32(each.into())).collect();
                     let table = self.b.types.vector(Type::U32, parts.len() as u32);
                     let table = self.construct(table, &parts);
                     value = self.emit(Op::VectorExtractDynamic, Type::U32, &[table, value]);
@@ -182,17 +227,32 @@ impl Checker<'_> {
                     return Ok(());
                 }
                 let is_fixed = definition.block.as_ref().is_some_and(|block| block.reference_alignment.is_some());
-                ensure!(self, !is_fixed || needed == Some(1), span, "in a buffer reference, only the last member can be without a size");
+                ensure!(
+                    self,
+                    !is_fixed || needed == Some(1),
+                    span,
+                    "in a buffer reference, only the last member can be without a size"
+                );
                 &mut self.structs[id.0 as usize].members[index as usize].implicit_size
             }
             Some((Step::None, Some(id))) => {
                 let is_resource = self.holds(base.ty).intersects(Holds::HANDLE | Holds::BLOCK);
-                if needed.is_none() && is_resource && matches!(self.variables[id.0].storage, Storage::Uniform | Storage::Buffer) {
+                if needed.is_none()
+                    && is_resource
+                    && matches!(self.variables[id.0].storage, Storage::Uniform | Storage::Buffer)
+                {
                     self.variables[id.0].is_runtime_array = true;
-                    return self.require(Gate::any(&[E::EXT_nonuniform_qualifier]), "a computed index into an array of resources without a size", span);
+                    return self.require(
+                        Gate::any(&[E::EXT_nonuniform_qualifier]),
+                        "a computed index into an array of resources without a size",
+                        span,
+                    );
                 }
                 // A layout qualifier further on will give the size.
-                if needed.is_none() && self.language.stage != Stage::Geometry && self.interface.arrayed.iter().any(|row| row.0 == id) {
+                if needed.is_none()
+                    && self.language.stage != Stage::Geometry
+                    && self.interface.arrayed.iter().any(|row| row.0 == id)
+                {
                     return Ok(());
                 }
                 &mut self.variables[id.0].implicit_size
@@ -209,10 +269,20 @@ impl Checker<'_> {
         let storage = base.place().and_then(|place| place.variable).map(|id| self.variables[id.0].storage);
         let (gate, what) = match (self.innermost(base.ty), storage) {
             _ if self.language.is_legacy => return Ok(()),
-            (Ty::Image(image), _) if image.kind == ImageKind::Combined => (Gate::since(400, 320).or(GPU_SHADER_5), "samplers"),
-            (Ty::Struct(_), Some(Storage::Uniform)) if self.holds(base.ty).contains(Holds::BLOCK) => (Gate::since(0, 320).or(GPU_SHADER_5), "uniform blocks"),
-            (Ty::Struct(_), Some(Storage::Buffer)) if self.holds(base.ty).contains(Holds::BLOCK) => (Gate::since(0, NEVER), "buffer blocks"),
-            (_, Some(Storage::Out)) if self.language.stage == Stage::Fragment && base.ty != self.array_of(Ty::INT, Size::Fixed(1)) => (Gate::since(0, NEVER), "fragment outputs"),
+            (Ty::Image(image), _) if image.kind == ImageKind::Combined => {
+                (Gate::since(400, 320).or(GPU_SHADER_5), "samplers")
+            }
+            (Ty::Struct(_), Some(Storage::Uniform)) if self.holds(base.ty).contains(Holds::BLOCK) => {
+                (Gate::since(0, 320).or(GPU_SHADER_5), "uniform blocks")
+            }
+            (Ty::Struct(_), Some(Storage::Buffer)) if self.holds(base.ty).contains(Holds::BLOCK) => {
+                (Gate::since(0, NEVER), "buffer blocks")
+            }
+            (_, Some(Storage::Out))
+                if self.language.stage == Stage::Fragment && base.ty != self.array_of(Ty::INT, Size::Fixed(1)) =>
+            {
+                (Gate::since(0, NEVER), "fragment outputs")
+            }
             _ => return Ok(()),
         };
         self.require(gate, format_args!("a computed index into an array of {what}"), span)
@@ -223,9 +293,15 @@ impl Checker<'_> {
     pub fn length(&mut self, base: &Operand, span: Span) -> Checked<Operand> {
         self.b.span = span;
         let size = match base.ty {
-            Ty::Array(id) => self.require(Gate::since(120, 300), "`length()`", span).map(|()| self.arrays[id.0 as usize].1)?,
-            Ty::Vector(_, count) => self.require(SINCE_420, "`length()` of a vector", span).map(|()| Size::Fixed(count))?,
-            Ty::Matrix { columns, .. } => self.require(SINCE_420, "`length()` of a matrix", span).map(|()| Size::Fixed(columns.into()))?,
+            Ty::Array(id) => {
+                self.require(Gate::since(120, 300), "`length()`", span).map(|()| self.arrays[id.0 as usize].1)?
+            }
+            Ty::Vector(_, count) => {
+                self.require(SINCE_420, "`length()` of a vector", span).map(|()| Size::Fixed(count))?
+            }
+            Ty::Matrix { columns, .. } => {
+                self.require(SINCE_420, "`length()` of a matrix", span).map(|()| Size::Fixed(columns.into()))?
+            }
             Ty::Generic(id) if self.component_of(base.ty).is_some() => Size::Spec(self.generic_length_value(id)),
             _ => return fail!(self, span, "a `{}` has no `length()`", self.describe(base.ty)),
         };
@@ -242,7 +318,10 @@ impl Checker<'_> {
         if let Some(place) = array.place()
             && let Step::Member(id, index) = place.last_step
             && let definition = &self.structs[id.0 as usize]
-            && let Some(block) = definition.block.as_ref().filter(|block| block.has_runtime_array && index as usize + 1 == definition.members.len())
+            && let Some(block) = definition
+                .block
+                .as_ref()
+                .filter(|block| block.has_runtime_array && index as usize + 1 == definition.members.len())
         {
             let mut whole = Place { pointee: block.ty, ..place.clone() };
             ensure!(self, place.alignment.is_none(), span, "an array behind a buffer reference has no `length()`");

@@ -44,12 +44,17 @@ const ATTRIBUTES: [(&str, Meaning, Gate); 18] = [
 
 impl Checker<'_> {
     /// What `pick` makes of each attribute. One that is unknown or out of place is a hint, and only gets a warning.
-    fn picked<'s, T>(&mut self, attributes: &'s [Attribute], pick: impl Fn(Meaning) -> Option<T>) -> Vec<(T, &'s Attribute)> {
+    fn picked<'s, T>(
+        &mut self,
+        attributes: &'s [Attribute],
+        pick: impl Fn(Meaning) -> Option<T>,
+    ) -> Vec<(T, &'s Attribute)> {
         let mut found = Vec::new();
         for attribute in attributes {
             let (text, span) = (self.text(attribute.name), attribute.span);
             match ATTRIBUTES.iter().find(|row| row.0 == text).and_then(|row| Some((pick(row.1)?, row.2))) {
-                Some((meaning, gate)) => found.extend(self.require(gate, format_args!("`[[{text}]]`"), span).ok().map(|()| (meaning, attribute))),
+                Some((meaning, gate)) => found
+                    .extend(self.require(gate, format_args!("`[[{text}]]`"), span).ok().map(|()| (meaning, attribute))),
                 None => self.warn(span, format_args!("`[[{text}]]` means nothing here, and is ignored")),
             }
         }
@@ -58,14 +63,22 @@ impl Checker<'_> {
 
     #[inline(never)]
     pub fn selection_control(&mut self, attributes: &[Attribute]) -> u32 {
-        let picked = self.picked(attributes, |meaning| if let Meaning::Selection(control) = meaning { Some(control.0) } else { None });
+        let picked =
+            self.picked(
+                attributes,
+                |meaning| if let Meaning::Selection(control) = meaning { Some(control.0) } else { None },
+            );
         picked.last().map_or(0, |last| last.0)
     }
 
     /// The mask and its literals.
     #[inline(never)]
     pub fn loop_control(&mut self, attributes: &[Attribute]) -> SmallVec<[u32; 2]> {
-        let mut picked = self.picked(attributes, |meaning| if let Meaning::Loop(bit, least) = meaning { Some((bit, least)) } else { None });
+        let mut picked =
+            self.picked(
+                attributes,
+                |meaning| if let Meaning::Loop(bit, least) = meaning { Some((bit, least)) } else { None },
+            );
         picked.sort_by_key(|each| each.0.0);
         picked.dedup_by_key(|each| each.0.0);
         let mut control: SmallVec<[u32; 2]> = smallvec![0];
@@ -91,16 +104,25 @@ impl Checker<'_> {
     fn attribute_value(&mut self, arg: crate::syntax::ExprId, least: u32) -> Checked<u32> {
         let operand = self.expression(arg)?;
         let number = self.constant_integer(&operand, "the argument of an attribute")?;
-        ensure!(self, (least.into()..=u32::MAX.into()).contains(&number), operand.span, "this must be at least {least}");
+        ensure!(
+            self,
+            (least.into()..=u32::MAX.into()).contains(&number),
+            operand.span,
+            "this must be at least {least}"
+        );
         Ok(number as u32)
     }
 
     pub fn function_attributes(&mut self, attributes: &[Attribute], index: usize) {
         let id = self.functions.list[index].id;
-        for (meaning, attribute) in self.picked(attributes, |meaning| matches!(meaning, Meaning::Function(_) | Meaning::Mode(_)).then_some(meaning)) {
+        for (meaning, attribute) in self
+            .picked(attributes, |meaning| matches!(meaning, Meaning::Function(_) | Meaning::Mode(_)).then_some(meaning))
+        {
             match meaning {
                 Meaning::Function(control) => self.b.functions[id].control = control,
-                Meaning::Mode(mode) if self.functions.main == Some(index) => _ = self.add_mode(mode, &[], attribute.span),
+                Meaning::Mode(mode) if self.functions.main == Some(index) => {
+                    _ = self.add_mode(mode, &[], attribute.span)
+                }
                 _ => _ = self.error(attribute.span, "this attribute is for `main`"),
             }
         }

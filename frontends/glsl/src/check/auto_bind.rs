@@ -25,7 +25,8 @@ impl Checker<'_> {
     }
 
     fn set_binding(&mut self, id: VariableId, set: u32, binding: u32) {
-        let annotations = [Annotation::new(Decoration::Binding, &[binding]), Annotation::new(Decoration::DescriptorSet, &[set])];
+        let annotations =
+            [Annotation::new(Decoration::Binding, &[binding]), Annotation::new(Decoration::DescriptorSet, &[set])];
         self.decorate_variable(id, &annotations[..1 + usize::from(self.language.is_vulkan)]);
         self.interface.bound.push((id, set, binding));
     }

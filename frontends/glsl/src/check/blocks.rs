@@ -36,14 +36,16 @@ pub struct DeclaredMember {
     pub qualifiers: Qualifiers,
 }
 
-const IO_BLOCKS: Gate = Gate::since(150, 320).or(&[E::ARB_separate_shader_objects, E::EXT_shader_io_blocks, E::OES_shader_io_blocks]);
+const IO_BLOCKS: Gate =
+    Gate::since(150, 320).or(&[E::ARB_separate_shader_objects, E::EXT_shader_io_blocks, E::OES_shader_io_blocks]);
 
 impl Checker<'_> {
     pub fn block(&mut self, syntax: &BlockSyntax) {
         if self.declare_block(syntax).is_ok() {
             return;
         }
-        let members = syntax.members.iter().flat_map(|member| &member.declarators).filter(|_| syntax.instance.is_none());
+        let members =
+            syntax.members.iter().flat_map(|member| &member.declarators).filter(|_| syntax.instance.is_none());
         for declarator in members.chain(&syntax.instance) {
             self.declare_faulty(declarator.name, declarator.span);
         }
@@ -62,7 +64,12 @@ impl Checker<'_> {
         let id = if qualifiers.has(Key::Reference) {
             self.begin_reference(syntax, &qualifiers, packing)?
         } else {
-            ensure!(self, !qualifiers.has(Key::ReferenceAlign), span, "`buffer_reference_align` needs `buffer_reference`");
+            ensure!(
+                self,
+                !qualifiers.has(Key::ReferenceAlign),
+                span,
+                "`buffer_reference_align` needs `buffer_reference`"
+            );
             self.name_block(syntax.name, storage, span)?;
             self.new_block(self.text(syntax.name), packing, span)
         };
@@ -76,13 +83,22 @@ impl Checker<'_> {
         }
         let variable = self.block_variable(id, syntax.instance.as_ref(), &qualifiers, storage, span)?;
         match storage {
-            Storage::Uniform if qualifiers.has(Key::PushConstant) => self.check_unbound(variable, &qualifiers, "push_constant", span)?,
-            Storage::Buffer if qualifiers.has(Key::ShaderRecord) => self.check_unbound(variable, &qualifiers, "shaderRecordEXT", span)?,
+            Storage::Uniform if qualifiers.has(Key::PushConstant) => {
+                self.check_unbound(variable, &qualifiers, "push_constant", span)?
+            }
+            Storage::Buffer if qualifiers.has(Key::ShaderRecord) => {
+                self.check_unbound(variable, &qualifiers, "shaderRecordEXT", span)?
+            }
             Storage::Uniform | Storage::Buffer => self.bind(variable, &qualifiers, span)?,
             Storage::Shared => self.note_shared(variable, true, span)?,
             Storage::In | Storage::Out if is_varying => {
                 let own = self.without_vertices(variable, qualifiers.flags, span)?;
-                ensure!(self, !has_member_locations || own == Ty::Struct(id), span, "the members of an array of blocks cannot have locations");
+                ensure!(
+                    self,
+                    !has_member_locations || own == Ty::Struct(id),
+                    span,
+                    "the members of an array of blocks cannot have locations"
+                );
                 if !has_member_locations {
                     self.locate_varying(variable, own, &qualifiers, span)?;
                 }
@@ -99,20 +115,34 @@ impl Checker<'_> {
     fn block_storage(&mut self, qualifiers: &Qualifiers, span: Span) -> Checked<Storage> {
         let is_plain = !qualifiers.is_const && qualifiers.precision == Precision::None;
         ensure!(self, is_plain, span, "a block cannot be `const` or have a precision");
-        let Some(storage) = qualifiers.storage else { return fail!(self, span, "a block needs `uniform`, `buffer`, `in` or `out`") };
+        let Some(storage) = qualifiers.storage else {
+            return fail!(self, span, "a block needs `uniform`, `buffer`, `in` or `out`");
+        };
         let name = storage.name();
         self.require(storage.gate(), format_args!("this `{name}` block"), span)?;
         match (storage, self.language.stage) {
-            (Storage::In, Stage::Vertex) | (Storage::Out, Stage::Fragment) | (Storage::TaskPayload | Storage::TileImage, _) => {
+            (Storage::In, Stage::Vertex)
+            | (Storage::Out, Stage::Fragment)
+            | (Storage::TaskPayload | Storage::TileImage, _) => {
                 return fail!(self, span, "a {} shader cannot have this `{name}` block", self.language.stage.name());
             }
-            (Storage::In | Storage::Out, Stage::Vertex | Stage::Fragment) => self.require(IO_BLOCKS, format_args!("an `{name}` block"), span)?,
-            (Storage::Uniform, _) => self.require(Gate::since(140, 300).or(&[E::ARB_uniform_buffer_object]), "a uniform block", span)?,
+            (Storage::In | Storage::Out, Stage::Vertex | Stage::Fragment) => {
+                self.require(IO_BLOCKS, format_args!("an `{name}` block"), span)?
+            }
+            (Storage::Uniform, _) => {
+                self.require(Gate::since(140, 300).or(&[E::ARB_uniform_buffer_object]), "a uniform block", span)?
+            }
             (Storage::Shared, _) => self.require(Gate::any(&[E::EXT_shared_memory_block]), "a shared block", span)?,
             _ => {}
         }
         let takes_memory = matches!(storage, Storage::Buffer | Storage::Uniform | Storage::Shared);
-        ensure!(self, takes_memory || qualifiers.memory.is_empty(), span, "this `{name}` block cannot be `{}`", qualifiers.memory.words());
+        ensure!(
+            self,
+            takes_memory || qualifiers.memory.is_empty(),
+            span,
+            "this `{name}` block cannot be `{}`",
+            qualifiers.memory.words()
+        );
         Ok(storage)
     }
 
@@ -134,7 +164,11 @@ impl Checker<'_> {
     fn name_block(&mut self, name: Name, storage: Storage, span: Span) -> Checked<()> {
         let is_new = self.interface.block_names.insert((storage, name));
         ensure!(self, is_new, span, "there is a `{}` block `{}` already", storage.name(), self.text(name));
-        if self.scopes.get(name) == Some(Meaning::BlockName) { Ok(()) } else { self.declare(name, Meaning::BlockName, span) }
+        if self.scopes.get(name) == Some(Meaning::BlockName) {
+            Ok(())
+        } else {
+            self.declare(name, Meaning::BlockName, span)
+        }
     }
 
     /// A block without members.
@@ -142,37 +176,65 @@ impl Checker<'_> {
         let name = self.b.symbol(name);
         let id = self.new_struct(name, span);
         let annotations = Annotations::from_iter([Annotation::new(Decoration::Block, &[])]);
-        let block = Block { ty: Type::VOID, size: 0, packing, annotations, reference_alignment: None, has_runtime_array: false, is_stale: true };
+        let block = Block {
+            ty: Type::VOID,
+            size: 0,
+            packing,
+            annotations,
+            reference_alignment: None,
+            has_runtime_array: false,
+            is_stale: true,
+        };
         let definition = &mut self.structs[id.0 as usize];
         (definition.block, definition.holds) = (Some(block), Holds::BLOCK);
         id
     }
 
-    pub fn read_members(&mut self, syntax: &BlockSyntax, block: &Qualifiers, storage: Storage) -> Checked<Vec<DeclaredMember>> {
+    pub fn read_members(
+        &mut self,
+        syntax: &BlockSyntax,
+        block: &Qualifiers,
+        storage: Storage,
+    ) -> Checked<Vec<DeclaredMember>> {
         let (mut members, mut outcome) = (Vec::with_capacity(syntax.members.len()), Ok(()));
         for declaration in &syntax.members {
-            let (qualifiers, ty) = (self.read_qualifiers(&declaration.qualifiers, storage, On::MEMBER), self.member_type(&declaration.ty));
+            let (qualifiers, ty) =
+                (self.read_qualifiers(&declaration.qualifiers, storage, On::MEMBER), self.member_type(&declaration.ty));
             for declarator in &declaration.declarators {
-                let (Ok(qualifiers), Ok(ty)) = (&qualifiers, ty) else { outcome = Err(Reported); continue };
-                outcome = outcome.and(self.read_member(qualifiers, ty, declarator, block, storage).map(|member| members.push(member)));
+                let (Ok(qualifiers), Ok(ty)) = (&qualifiers, ty) else {
+                    outcome = Err(Reported);
+                    continue;
+                };
+                outcome = outcome.and(
+                    self.read_member(qualifiers, ty, declarator, block, storage).map(|member| members.push(member)),
+                );
             }
         }
         outcome.map(|()| members)
     }
 
-    fn read_member(&mut self, own: &Qualifiers, ty: Ty, declarator: &Declarator, block: &Qualifiers, storage: Storage) -> Checked<DeclaredMember> {
+    fn read_member(
+        &mut self,
+        own: &Qualifiers,
+        ty: Ty,
+        declarator: &Declarator,
+        block: &Qualifiers,
+        storage: Storage,
+    ) -> Checked<DeclaredMember> {
         let (name, span) = (declarator.name, declarator.span);
         let is_alike = own.storage.is_none_or(|stated| stated == storage) && !own.is_const;
         ensure!(self, is_alike, span, "a member must have the storage of its block, `{}`", storage.name());
         let mut qualifiers = own.clone();
-        let overridden = [Flags::INTERPOLATION, Flags::AUXILIARY].into_iter().filter(|&group| own.flags.intersects(group));
+        let overridden =
+            [Flags::INTERPOLATION, Flags::AUXILIARY].into_iter().filter(|&group| own.flags.intersects(group));
         qualifiers.flags |= block.flags.difference(overridden.collect());
         qualifiers.memory |= block.memory;
         let ty = self.with_sizes(ty, &declarator.sizes, span)?;
         let (ty, holds) = (self.with_view_count(ty, qualifiers.flags, 0), self.holds(ty));
         let is_barred = holds.intersects(Holds::HANDLE | Holds::COOPERATIVE | Holds::POINTER);
         ensure!(self, !is_barred, span, "a block cannot hold a `{}`", self.describe(ty));
-        let takes_memory = matches!(storage, Storage::Buffer | Storage::Uniform | Storage::Shared) || holds.contains(Holds::REFERENCE);
+        let takes_memory =
+            matches!(storage, Storage::Buffer | Storage::Uniform | Storage::Shared) || holds.contains(Holds::REFERENCE);
         ensure!(self, takes_memory || own.memory.is_empty(), span, "this member cannot be `{}`", own.memory.words());
         let alignment = own.get(Key::Align).or(block.get(Key::Align)).unwrap_or(1);
         ensure!(self, alignment.is_power_of_two(), span, "`align` must be a power of two");
@@ -191,8 +253,15 @@ impl Checker<'_> {
     }
 
     /// If any member has a location, all get one. Tells whether they did.
-    fn locate_members(&mut self, members: &mut [DeclaredMember], block: &Qualifiers, storage: Storage, syntax: &BlockSyntax) -> Checked<bool> {
-        let is_stated = members.iter().any(|member| member.qualifiers.has(Key::Location) || member.qualifiers.has(COMPONENT));
+    fn locate_members(
+        &mut self,
+        members: &mut [DeclaredMember],
+        block: &Qualifiers,
+        storage: Storage,
+        syntax: &BlockSyntax,
+    ) -> Checked<bool> {
+        let is_stated =
+            members.iter().any(|member| member.qualifiers.has(Key::Location) || member.qualifiers.has(COMPONENT));
         let dimensions = syntax.instance.as_ref().map_or(0, |instance| instance.sizes.len());
         let is_array = dimensions > usize::from(self.arrayed(storage, block.flags).is_some());
         let mut next = block.get(Key::Location);
@@ -201,14 +270,20 @@ impl Checker<'_> {
             self.check_name(definition.name, span)?;
             self.check_varying(ty, storage, qualifiers.flags, span)?;
             ensure!(self, !qualifiers.has(Key::Offset), span, "an input or output has no `offset`");
-            ensure!(self, !is_array || !qualifiers.has(Key::Location), span, "a member of an array of blocks cannot have a location");
+            ensure!(
+                self,
+                !is_array || !qualifiers.has(Key::Location),
+                span,
+                "a member of an array of blocks cannot have a location"
+            );
             if is_stated {
                 let Some(location) = qualifiers.get(Key::Location).or(next) else {
                     return fail!(self, span, "this member needs a location, or its block does");
                 };
                 ty = if qualifiers.flags.contains(Flags::PER_VIEW) { self.part_type(ty, 0) } else { ty };
                 self.occupy(location, ty, storage, qualifiers, span)?;
-                definition.decorations = self.b.intern_decorations(&[Annotation::new(Decoration::Location, &[location])]);
+                definition.decorations =
+                    self.b.intern_decorations(&[Annotation::new(Decoration::Location, &[location])]);
                 next = next.map(|_| location + self.location_count(ty, storage));
             }
         }
@@ -217,11 +292,17 @@ impl Checker<'_> {
 
     /// Gives offsets to the members that transform feedback captures. The result is their buffer, if there are any.
     pub fn capture_members(&mut self, members: &mut [DeclaredMember], block: &Qualifiers) -> Checked<Option<u32>> {
-        let (buffer, mut next, mut is_captured) = (self.feedback_buffer(block, None)?, block.get(Key::XfbOffset), false);
+        let (buffer, mut next, mut is_captured) =
+            (self.feedback_buffer(block, None)?, block.get(Key::XfbOffset), false);
         for DeclaredMember { definition, qualifiers } in members {
             self.feedback_buffer(qualifiers, Some(buffer))?;
             let stream = qualifiers.get(Key::Stream).zip(block.get(Key::Stream));
-            ensure!(self, stream.is_none_or(|(own, its)| own == its), definition.span, "a member must be in the `stream` of its block");
+            ensure!(
+                self,
+                stream.is_none_or(|(own, its)| own == its),
+                definition.span,
+                "a member must be in the `stream` of its block"
+            );
             let stated = qualifiers.get(Key::XfbOffset);
             if stated.or(next).is_some() {
                 let (start, end) = self.capture(buffer, definition.ty, stated, next.unwrap_or(0), definition.span)?;
@@ -232,19 +313,27 @@ impl Checker<'_> {
     }
 
     pub fn complete_block(&mut self, id: StructId, members: Vec<DeclaredMember>, storage: Storage) -> Checked<()> {
-        let may_be_runtime = storage == Storage::Buffer || storage == Storage::Uniform && self.language.has(E::EXT_uniform_buffer_unsized_array);
+        let may_be_runtime = storage == Storage::Buffer
+            || storage == Storage::Uniform && self.language.has(E::EXT_uniform_buffer_unsized_array);
         let (count, mut has_runtime_array) = (members.len(), false);
         for (index, DeclaredMember { mut definition, qualifiers }) in members.into_iter().enumerate() {
             let (ty, span) = (definition.ty, definition.span);
-            has_runtime_array = may_be_runtime && index + 1 == count && matches!(self.as_array(ty), Some((_, Size::Open)));
+            has_runtime_array =
+                may_be_runtime && index + 1 == count && matches!(self.as_array(ty), Some((_, Size::Open)));
             if has_runtime_array {
-                ensure!(self, self.sizes(ty).skip(1).all(|size| size != Size::Open), span, "only the outermost dimension of an array can be without a size");
+                ensure!(
+                    self,
+                    self.sizes(ty).skip(1).all(|size| size != Size::Open),
+                    span,
+                    "only the outermost dimension of an array can be without a size"
+                );
             } else if self.b.built_in(definition.decorations).is_none() {
                 self.check_open_sizes(ty, span)?;
             }
             let mut annotations = qualifiers.annotations();
             annotations.extend(self.memory_annotations(qualifiers.memory));
-            annotations.extend(definition.precision.is_relaxed().then(|| Annotation::new(Decoration::RelaxedPrecision, &[])));
+            annotations
+                .extend(definition.precision.is_relaxed().then(|| Annotation::new(Decoration::RelaxedPrecision, &[])));
             if !annotations.is_empty() {
                 definition.decorations = self.b.with_decorations(definition.decorations, &annotations);
             }
@@ -260,7 +349,8 @@ impl Checker<'_> {
     pub fn build_block(&mut self, id: StructId) -> Checked<()> {
         let definition = &self.structs[id.0 as usize];
         let Some(block) = &definition.block else { return Ok(()) };
-        let (name, span, count, packing, has_runtime_array) = (definition.name, definition.span, definition.members.len(), block.packing, block.has_runtime_array);
+        let (name, span, count, packing, has_runtime_array) =
+            (definition.name, definition.span, definition.members.len(), block.packing, block.has_runtime_array);
         let (mut members, mut ranges, mut end, mut is_stale) = (Vec::with_capacity(count), Vec::new(), 0, false);
         for index in 0..count {
             let member = self.structs[id.0 as usize].members[index].clone();
@@ -271,7 +361,10 @@ impl Checker<'_> {
                 }
                 _ => member.ty,
             };
-            let laid_out = self.lay_out(ty, Layout { packing, is_row_major: member.is_row_major && packing.is_some(), ..Layout::default() });
+            let laid_out = self.lay_out(
+                ty,
+                Layout { packing, is_row_major: member.is_row_major && packing.is_some(), ..Layout::default() },
+            );
             let mut offset = member.offset;
             if packing.is_some() {
                 let start = self.member_offset(&member, laid_out.alignment, end)?;
@@ -305,18 +398,41 @@ impl Checker<'_> {
     fn member_offset(&mut self, member: &MemberDef, alignment: u32, end: u64) -> Checked<u32> {
         if let Some(stated) = member.offset {
             // Vulkan's relaxed layout lets a vector be as little aligned as its components.
-            let least = if let Ty::Vector(basic, _) = member.ty { basic.scalar().bytes().min(alignment) } else { alignment };
-            let needed = if self.language.is_vulkan && member.ty.basic() != Some(crate::ty::Basic::Bool) { least } else { alignment };
-            ensure!(self, stated.is_multiple_of(needed), member.span, "the offset of this member must be a multiple of {needed}");
-            ensure!(self, self.language.is_vulkan || u64::from(stated) >= end, member.span, "this offset lies before the end of the last member");
+            let least =
+                if let Ty::Vector(basic, _) = member.ty { basic.scalar().bytes().min(alignment) } else { alignment };
+            let needed = if self.language.is_vulkan && member.ty.basic() != Some(crate::ty::Basic::Bool) {
+                least
+            } else {
+                alignment
+            };
+            ensure!(
+                self,
+                stated.is_multiple_of(needed),
+                member.span,
+                "the offset of this member must be a multiple of {needed}"
+            );
+            ensure!(
+                self,
+                self.language.is_vulkan || u64::from(stated) >= end,
+                member.span,
+                "this offset lies before the end of the last member"
+            );
             return Ok(round_up(stated.into(), member.alignment).min(u32::MAX.into()) as u32);
         }
         Ok(round_up(end, alignment.max(member.alignment)).min(u32::MAX.into()) as u32)
     }
 
-    pub fn block_variable(&mut self, id: StructId, instance: Option<&Declarator>, qualifiers: &Qualifiers, storage: Storage, span: Span) -> Checked<VariableId> {
+    pub fn block_variable(
+        &mut self,
+        id: StructId,
+        instance: Option<&Declarator>,
+        qualifiers: &Qualifiers,
+        storage: Storage,
+        span: Span,
+    ) -> Checked<VariableId> {
         let (name, span) = instance.map_or((Name::EMPTY, span), |instance| (instance.name, instance.span));
-        let ty = instance.map_or(Ok(Ty::Struct(id)), |instance| self.with_sizes(Ty::Struct(id), &instance.sizes, span))?;
+        let ty =
+            instance.map_or(Ok(Ty::Struct(id)), |instance| self.with_sizes(Ty::Struct(id), &instance.sizes, span))?;
         if matches!(storage, Storage::Uniform | Storage::Buffer) && !self.language.has(E::EXT_nonuniform_qualifier) {
             self.check_open_sizes(ty, span)?;
         }
@@ -338,13 +454,34 @@ impl Checker<'_> {
         Ok(variable)
     }
 
-    fn check_unbound(&mut self, variable: VariableId, qualifiers: &Qualifiers, what: &'static str, span: Span) -> Checked<()> {
-        ensure!(self, !qualifiers.has(Key::Binding) && !qualifiers.has(Key::Set), span, "a `{what}` block has no set or binding");
-        ensure!(self, self.as_array(self.variables[variable.0].ty).is_none(), span, "a `{what}` block cannot be an array");
+    fn check_unbound(
+        &mut self,
+        variable: VariableId,
+        qualifiers: &Qualifiers,
+        what: &'static str,
+        span: Span,
+    ) -> Checked<()> {
+        ensure!(
+            self,
+            !qualifiers.has(Key::Binding) && !qualifiers.has(Key::Set),
+            span,
+            "a `{what}` block has no set or binding"
+        );
+        ensure!(
+            self,
+            self.as_array(self.variables[variable.0].ty).is_none(),
+            span,
+            "a `{what}` block cannot be an array"
+        );
         if self.language.has(E::NV_push_constant_bank) { Ok(()) } else { self.note_single(what, span) }
     }
 
-    fn name_block_variable(&mut self, variable: VariableId, id: StructId, instance: Option<&Declarator>) -> Checked<()> {
+    fn name_block_variable(
+        &mut self,
+        variable: VariableId,
+        id: StructId,
+        instance: Option<&Declarator>,
+    ) -> Checked<()> {
         if let Some(instance) = instance {
             return self.declare(instance.name, Meaning::Variable(variable), instance.span);
         }

@@ -14,7 +14,9 @@ use super::scopes::Meaning;
 use super::types::{Holds, MemberDef};
 use super::variables::{Variable, VariableId};
 use super::{Checked, Checker, Operand, Reported, ensure, fail};
-use crate::built_ins::variables::{BLOCKS, BuiltInBlock, BuiltInVariable, VariableFlags, constant_named, variables_named};
+use crate::built_ins::variables::{
+    BLOCKS, BuiltInBlock, BuiltInVariable, VariableFlags, constant_named, variables_named,
+};
 use crate::language::{Extension as E, Gate, Stage, Stages};
 use crate::syntax::{BlockSyntax, Pragmas};
 use crate::ty::{Basic, Precision, Size, Ty};
@@ -72,7 +74,8 @@ impl Checker<'_> {
         if let Some(constant) = constant_named(text) {
             self.require(constant.gate, format_args!("`{text}`"), span)?;
             let (ty, scalar) = (self.lower(constant.ty), self.lower(self.part_type(constant.ty, 0)));
-            let parts: Vec<Value> = constant.values.iter().map(|&value| self.b.constant(scalar, value as u64)).collect();
+            let parts: Vec<Value> =
+                constant.values.iter().map(|&value| self.b.constant(scalar, value as u64)).collect();
             let value = self.construct(ty, &parts);
             let id = self.add_variable(Variable::new(constant.ty, value, None, Storage::Global, Span::NONE));
             self.scopes.bind_globally(name, Meaning::Variable(id));
@@ -82,7 +85,11 @@ impl Checker<'_> {
             return self.legacy_output(name, is_array, span);
         }
         // The row of this stage tells best what is missing.
-        let gates = || variables_named(text).map(|row| row.gate).chain(BLOCKS.iter().filter(|block| has_name(block, text)).map(|block| block.gate));
+        let gates = || {
+            variables_named(text)
+                .map(|row| row.gate)
+                .chain(BLOCKS.iter().filter(|block| has_name(block, text)).map(|block| block.gate))
+        };
         match gates().find(|gate| gate.stages().contains(self.language.stage.bit())).or(gates().next()) {
             Some(gate) => self.require(gate, format_args!("`{text}`"), span),
             None => Err(self.undeclared(name, "built-in variable", span)),
@@ -105,7 +112,16 @@ impl Checker<'_> {
         sizes.fold(row.ty, |element, (depth, &size)| {
             // Only the outermost size can follow from use.
             let inner_size = if row.ty == Ty::FLOAT { 4 } else { 1 };
-            self.array_of(element, if size > 0 { Size::Fixed(size) } else if depth > 0 { Size::Fixed(inner_size) } else { Size::Open })
+            self.array_of(
+                element,
+                if size > 0 {
+                    Size::Fixed(size)
+                } else if depth > 0 {
+                    Size::Fixed(inner_size)
+                } else {
+                    Size::Open
+                },
+            )
         })
     }
 
@@ -118,10 +134,12 @@ impl Checker<'_> {
     }
 
     fn built_in_variable(&mut self, row: &BuiltInVariable, span: Span) -> Checked<VariableId> {
-        let (storage, ty, precision) = (storage_of(row.is_output), self.built_in_type(row), self.built_in_precision(row));
+        let (storage, ty, precision) =
+            (storage_of(row.is_output), self.built_in_type(row), self.built_in_precision(row));
         let is_ray = Stages::RAY.contains(self.language.stage.bit());
         let is_volatile = row.flags.contains(VariableFlags::VOLATILE) && is_ray
-            || row.built_in == BuiltIn::HelperInvocation && self.language.spirv_version >= spivot_ir::spirv::Version(1, 6);
+            || row.built_in == BuiltIn::HelperInvocation
+                && self.language.spirv_version >= spivot_ir::spirv::Version(1, 6);
         let mut view = row.flags.intersection(VIEWS);
         view.set(VariableFlags::VOLATILE, is_volatile && self.has_vulkan_memory_model());
         // Several names may mean one built-in, which the module must declare once.
@@ -141,7 +159,9 @@ impl Checker<'_> {
     fn add_built_in(&mut self, row: &BuiltInVariable, ty: Ty, is_volatile: bool, span: Span) -> Checked<VariableId> {
         let (storage, precision) = (storage_of(row.is_output), self.built_in_precision(row));
         let ty = match ty {
-            Ty::Matrix { basic, columns, rows } if row.flags.contains(VariableFlags::TRANSPOSED) => Ty::Matrix { basic, columns: rows, rows: columns },
+            Ty::Matrix { basic, columns, rows } if row.flags.contains(VariableFlags::TRANSPOSED) => {
+                Ty::Matrix { basic, columns: rows, rows: columns }
+            }
             _ if row.flags.contains(VariableFlags::BALLOT_MASK) => Ty::Vector(Basic::U32, 4),
             _ => ty,
         };
@@ -149,16 +169,21 @@ impl Checker<'_> {
         self.interface.built_ins.push((BuiltInKey::Variable(row.built_in, storage), id));
         (self.variables[id.0].precision, self.variables[id.0].span) = (precision, Span::NONE);
         let mut flags = qualifier_flags(row.flags);
-        let is_flat = self.language.stage == Stage::Fragment && !row.is_output && self.holds(ty).contains(Holds::INTEGER);
+        let is_flat =
+            self.language.stage == Stage::Fragment && !row.is_output && self.holds(ty).contains(Holds::INTEGER);
         flags.set(Flags::FLAT, is_flat);
         let mut annotations = flag_annotations(flags);
         annotations.push(Annotation::new(Decoration::BuiltIn, &[row.built_in.0]));
         annotations.extend(precision.is_relaxed().then(|| Annotation::new(Decoration::RelaxedPrecision, &[])));
-        annotations.extend((is_volatile && !self.has_vulkan_memory_model()).then(|| Annotation::new(Decoration::Volatile, &[])));
+        annotations.extend(
+            (is_volatile && !self.has_vulkan_memory_model()).then(|| Annotation::new(Decoration::Volatile, &[])),
+        );
         self.decorate_variable(id, &annotations);
         self.apply_invariant_pragma(id);
         match row.built_in {
-            BuiltIn::PrimitivePointIndicesEXT | BuiltIn::PrimitiveLineIndicesEXT | BuiltIn::PrimitiveTriangleIndicesEXT => {
+            BuiltIn::PrimitivePointIndicesEXT
+            | BuiltIn::PrimitiveLineIndicesEXT
+            | BuiltIn::PrimitiveTriangleIndicesEXT => {
                 self.size_arrayed(id, Arrayed::OutputPrimitives, span)?;
             }
             BuiltIn::PrimitiveIndicesNV => self.size_arrayed(id, Arrayed::OutputIndices, span)?,
@@ -185,7 +210,8 @@ impl Checker<'_> {
     }
 
     fn built_in_member(&mut self, row: &BuiltInVariable, block: &BuiltInBlock, span: Span) -> DeclaredMember {
-        let (name, symbol, ty) = (self.names.find(row.name).unwrap_or(Name::EMPTY), self.b.symbol(row.name), self.built_in_type(row));
+        let (name, symbol, ty) =
+            (self.names.find(row.name).unwrap_or(Name::EMPTY), self.b.symbol(row.name), self.built_in_type(row));
         let decorations = self.b.intern_decorations(&[Annotation::new(Decoration::BuiltIn, &[row.built_in.0])]);
         let precision = self.built_in_precision(row);
         let mut flags = qualifier_flags(row.flags | block.flags);
@@ -201,14 +227,25 @@ impl Checker<'_> {
             self.require(member.gate, format_args!("`{}`", member.name), span)?;
         }
         // A vendor's member that is never mentioned would cost a capability.
-        let is_wanted = |row: &&BuiltInVariable| self.language.allows(row.gate) && (!row.name.ends_with("NV") && row.built_in != BuiltIn::ViewportMaskNV || self.names.find(row.name).is_some());
+        let is_wanted = |row: &&BuiltInVariable| {
+            self.language.allows(row.gate)
+                && (!row.name.ends_with("NV") && row.built_in != BuiltIn::ViewportMaskNV
+                    || self.names.find(row.name).is_some())
+        };
         let rows: Vec<&BuiltInVariable> = block.members.iter().filter(is_wanted).collect();
         let members = rows.into_iter().map(|row| self.built_in_member(row, block, span)).collect();
         let size = (!block.instance.is_empty()).then_some(Size::Open);
         self.add_built_in_block(index, members, size, &Qualifiers::default(), span)
     }
 
-    fn add_built_in_block(&mut self, index: usize, mut members: Vec<DeclaredMember>, size: Option<Size>, qualifiers: &Qualifiers, span: Span) -> Checked<()> {
+    fn add_built_in_block(
+        &mut self,
+        index: usize,
+        mut members: Vec<DeclaredMember>,
+        size: Option<Size>,
+        qualifiers: &Qualifiers,
+        span: Span,
+    ) -> Checked<()> {
         let block = &BLOCKS[index];
         let (storage, id) = (storage_of(block.is_output), self.new_block(block.block, None, span));
         let buffer = if block.is_output { self.capture_members(&mut members, qualifiers)? } else { None };
@@ -227,18 +264,41 @@ impl Checker<'_> {
             }
             return self.without_vertices(variable, qualifier_flags(block.flags), span).map(drop);
         }
-        for (index, member) in (0..).zip(&self.structs[id.0 as usize].members).filter(|(_, member)| member.name != Name::EMPTY) {
+        for (index, member) in
+            (0..).zip(&self.structs[id.0 as usize].members).filter(|(_, member)| member.name != Name::EMPTY)
+        {
             self.scopes.bind_globally(member.name, Meaning::Member(variable, index));
         }
         Ok(())
     }
 
-    pub fn redeclare_built_in_block(&mut self, syntax: &BlockSyntax, qualifiers: &Qualifiers, storage: Storage) -> Checked<()> {
+    pub fn redeclare_built_in_block(
+        &mut self,
+        syntax: &BlockSyntax,
+        qualifiers: &Qualifiers,
+        storage: Storage,
+    ) -> Checked<()> {
         let (text, span) = (self.text(syntax.name), syntax.span);
-        self.require(Gate::since(150, 320).or(&[E::ARB_separate_shader_objects, E::EXT_shader_io_blocks, E::OES_shader_io_blocks]), "the redeclaration of a built-in block", span)?;
-        let is_meant = |block: &BuiltInBlock| block.block == text && storage_of(block.is_output) == storage && self.language.allows(block.gate);
+        self.require(
+            Gate::since(150, 320).or(&[
+                E::ARB_separate_shader_objects,
+                E::EXT_shader_io_blocks,
+                E::OES_shader_io_blocks,
+            ]),
+            "the redeclaration of a built-in block",
+            span,
+        )?;
+        let is_meant = |block: &BuiltInBlock| {
+            block.block == text && storage_of(block.is_output) == storage && self.language.allows(block.gate)
+        };
         let Some(index) = BLOCKS.iter().position(is_meant) else {
-            return fail!(self, span, "a {} shader has no built-in `{}` block `{text}`", self.language.stage.name(), storage.name());
+            return fail!(
+                self,
+                span,
+                "a {} shader has no built-in `{}` block `{text}`",
+                self.language.stage.name(),
+                storage.name()
+            );
         };
         let block = &BLOCKS[index];
         let is_declared = self.interface.built_ins.iter().any(|row| row.0 == BuiltInKey::Block(index));
@@ -247,7 +307,13 @@ impl Checker<'_> {
         let is_named_alike = instance.map_or("", |instance| self.text(instance.name)) == block.instance;
         // A passthrough geometry shader may leave the array out.
         let size = instance.map(|instance| instance.sizes.first().copied().flatten());
-        ensure!(self, is_named_alike && instance.is_none_or(|it| it.sizes.len() == 1), span, "`{text}` must keep its instance: `{}`", block.instance);
+        ensure!(
+            self,
+            is_named_alike && instance.is_none_or(|it| it.sizes.len() == 1),
+            span,
+            "`{text}` must keep its instance: `{}`",
+            block.instance
+        );
         let size = size.map(|size| size.map_or(Ok(Size::Open), |size| self.array_size(size))).transpose()?;
         let mut members = self.read_members(syntax, qualifiers, storage)?;
         for member in &mut members {
@@ -256,7 +322,8 @@ impl Checker<'_> {
                 return fail!(self, span, "`{text}` has no member `{name}`");
             };
             let built_in = self.built_in_member(row, block, span);
-            let is_alike = self.innermost(member.definition.ty) == row.ty && self.sizes(member.definition.ty).count() == row.sizes.len();
+            let is_alike = self.innermost(member.definition.ty) == row.ty
+                && self.sizes(member.definition.ty).count() == row.sizes.len();
             ensure!(self, is_alike, span, "`{name}` must keep its type, `{}`", self.describe(built_in.definition.ty));
             ensure!(self, !member.qualifiers.has(Key::Location), span, "a built-in has no location");
             member.definition.ty = self.with_sizes_of(member.definition.ty, built_in.definition.ty);
@@ -272,14 +339,23 @@ impl Checker<'_> {
         let text = self.text(name);
         let in_blocks = BLOCKS.iter().filter(|block| block.instance.is_empty()).flat_map(|block| block.members);
         let is_any_allowed = self.language.has(E::ARB_separate_shader_objects) && !self.language.since(150, 0);
-        let is_allowed = variables_named(text).chain(in_blocks).any(|row| row.name == text && row.flags.contains(VariableFlags::REDECLARABLE));
+        let is_allowed = variables_named(text)
+            .chain(in_blocks)
+            .any(|row| row.name == text && row.flags.contains(VariableFlags::REDECLARABLE));
         ensure!(self, is_allowed || is_any_allowed, span, "`{text}` cannot be redeclared");
         let was_used = matches!(self.scopes.get(name), Some(Meaning::Variable(id)) if self.variables[id.0].is_used);
         let old = self.name(name, span)?;
         let Some(id) = old.place().and_then(|place| place.variable) else { return Err(Reported) };
         self.variables[id.0].is_used = was_used;
-        let is_alike = self.innermost(ty) == self.innermost(old.ty) && self.sizes(ty).count() == self.sizes(old.ty).count();
-        ensure!(self, is_alike && storage == self.variables[id.0].storage, span, "`{text}` must keep its storage and its type, `{}`", self.describe(old.ty));
+        let is_alike =
+            self.innermost(ty) == self.innermost(old.ty) && self.sizes(ty).count() == self.sizes(old.ty).count();
+        ensure!(
+            self,
+            is_alike && storage == self.variables[id.0].storage,
+            span,
+            "`{text}` must keep its storage and its type, `{}`",
+            self.describe(old.ty)
+        );
         ensure!(self, !qualifiers.has(Key::Location), span, "a built-in has no location");
         for entry in &qualifiers.layout {
             let Key::Mode(mode) = entry.key else { continue };
@@ -294,7 +370,13 @@ impl Checker<'_> {
         }
         let size = self.as_array(ty).map(|(_, size)| size).filter(|&size| size != Size::Open && ty != old.ty);
         let is_open = matches!(self.as_array(old.ty), Some((_, Size::Open)));
-        ensure!(self, size.is_none() || is_open, span, "`{text}` has a size already: it is a `{}`", self.describe(old.ty));
+        ensure!(
+            self,
+            size.is_none() || is_open,
+            span,
+            "`{text}` has a size already: it is a `{}`",
+            self.describe(old.ty)
+        );
         if let Some(Meaning::Member(_, index)) = self.scopes.get(name) {
             self.decorate_member(id, index, &qualifiers.annotations());
             let (Some(size), laid_out) = (size, self.lower(ty)) else { return Ok(()) };

@@ -63,8 +63,13 @@ impl Checker<'_> {
     /// `ends` has the number of statements after each argument.
     #[inline(never)]
     fn take_snapshots(&mut self, args: &mut [Operand], ends: &[usize]) -> Checked<()> {
-        let writes = |statement: &Statement| statement.as_inst().is_none_or(|inst| self.b[inst].op.effects().contains(Effects::WRITES));
-        let Some(last_write) = self.b.statements[ends[0]..].iter().rposition(writes).map(|index| ends[0] + index) else { return Ok(()) };
+        let writes = |statement: &Statement| {
+            statement.as_inst().is_none_or(|inst| self.b[inst].op.effects().contains(Effects::WRITES))
+        };
+        let Some(last_write) = self.b.statements[ends[0]..].iter().rposition(writes).map(|index| ends[0] + index)
+        else {
+            return Ok(());
+        };
         let mut later = self.b.statements.split_off(ends[0]).into_iter();
         for (index, arg) in args.iter_mut().enumerate().take_while(|&(index, _)| ends[index] <= last_write) {
             self.b.statements.extend(later.by_ref().take(ends[index] - ends[index.saturating_sub(1)]));
@@ -81,7 +86,10 @@ impl Checker<'_> {
         let set = match self.scopes.get(name) {
             Some(Meaning::Functions(set)) => set,
             Some(Meaning::Faulty) => return Err(Reported),
-            Some(Meaning::BlockName) | None => return built_ins::call(self, text, args, span).unwrap_or_else(|| Err(self.undeclared(name, "function", span))),
+            Some(Meaning::BlockName) | None => {
+                return built_ins::call(self, text, args, span)
+                    .unwrap_or_else(|| Err(self.undeclared(name, "function", span)));
+            }
             Some(_) => return fail!(self, span, "`{text}` is a variable here, not a function"),
         };
         if let Some(exact) = self.functions.exact(set, args.iter().map(|arg| arg.ty)) {
@@ -111,7 +119,10 @@ impl Checker<'_> {
         let conversions = |&index: &usize| {
             let parameters = &self.functions.list[index].parameters;
             let each = parameters.iter().zip(args).map(|(parameter, arg)| self.parameter_conversion(parameter, arg.ty));
-            Some((index, each.collect::<Option<SmallVec<[Conversion; 8]>>>().filter(|_| parameters.len() == args.len())?))
+            Some((
+                index,
+                each.collect::<Option<SmallVec<[Conversion; 8]>>>().filter(|_| parameters.len() == args.len())?,
+            ))
         };
         let (viable, ranks): (Vec<usize>, Vec<_>) = all.iter().filter_map(conversions).unzip();
         if let Some(best) = overloads::best(&ranks) {
@@ -120,8 +131,10 @@ impl Checker<'_> {
         if self.functions.faulty_sets.contains(&set) {
             return Err(Reported);
         }
-        let listed: Vec<usize> = if viable.is_empty() { all } else { &viable }.iter().copied().take(MAX_LISTED).collect();
-        let (text, given) = (self.text(name), args.iter().map(|arg| self.describe(arg.ty)).collect::<Vec<_>>().join(", "));
+        let listed: Vec<usize> =
+            if viable.is_empty() { all } else { &viable }.iter().copied().take(MAX_LISTED).collect();
+        let (text, given) =
+            (self.text(name), args.iter().map(|arg| self.describe(arg.ty)).collect::<Vec<_>>().join(", "));
         let problem = if viable.is_empty() { "matches no function" } else { "is ambiguous" };
         self.error(span, format_args!("the call `{text}({given})` {problem}"));
         for index in listed {
@@ -155,7 +168,8 @@ impl Checker<'_> {
         self.b.span = span;
         let function = &mut self.functions.list[index];
         function.first_call.get_or_insert(span);
-        let (ty, precision, is_non_uniform, value) = (function.result, function.precision, function.is_non_uniform, self.b.call(function.id, &values));
+        let (ty, precision, is_non_uniform, value) =
+            (function.result, function.precision, function.is_non_uniform, self.b.call(function.id, &values));
         for (arg, temporary) in copied_out {
             let value = self.implicit(&temporary, arg.ty, "an `out` parameter")?;
             self.store(arg, value)?;
@@ -167,7 +181,13 @@ impl Checker<'_> {
     fn check_kept_qualifiers(&mut self, arg: &Operand, parameter: &Parameter) -> Checked<()> {
         let kept = Memory::READONLY | Memory::WRITEONLY | Memory::COHERENT | Memory::VOLATILE;
         let lost = arg.memory().intersection(kept).difference(parameter.memory);
-        ensure!(self, lost.is_empty() || !self.is_handle(arg.ty), arg.span, "this is `{}`, and the parameter must be too", lost.words());
+        ensure!(
+            self,
+            lost.is_empty() || !self.is_handle(arg.ty),
+            arg.span,
+            "this is `{}`, and the parameter must be too",
+            lost.words()
+        );
         Ok(())
     }
 
@@ -175,7 +195,9 @@ impl Checker<'_> {
     pub fn function_as_operand(&mut self, set: usize, name: Name, span: Span) -> Checked<Operand> {
         let may_pass = self.language.has(crate::language::Extension::NV_cooperative_matrix2);
         ensure!(self, may_pass, span, "`{}` is a function, and can only be called", self.text(name));
-        let &[only] = &self.functions.overloads[set][..] else { return fail!(self, span, "a function that is passed cannot be overloaded") };
+        let &[only] = &self.functions.overloads[set][..] else {
+            return fail!(self, span, "a function that is passed cannot be overloaded");
+        };
         let function = &mut self.functions.list[only];
         function.first_call.get_or_insert(span);
         Ok(Operand::of_value(Ty::Function, self.b.function_ref(function.id), span))

@@ -37,15 +37,21 @@ impl Checker<'_> {
     /// Whether running it needlessly is cheap, and can neither fault nor race.
     fn can_speculate(&self, arm: &Arm) -> bool {
         let is_harmless = |inst: Value| match self.b[inst].op {
-            Op::AccessChain => self.b.args(inst)[1..].iter().all(|&index| self.is_early(index)) && self.b[self.b.args(inst)[0]].op == Op::Variable,
+            Op::AccessChain => {
+                self.b.args(inst)[1..].iter().all(|&index| self.is_early(index))
+                    && self.b[self.b.args(inst)[0]].op == Op::Variable
+            }
             Op::Load => {
-                use StorageClass::{Function, Input, Private, PushConstant};
-                self.b.space(self.b.args(inst)[0]).is_some_and(|space| matches!(space, Function | Private | Input | PushConstant))
+                use StorageClass as S;
+                self.b
+                    .space(self.b.args(inst)[0])
+                    .is_some_and(|space| matches!(space, S::Function | S::Private | S::Input | S::PushConstant))
             }
             Op::SDiv | Op::UDiv | Op::SMod | Op::UMod | Op::VectorExtractDynamic => false,
             op => matches!(op.class(), Class::Arithmetic | Class::Composite),
         };
-        arm.statements.len() <= MAX_SPECULATED && arm.statements.iter().all(|statement| statement.as_inst().is_some_and(is_harmless))
+        arm.statements.len() <= MAX_SPECULATED
+            && arm.statements.iter().all(|statement| statement.as_inst().is_some_and(is_harmless))
     }
 
     #[inline(never)]
@@ -59,10 +65,15 @@ impl Checker<'_> {
         self.b.span = span;
         let value = if self.can_speculate(&arm) {
             self.b.statements.extend(arm.statements);
-            self.emit(if operator == Binary::And { Op::LogicalAnd } else { Op::LogicalOr }, Type::BOOL, &[first, second])
+            self.emit(
+                if operator == Binary::And { Op::LogicalAnd } else { Op::LogicalOr },
+                Type::BOOL,
+                &[first, second],
+            )
         } else {
             let settled = self.b.bool(operator == Binary::Or);
-            let skipped = Arm { operand: Operand::of_value(Ty::BOOL, settled, span), statements: Vec::new(), end: None };
+            let skipped =
+                Arm { operand: Operand::of_value(Ty::BOOL, settled, span), statements: Vec::new(), end: None };
             let arms = if operator == Binary::And { [arm, skipped] } else { [skipped, arm] };
             self.choose(first, arms, Type::BOOL, span)?.unwrap_or(first)
         };
@@ -96,7 +107,8 @@ impl Checker<'_> {
         let is_non_uniform = is_non_uniform || arms.iter().any(|arm| arm.operand.is_non_uniform);
         let mut values = [condition; 2];
         for (arm, value) in arms.iter_mut().zip(&mut values).filter(|_| ty != Ty::Void) {
-            let (converted, statements) = self.aside(|checker| checker.implicit(&arm.operand, ty, "an operand of `?:`"));
+            let (converted, statements) =
+                self.aside(|checker| checker.implicit(&arm.operand, ty, "an operand of `?:`"));
             arm.statements.extend(statements);
             *value = converted?;
             arm.operand = arm.operand.with_value(ty, *value);
@@ -108,7 +120,9 @@ impl Checker<'_> {
             || matches!(ty, Ty::Pointer(_))
             || are_early && (ty.width().is_some() || self.language.spirv_version >= Version(1, 4));
         let value = match self.b.constant_bits(condition) {
-            Some(truth) if are_early && arms.iter().all(|arm| arm.statements.is_empty()) => values[usize::from(truth == 0)],
+            Some(truth) if are_early && arms.iter().all(|arm| arm.statements.is_empty()) => {
+                values[usize::from(truth == 0)]
+            }
             _ if is_selectable && arms.iter().all(|arm| self.can_speculate(arm)) => {
                 self.b.statements.extend(arms.into_iter().flat_map(|arm| arm.statements));
                 let is_splat = self.language.spirv_version < Version(1, 4) || self.is_early(condition);
@@ -122,13 +136,24 @@ impl Checker<'_> {
         };
         // A value that is chosen now may be one that other operands share.
         let is_new = !values.contains(&value);
-        Ok(if is_new { self.result(ty, value, precision, is_non_uniform, span) } else { Operand { precision, ..Operand::of_value(ty, value, span) } })
+        Ok(if is_new {
+            self.result(ty, value, precision, is_non_uniform, span)
+        } else {
+            Operand { precision, ..Operand::of_value(ty, value, span) }
+        })
     }
 
     fn common_type(&mut self, first: Ty, second: Ty, span: Span) -> Checked<Ty> {
-        let by_conversion = [(first, second), (second, first)].into_iter().find(|&(from, to)| self.conversion(from, to).is_some());
+        let by_conversion =
+            [(first, second), (second, first)].into_iter().find(|&(from, to)| self.conversion(from, to).is_some());
         let Some(ty) = by_conversion.map(|pair| pair.1).or_else(|| self.common_pointer(first, second)) else {
-            return fail!(self, span, "the two sides of `?:` must have one type, and are `{}` and `{}`", self.describe(first), self.describe(second));
+            return fail!(
+                self,
+                span,
+                "the two sides of `?:` must have one type, and are `{}` and `{}`",
+                self.describe(first),
+                self.describe(second)
+            );
         };
         let is_value = !self.is_handle(ty) && !matches!(ty, Ty::String | Ty::Null | Ty::Function);
         ensure!(self, is_value, span, "`?:` cannot choose a `{}`", self.describe(ty));

@@ -22,8 +22,14 @@ impl Checker<'_> {
             Ty::Image(image) if image.kind == ImageKind::Combined => return self.combine(image, args, span),
             Ty::Opaque(Opaque::AccelerationStructure) => (ty, self.structure_at_address(args, span)?),
             Ty::Generic(_) => return self.construct_generic(ty, args, span),
-            _ if let [only] = args && let Some(converted) = self.convert_reference(ty, only, span) => (ty, converted?),
-            Ty::Scalar(basic) | Ty::Vector(basic, _) | Ty::Matrix { basic, .. } => (ty, self.construct_numbers(ty, basic, args, span)?),
+            _ if let [only] = args
+                && let Some(converted) = self.convert_reference(ty, only, span) =>
+            {
+                (ty, converted?)
+            }
+            Ty::Scalar(basic) | Ty::Vector(basic, _) | Ty::Matrix { basic, .. } => {
+                (ty, self.construct_numbers(ty, basic, args, span)?)
+            }
             _ => return fail!(self, span, "a `{}` cannot be constructed from these arguments", self.describe(ty)),
         };
         Ok(self.result_of(ty, value, args, span))
@@ -32,7 +38,11 @@ impl Checker<'_> {
     /// A composite from exactly its parts.
     pub fn compose(&mut self, ty: Ty, parts: &[Value]) -> Value {
         let lowered = self.lower(ty);
-        if matches!(ty, Ty::Generic(_)) { self.compose_generic(lowered, parts) } else { self.emit(Op::CompositeConstruct, lowered, parts) }
+        if matches!(ty, Ty::Generic(_)) {
+            self.compose_generic(lowered, parts)
+        } else {
+            self.emit(Op::CompositeConstruct, lowered, parts)
+        }
     }
 
     fn construct_array(&mut self, ty: Ty, args: &[Operand], span: Span) -> Checked<(Ty, Value)> {
@@ -41,7 +51,14 @@ impl Checker<'_> {
             return fail!(self, span, "an array of opaque types cannot be constructed");
         };
         let count = Size::Fixed(args.len() as u32);
-        ensure!(self, size == count || size == Size::Open, span, "`{}` cannot be made of {} elements", self.describe(ty), args.len());
+        ensure!(
+            self,
+            size == count || size == Size::Open,
+            span,
+            "`{}` cannot be made of {} elements",
+            self.describe(ty),
+            args.len()
+        );
         let element = self.with_sizes_of(element, args[0].ty);
         let parts: Parts = args.iter().map(|arg| self.implicit(arg, element, "an element")).collect::<Checked<_>>()?;
         let ty = self.array_of(element, count);
@@ -51,9 +68,17 @@ impl Checker<'_> {
 
     fn construct_struct(&mut self, ty: Ty, args: &[Operand], span: Span) -> Checked<Value> {
         let count = if let Ty::Struct(id) = ty { self.structs[id.0 as usize].members.len() } else { 0 };
-        ensure!(self, args.len() == count, span, "`{}` has {count} members, and is given {} arguments", self.describe(ty), args.len());
+        ensure!(
+            self,
+            args.len() == count,
+            span,
+            "`{}` has {count} members, and is given {} arguments",
+            self.describe(ty),
+            args.len()
+        );
         ensure!(self, !self.is_handle(ty), span, "a struct that holds an opaque type cannot be constructed");
-        let member = |(index, arg)| self.implicit(arg, self.part_type(ty, index), format_args!("argument {}", index + 1));
+        let member =
+            |(index, arg)| self.implicit(arg, self.part_type(ty, index), format_args!("argument {}", index + 1));
         let parts: Parts = (0..).zip(args).map(member).collect::<Checked<_>>()?;
         self.b.span = span;
         Ok(self.compose(ty, &parts))
@@ -61,9 +86,17 @@ impl Checker<'_> {
 
     /// `sampler2D(texture, sampler)`.
     fn combine(&mut self, image: ImageType, args: &[Operand], span: Span) -> Checked<Operand> {
-        let (ty, texture) = (Ty::Image(image), Ty::Image(ImageType { kind: ImageKind::Texture, is_shadow: false, ..image }));
+        let (ty, texture) =
+            (Ty::Image(image), Ty::Image(ImageType { kind: ImageKind::Texture, is_shadow: false, ..image }));
         let fits = matches!(args, [first, second] if first.ty == texture && matches!(second.ty, Ty::Opaque(Opaque::Sampler | Opaque::ShadowSampler)));
-        ensure!(self, fits, span, "a `{}` is made of a `{}` and a `sampler`", self.describe(ty), self.describe(texture));
+        ensure!(
+            self,
+            fits,
+            span,
+            "a `{}` is made of a `{}` and a `sampler`",
+            self.describe(ty),
+            self.describe(texture)
+        );
         let mut value = self.value(&args[0])?;
         if image.dim != spivot_ir::spirv::Dim::Buffer {
             let (sampler, lowered) = (self.value(&args[1])?, self.lower_image(image, ImageFormat::Unknown));
@@ -93,20 +126,29 @@ impl Checker<'_> {
             return Ok(self.convert_value(first, from, basic));
         }
         for arg in args {
-            ensure!(self, arg.ty.basic().is_some(), arg.span, "a `{}` cannot be made of a `{}`", self.describe(ty), self.describe(arg.ty));
+            ensure!(
+                self,
+                arg.ty.basic().is_some(),
+                arg.span,
+                "a `{}` cannot be made of a `{}`",
+                self.describe(ty),
+                self.describe(arg.ty)
+            );
         }
         if basic.bits() < 32 && !matches!(args, [only] if only.ty.with_basic(basic) == ty) {
             self.require(arithmetic_gate(basic), format_args!("putting a `{}` together", self.describe(ty)), span)?;
         }
         let lowered = self.lower(ty);
         match (ty, args) {
-            (_, [only]) if only.ty.with_basic(basic) == ty => self.value(only).map(|value| self.convert_value(value, only.ty, basic)),
+            (_, [only]) if only.ty.with_basic(basic) == ty => {
+                self.value(only).map(|value| self.convert_value(value, only.ty, basic))
+            }
             (Ty::Vector(_, count), [only @ Operand { ty: Ty::Scalar(_), .. }]) => {
                 self.leading(only, basic, 1, true).map(|parts| self.splat(parts[0], count))
             }
-            (Ty::Matrix { columns, rows, .. }, [only @ Operand { ty: Ty::Scalar(_) | Ty::Matrix { .. }, .. }]) => {
-                self.matrix_around(only, basic, columns.into(), rows.into()).map(|parts| self.construct(lowered, &parts))
-            }
+            (Ty::Matrix { columns, rows, .. }, [only @ Operand { ty: Ty::Scalar(_) | Ty::Matrix { .. }, .. }]) => self
+                .matrix_around(only, basic, columns.into(), rows.into())
+                .map(|parts| self.construct(lowered, &parts)),
             (Ty::Matrix { columns, rows, .. }, _) => {
                 let has_matrix = args.iter().any(|arg| matches!(arg.ty, Ty::Matrix { .. }));
                 ensure!(self, !has_matrix, span, "a matrix that is made of a matrix can take no other argument");
@@ -118,20 +160,41 @@ impl Checker<'_> {
                 }
                 Ok(self.construct(lowered, &parts))
             }
-            _ => self.gather(ty, basic, ty.width().unwrap_or(1), args, true, span).map(|parts| self.construct(lowered, &parts)),
+            _ => self
+                .gather(ty, basic, ty.width().unwrap_or(1), args, true, span)
+                .map(|parts| self.construct(lowered, &parts)),
         }
     }
 
     /// The first `needed` components of the arguments, as scalars or, if `keeps_vectors`, in vectors too.
-    pub fn gather(&mut self, ty: Ty, basic: Basic, needed: u32, args: &[Operand], keeps_vectors: bool, span: Span) -> Checked<Parts> {
+    pub fn gather(
+        &mut self,
+        ty: Ty,
+        basic: Basic,
+        needed: u32,
+        args: &[Operand],
+        keeps_vectors: bool,
+        span: Span,
+    ) -> Checked<Parts> {
         let (mut parts, mut missing) = (Parts::new(), needed);
         for arg in args {
             ensure!(self, missing > 0, arg.span, "this argument is one too many for a `{}`", self.describe(ty));
-            let available = if let Ty::Matrix { columns, rows, .. } = arg.ty { u32::from(columns * rows) } else { arg.ty.width().unwrap_or(1) };
+            let available = if let Ty::Matrix { columns, rows, .. } = arg.ty {
+                u32::from(columns * rows)
+            } else {
+                arg.ty.width().unwrap_or(1)
+            };
             parts.extend(self.leading(arg, basic, available.min(missing), keeps_vectors)?);
             missing -= available.min(missing);
         }
-        ensure!(self, missing == 0, span, "a `{}` needs {needed} components, and is given {}", self.describe(ty), needed - missing);
+        ensure!(
+            self,
+            missing == 0,
+            span,
+            "a `{}` needs {needed} components, and is given {}",
+            self.describe(ty),
+            needed - missing
+        );
         self.b.span = span;
         Ok(parts)
     }
@@ -147,7 +210,12 @@ impl Checker<'_> {
             let scalar = match arg.ty {
                 Ty::Matrix { rows, .. } => {
                     let ty = self.lower(Ty::Scalar(source));
-                    self.emit_with(Op::CompositeExtract, ty, &[value], &[index / u32::from(rows), index % u32::from(rows)])
+                    self.emit_with(
+                        Op::CompositeExtract,
+                        ty,
+                        &[value],
+                        &[index / u32::from(rows), index % u32::from(rows)],
+                    )
                 }
                 _ => self.extract(value, index),
             };
@@ -162,11 +230,14 @@ impl Checker<'_> {
         let value = self.convert_value(value, source.ty, basic);
         let (zero, column_type) = (self.small_constant(Ty::Scalar(basic), 0), self.lower(Ty::Vector(basic, rows)));
         let (diagonal, given_columns, given_rows) = match source.ty {
-            Ty::Matrix { columns, rows, .. } => (self.small_constant(Ty::Scalar(basic), 1), columns.into(), rows.into()),
+            Ty::Matrix { columns, rows, .. } => {
+                (self.small_constant(Ty::Scalar(basic), 1), columns.into(), rows.into())
+            }
             _ => (value, 0, 0),
         };
         let column = |index: u32| {
-            let (mut parts, given) = (SmallVec::<[Value; 4]>::new(), if index < given_columns { rows.min(given_rows) } else { 0 });
+            let (mut parts, given) =
+                (SmallVec::<[Value; 4]>::new(), if index < given_columns { rows.min(given_rows) } else { 0 });
             if given > 0 {
                 let whole = self.extract(value, index);
                 parts.push(self.shuffle(whole, &[0, 1, 2, 3][..given as usize]));

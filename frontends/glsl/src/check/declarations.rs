@@ -58,7 +58,13 @@ impl Checker<'_> {
         }
     }
 
-    fn declarator(&mut self, qualifiers: &Qualifiers, implied: Storage, base: Ty, declarator: &Declarator) -> Checked<()> {
+    fn declarator(
+        &mut self,
+        qualifiers: &Qualifiers,
+        implied: Storage,
+        base: Ty,
+        declarator: &Declarator,
+    ) -> Checked<()> {
         let (name, span) = (declarator.name, declarator.span);
         let storage = qualifiers.storage.unwrap_or(implied);
         let mut ty = self.with_sizes(base, &declarator.sizes, span)?;
@@ -88,9 +94,15 @@ impl Checker<'_> {
         }
         let meaning = match (storage, initial) {
             (_, None) if qualifiers.is_const => return fail!(self, span, "a `const` variable needs an initialiser"),
-            (_, Some(initial)) if qualifiers.is_const && initial.is_constant => Meaning::Variable(self.constant(declared, initial.value)?),
-            (Storage::Local | Storage::Global | Storage::Shared, initial) => Meaning::Variable(self.own_variable(declared, initial)?),
-            (Storage::Uniform, Some(Initial { is_constant: false, .. })) => return fail!(self, span, "a uniform's initialiser must be constant"),
+            (_, Some(initial)) if qualifiers.is_const && initial.is_constant => {
+                Meaning::Variable(self.constant(declared, initial.value)?)
+            }
+            (Storage::Local | Storage::Global | Storage::Shared, initial) => {
+                Meaning::Variable(self.own_variable(declared, initial)?)
+            }
+            (Storage::Uniform, Some(Initial { is_constant: false, .. })) => {
+                return fail!(self, span, "a uniform's initialiser must be constant");
+            }
             (Storage::Uniform, initial) => self.uniform(declared, initial.map(|initial| initial.value))?,
             (_, _) => Meaning::Variable(self.interface_variable(declared)?),
         };
@@ -122,7 +134,8 @@ impl Checker<'_> {
     /// Sets the sizes that `ty` leaves open.
     fn initial_value(&mut self, expression: ExprId, ty: &mut Ty, storage: Storage, span: Span) -> Checked<Initial> {
         let is_empty = matches!(self.tree[expression].kind, ExprKind::List(list) if self.tree.list(list).is_empty());
-        let is_allowed = matches!(storage, Storage::Local | Storage::Global | Storage::Uniform) || storage == Storage::Shared && is_empty;
+        let is_allowed = matches!(storage, Storage::Local | Storage::Global | Storage::Uniform)
+            || storage == Storage::Shared && is_empty;
         ensure!(self, is_allowed, span, "this `{}` variable cannot have an initialiser", storage.name());
         ensure!(self, !self.is_handle(*ty), span, "a `{}` cannot have an initialiser", self.describe(*ty));
         let operand = if is_empty { self.null_initializer(*ty, span)? } else { self.initializer(expression, *ty)? };
@@ -147,7 +160,13 @@ impl Checker<'_> {
     fn constant(&mut self, declared: Declared, mut value: Value) -> Checked<VariableId> {
         let Declared { ty, span, .. } = declared;
         if let Some(id) = declared.qualifiers.get(Key::ConstantId) {
-            ensure!(self, matches!(ty, Ty::Scalar(_)), span, "`constant_id` is for a scalar, not a `{}`", self.describe(ty));
+            ensure!(
+                self,
+                matches!(ty, Ty::Scalar(_)),
+                span,
+                "`constant_id` is for a scalar, not a `{}`",
+                self.describe(ty)
+            );
             let is_plain = self.b[value].place == spivot_ir::Place::Constant;
             ensure!(self, is_plain, span, "the default of a specialisation constant cannot depend on another");
             ensure!(self, self.interface.constant_ids.insert(id), span, "`constant_id = {id}` is used already");
@@ -166,9 +185,15 @@ impl Checker<'_> {
         let Declared { name, ty, storage, qualifiers, span, .. } = declared;
         self.check_open_sizes(ty, span)?;
         if qualifiers.is_const {
-            let may_vary = storage == Storage::Local || self.language.has(E::EXT_shader_non_constant_global_initializers);
+            let may_vary =
+                storage == Storage::Local || self.language.has(E::EXT_shader_non_constant_global_initializers);
             ensure!(self, may_vary, span, "the initialiser of a global `const` must be a constant expression");
-            ensure!(self, !qualifiers.has(Key::ConstantId), span, "the default of a specialisation constant must be constant");
+            ensure!(
+                self,
+                !qualifiers.has(Key::ConstantId),
+                span,
+                "the default of a specialisation constant must be constant"
+            );
             if storage == Storage::Local && !self.language.is_legacy {
                 self.require(RUNTIME_CONSTANTS, "a `const` whose initialiser is not constant", span)?;
             }
@@ -189,7 +214,9 @@ impl Checker<'_> {
         }
         let variable = self.variables[id.0].value;
         match initial {
-            Some(Initial { value, is_constant: true, .. }) if storage != Storage::Local => self.b.set_args(variable, &[value]),
+            Some(Initial { value, is_constant: true, .. }) if storage != Storage::Local => {
+                self.b.set_args(variable, &[value])
+            }
             Some(Initial { value, .. }) => {
                 if storage == Storage::Global && !self.language.is_legacy {
                     self.require(RUNTIME_GLOBALS, "a global initialiser that is not constant", span)?;
@@ -244,8 +271,14 @@ impl Checker<'_> {
         }
         let qualifiers = self.read_qualifiers(list, Storage::Out, On::VARIABLE)?;
         let is_plain = qualifiers.storage.is_none() && !qualifiers.is_const && qualifiers.memory.is_empty();
-        let is_addable = (Flags::INVARIANT | Flags::PRECISE).contains(qualifiers.flags) && qualifiers.precision == Precision::None;
-        ensure!(self, is_plain && is_addable, span, "only `invariant` and `precise` can be added to a variable; a declaration needs a type and a name");
+        let is_addable =
+            (Flags::INVARIANT | Flags::PRECISE).contains(qualifiers.flags) && qualifiers.precision == Precision::None;
+        ensure!(
+            self,
+            is_plain && is_addable,
+            span,
+            "only `invariant` and `precise` can be added to a variable; a declaration needs a type and a name"
+        );
         names.iter().try_for_each(|&(name, span)| self.add_flags(qualifiers.flags, name, span))
     }
 
@@ -253,7 +286,9 @@ impl Checker<'_> {
         let was_used = |checker: &Self, id: VariableId| checker.variables[id.0].is_used;
         let was_used = matches!(self.scopes.get(name), Some(Meaning::Variable(id)) if was_used(self, id));
         let operand: Operand = self.name(name, span)?;
-        let Some(id) = operand.place().and_then(|place| place.variable) else { return fail!(self, span, "`{}` is not a variable", self.text(name)) };
+        let Some(id) = operand.place().and_then(|place| place.variable) else {
+            return fail!(self, span, "`{}` is not a variable", self.text(name));
+        };
         self.variables[id.0].is_used = was_used;
         let Variable { value, storage, .. } = self.variables[id.0];
         if flags.contains(Flags::PRECISE) {
@@ -261,7 +296,12 @@ impl Checker<'_> {
         }
         if flags.contains(Flags::INVARIANT) {
             let is_varying = storage == Storage::Out || storage == Storage::In && !self.language.since(420, 300);
-            ensure!(self, is_varying && self.scopes.is_global(), span, "only an output can be `invariant`, at global scope");
+            ensure!(
+                self,
+                is_varying && self.scopes.is_global(),
+                span,
+                "only an output can be `invariant`, at global scope"
+            );
             ensure!(self, !was_used, span, "`{}` is used before it is made `invariant`", self.text(name));
             let invariant = [spivot_ir::Annotation::new(Decoration::Invariant, &[])];
             match self.scopes.get(name) {

@@ -70,7 +70,9 @@ impl Checker<'_> {
                 self.b.args(args[0]).get(literals[0] as usize).copied()
             }
             // `OpBitcast` cannot be specialised, but a sum may have either sign.
-            Op::Bitcast if [ty, self.b[args[0]].ty].iter().all(|&ty| types.scalar_of(ty).is_some_and(|it| it.is_int())) => {
+            Op::Bitcast
+                if [ty, self.b[args[0]].ty].iter().all(|&ty| types.scalar_of(ty).is_some_and(|it| it.is_int())) =>
+            {
                 let is_same_shape = types.width(ty) == types.width(self.b[args[0]].ty);
                 let zero = self.b.constant(ty, 0);
                 is_same_shape.then(|| self.specialise(Op::IAdd, ty, &[args[0], zero], &[]))
@@ -201,7 +203,13 @@ impl Checker<'_> {
     }
 
     /// `result`, with the highest precision of some operands. It is non-uniform if any of them is.
-    pub fn result_of<'o>(&mut self, ty: Ty, value: Value, from: impl IntoIterator<Item = &'o Operand>, span: Span) -> Operand {
+    pub fn result_of<'o>(
+        &mut self,
+        ty: Ty,
+        value: Value,
+        from: impl IntoIterator<Item = &'o Operand>,
+        span: Span,
+    ) -> Operand {
         let (precision, is_non_uniform) = from.into_iter().fold((Precision::None, false), |so_far, operand| {
             (so_far.0.max(operand.precision), so_far.1 || operand.is_non_uniform)
         });
@@ -250,7 +258,13 @@ impl Checker<'_> {
 
     /// `what` is the subject of the message if it is no constant integer.
     pub fn constant_integer(&mut self, operand: &Operand, what: &str) -> Checked<i64> {
-        ensure!(self, operand.ty.is_integer_scalar(), operand.span, "{what} must be an integer, not `{}`", self.describe(operand.ty));
+        ensure!(
+            self,
+            operand.ty.is_integer_scalar(),
+            operand.span,
+            "{what} must be an integer, not `{}`",
+            self.describe(operand.ty)
+        );
         match self.early_value(operand).map(|value| self.number_of(value)) {
             Some(Some(number)) => Ok(number),
             Some(None) => fail!(self, operand.span, "{what} cannot be a specialisation constant"),

@@ -19,7 +19,9 @@ impl Checker<'_> {
             ExprKind::Bool(truth) => Ok(Operand::of_value(Ty::BOOL, self.b.bool(truth), span)),
             ExprKind::String(text) => self.string(self.text(text), span),
             ExprKind::Null => Ok(Operand::of_value(Ty::Null, self.b.u32(0), span)),
-            ExprKind::Unary(operator, operand) => self.expression(operand).and_then(|operand| self.unary(operator, operand, span)),
+            ExprKind::Unary(operator, operand) => {
+                self.expression(operand).and_then(|operand| self.unary(operator, operand, span))
+            }
             ExprKind::Binary(..) => self.operator_chain(id),
             ExprKind::Assign(operator, target, source) => self.assignment(operator, target, source, span),
             ExprKind::Conditional(condition, chosen, other) => self.conditional(condition, [chosen, other], span),
@@ -86,7 +88,15 @@ impl Checker<'_> {
             Some(operator) => {
                 let result = self.binary(operator, target, source, span)?;
                 let (found, wanted) = (result.ty, target.ty);
-                ensure!(self, found == wanted, span, "`{}=` gives a `{}` here, which cannot be stored in a `{}`", spelling(operator), self.describe(found), self.describe(wanted));
+                ensure!(
+                    self,
+                    found == wanted,
+                    span,
+                    "`{}=` gives a `{}` here, which cannot be stored in a `{}`",
+                    spelling(operator),
+                    self.describe(found),
+                    self.describe(wanted)
+                );
                 self.value(&result)?
             }
         };
@@ -97,14 +107,23 @@ impl Checker<'_> {
     #[inline(never)]
     fn unary(&mut self, operator: Unary, operand: Operand, span: Span) -> Checked<Operand> {
         let (symbol, op) = match operator {
-            Unary::Prefix(step) | Unary::Postfix(step) => return self.increment(step, operator == Unary::Prefix(step), &operand, span),
+            Unary::Prefix(step) | Unary::Postfix(step) => {
+                return self.increment(step, operator == Unary::Prefix(step), &operand, span);
+            }
             Unary::AddressOf => return self.address_of(&operand, span),
             Unary::Dereference => return self.dereference(&operand, span),
             Unary::NonUniform => return self.non_uniform(operand, span),
             Unary::Plus => ("+", None),
             Unary::Not => ("!", Some(Op::LogicalNot)),
             Unary::Complement => ("~", Some(Op::Not)),
-            Unary::Minus => ("-", Some(if self.component_of(operand.ty).is_some_and(|it| it.is_float()) { Op::FNegate } else { Op::SNegate })),
+            Unary::Minus => (
+                "-",
+                Some(if self.component_of(operand.ty).is_some_and(|it| it.is_float()) {
+                    Op::FNegate
+                } else {
+                    Op::SNegate
+                }),
+            ),
         };
         let fits = |basic: &crate::ty::Basic| match operator {
             Unary::Not => operand.ty == Ty::BOOL,
@@ -128,7 +147,15 @@ impl Checker<'_> {
         let unit = match self.component_of(target.ty) {
             Some(basic) if basic.is_integer() || basic.is_float() => Ty::Scalar(basic),
             None if matches!(target.ty, Ty::Pointer(_)) => Ty::INT,
-            _ => return fail!(self, span, "`{0}{0}` cannot be applied to a `{1}`", spelling(step), self.describe(target.ty)),
+            _ => {
+                return fail!(
+                    self,
+                    span,
+                    "`{0}{0}` cannot be applied to a `{1}`",
+                    spelling(step),
+                    self.describe(target.ty)
+                );
+            }
         };
         let (old, mut one) = (self.loaded(target)?, Operand::of_value(unit, self.small_constant(unit, 1), span));
         if let Ty::Generic(_) = target.ty {
@@ -143,7 +170,9 @@ impl Checker<'_> {
     /// `nonuniformEXT(operand)`.
     fn non_uniform(&mut self, operand: Operand, span: Span) -> Checked<Operand> {
         // A resource or a block stays a place: its access chain and what is loaded through it get the decoration.
-        if operand.place().is_some() && self.holds(operand.ty).intersects(Holds::HANDLE | Holds::BLOCK | Holds::OPEN_ARRAY) {
+        if operand.place().is_some()
+            && self.holds(operand.ty).intersects(Holds::HANDLE | Holds::BLOCK | Holds::OPEN_ARRAY)
+        {
             return Ok(Operand { is_non_uniform: true, ..operand });
         }
         let mut value = self.value(&operand)?;
@@ -160,7 +189,9 @@ impl Checker<'_> {
     }
 
     fn mark_with_address(&mut self, value: spivot_ir::Value) {
-        let address = (self.b[value].op == Op::Load).then(|| self.b.args(value)[0]).filter(|&it| self.b[it].op == Op::AccessChain);
+        let address = (self.b[value].op == Op::Load)
+            .then(|| self.b.args(value)[0])
+            .filter(|&it| self.b[it].op == Op::AccessChain);
         for each in address.into_iter().chain((self.b[value].op != Op::Load || address.is_some()).then_some(value)) {
             self.b.decorate(each, Decoration::NonUniform, &[]);
         }

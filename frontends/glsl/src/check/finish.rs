@@ -32,7 +32,8 @@ impl Checker<'_> {
     /// Every access to memory depends on it, so it is chosen by a look ahead.
     pub fn choose_memory_model(&mut self) {
         let is_used = |text: &&str| {
-            let is_name = |name| self.tree.expressions.iter().any(|it| matches!(it.kind, ExprKind::Name(used) if used == name));
+            let is_name =
+                |name| self.tree.expressions.iter().any(|it| matches!(it.kind, ExprKind::Name(used) if used == name));
             self.names.find(text).is_some_and(is_name)
         };
         let has_type = |text: &&str| self.names.find(text).is_some_and(|name| self.tree.generic_names.contains(&name));
@@ -52,7 +53,11 @@ impl Checker<'_> {
         self.finish_feedback();
         let main = self.functions.main.map(|index| &self.functions.list[index]).filter(|main| main.is_defined);
         let Some((main, span)) = main.map(|main| (main.id, main.span)) else {
-            return if self.has_errors() { Err(Reported) } else { fail!(self, self.tree.start, "the shader has no `void main()`") };
+            return if self.has_errors() {
+                Err(Reported)
+            } else {
+                fail!(self, self.tree.start, "the shader has no `void main()`")
+            };
         };
         if self.has_errors() {
             return Err(Reported);
@@ -65,10 +70,12 @@ impl Checker<'_> {
         start.append(&mut self.b.statements);
         self.b.functions[main].body.statements.splice(0..0, start);
         let is_listed = |storage| matches!(storage, Storage::In | Storage::Out);
-        let mut interface: Vec<_> = self.variables.iter().filter(|it| is_listed(it.storage)).map(|it| it.value).collect();
+        let mut interface: Vec<_> =
+            self.variables.iter().filter(|it| is_listed(it.storage)).map(|it| it.value).collect();
         interface.sort_unstable();
         interface.dedup();
-        let (name, stage, modes) = (self.b.symbol("main"), self.execution_model(), std::mem::take(&mut self.modes.list));
+        let (name, stage, modes) =
+            (self.b.symbol("main"), self.execution_model(), std::mem::take(&mut self.modes.list));
         self.b.entry_points.push(EntryPoint { name, stage, function: main, modes, workgroup_size, interface, span });
         self.link(main).map_err(|error| self.report(Some(error.kind), error.span, error.message.into()))?;
         if self.has_errors() { Err(Reported) } else { Ok(()) }
@@ -99,7 +106,8 @@ impl Checker<'_> {
     }
 
     fn describe_module(&mut self) {
-        let (language, version) = (if self.language.is_es { SOURCE_ESSL } else { SOURCE_GLSL }, self.language.version.into());
+        let (language, version) =
+            (if self.language.is_es { SOURCE_ESSL } else { SOURCE_GLSL }, self.language.version.into());
         self.b.origin.sources.push(Source { language, version, file: None, text: None });
         // Where SPIR-V has one thing under two capabilities, the source's extension chooses.
         let choices = [
@@ -108,14 +116,17 @@ impl Checker<'_> {
             (E::EXT_mesh_shader, Capability::MeshShadingEXT, "SPV_EXT_mesh_shader"),
             (E::EXT_ray_query, Capability::RayQueryKHR, "SPV_KHR_ray_query"),
         ];
-        for (_, capability, extension) in choices.into_iter().filter(|row| self.language.has(row.0)).collect::<Vec<_>>() {
+        for (_, capability, extension) in choices.into_iter().filter(|row| self.language.has(row.0)).collect::<Vec<_>>()
+        {
             if self.needs_vendor_choice(capability) {
                 self.declare_capability(capability);
                 let extension = self.b.symbol(extension);
                 self.b.origin.extensions.push(extension);
             }
         }
-        if crate::language::Stages::RAY.contains(self.language.stage.bit()) && !self.b.origin.capabilities.contains(&Capability::RayTracingNV) {
+        if crate::language::Stages::RAY.contains(self.language.stage.bit())
+            && !self.b.origin.capabilities.contains(&Capability::RayTracingNV)
+        {
             self.declare_capability(Capability::RayTracingKHR);
         }
     }
@@ -141,8 +152,20 @@ impl Checker<'_> {
             Stage::Geometry => ExecutionModel::Geometry,
             Stage::Fragment => ExecutionModel::Fragment,
             Stage::Compute => ExecutionModel::GLCompute,
-            Stage::Task => if is_nvidia { ExecutionModel::TaskNV } else { ExecutionModel::TaskEXT },
-            Stage::Mesh => if is_nvidia { ExecutionModel::MeshNV } else { ExecutionModel::MeshEXT },
+            Stage::Task => {
+                if is_nvidia {
+                    ExecutionModel::TaskNV
+                } else {
+                    ExecutionModel::TaskEXT
+                }
+            }
+            Stage::Mesh => {
+                if is_nvidia {
+                    ExecutionModel::MeshNV
+                } else {
+                    ExecutionModel::MeshEXT
+                }
+            }
             Stage::RayGeneration => ExecutionModel::RayGenerationKHR,
             Stage::Intersection => ExecutionModel::IntersectionKHR,
             Stage::AnyHit => ExecutionModel::AnyHitKHR,
@@ -176,7 +199,10 @@ impl Checker<'_> {
         let has_pointers = !self.pointers.is_empty();
         if has_pointers || !unwritten.is_empty() {
             promote_variables(self.b.module, |module, variable| {
-                let is_pointer = || module.space(variable) == Some(StorageClass::Function) && module.types.contains(module.pointee(variable), Contents::LOGICAL_POINTER);
+                let is_pointer = || {
+                    module.space(variable) == Some(StorageClass::Function)
+                        && module.types.contains(module.pointee(variable), Contents::LOGICAL_POINTER)
+                };
                 unwritten.contains(variable) || has_pointers && is_pointer()
             });
         }

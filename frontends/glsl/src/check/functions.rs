@@ -95,7 +95,9 @@ impl Checker<'_> {
         if let Some(Meaning::Functions(set)) = self.scopes.get(name) {
             return Ok(set);
         }
-        let is_taken = self.language.since(u16::MAX, 300) && !self.language.is_legacy && built_ins::exists(self.text(name), &self.language);
+        let is_taken = self.language.since(u16::MAX, 300)
+            && !self.language.is_legacy
+            && built_ins::exists(self.text(name), &self.language);
         ensure!(self, !is_taken, span, "GLSL ES does not allow overloads of the built-in `{}`", self.text(name));
         let set = self.functions.overloads.len();
         self.functions.overloads.push(Vec::new());
@@ -110,11 +112,26 @@ impl Checker<'_> {
     /// The function's index, and its parameters as this declaration has them.
     fn declare_function(&mut self, syntax: &FunctionSyntax, set: usize) -> Checked<(usize, Vec<Parameter>)> {
         let span = syntax.span;
-        let (qualifiers, result) = (self.read_qualifiers(&syntax.qualifiers, Storage::Local, On::PARAMETER), self.resolve_type(&syntax.result));
-        let read: Vec<Checked<Parameter>> = syntax.parameters.iter().map(|parameter| self.parameter(parameter)).collect();
+        let (qualifiers, result) = (
+            self.read_qualifiers(&syntax.qualifiers, Storage::Local, On::PARAMETER),
+            self.resolve_type(&syntax.result),
+        );
+        let read: Vec<Checked<Parameter>> =
+            syntax.parameters.iter().map(|parameter| self.parameter(parameter)).collect();
         let (qualifiers, result, parameters) = (qualifiers?, result?, read.into_iter().collect::<Checked<Vec<_>>>()?);
-        ensure!(self, qualifiers.storage.is_none() && qualifiers.layout.is_empty(), span, "the result of a function has no storage or layout");
-        ensure!(self, !self.holds(result).intersects(Holds::HANDLE | Holds::OPEN_ARRAY), span, "a function cannot return a `{}`", self.describe(result));
+        ensure!(
+            self,
+            qualifiers.storage.is_none() && qualifiers.layout.is_empty(),
+            span,
+            "the result of a function has no storage or layout"
+        );
+        ensure!(
+            self,
+            !self.holds(result).intersects(Holds::HANDLE | Holds::OPEN_ARRAY),
+            span,
+            "a function cannot return a `{}`",
+            self.describe(result)
+        );
         let precision = self.precision_of(qualifiers.precision, result, span)?;
         let is_main = self.text(syntax.name) == "main";
         ensure!(self, !is_main || result == Ty::Void && parameters.is_empty(), span, "`main` must be `void main()`");
@@ -137,7 +154,10 @@ impl Checker<'_> {
             return Ok(());
         }
         let earlier = old.span;
-        self.error(span, "this has the parameter types of another declaration, and must have its result and qualifiers too");
+        self.error(
+            span,
+            "this has the parameter types of another declaration, and must have its result and qualifiers too",
+        );
         Err(self.note(earlier, "which is here"))
     }
 
@@ -155,10 +175,26 @@ impl Checker<'_> {
         ensure!(self, ty != Ty::Void, span, "a parameter cannot be `void`");
         ensure!(self, !holds.contains(Holds::OPEN_ARRAY), span, "an array parameter needs a size");
         let is_read_only = qualifiers.is_const || holds.contains(Holds::HANDLE) && !holds.contains(Holds::STATE);
-        ensure!(self, direction == Direction::In || !is_read_only, span, "a `const` or opaque parameter cannot be `out`");
+        ensure!(
+            self,
+            direction == Direction::In || !is_read_only,
+            span,
+            "a `const` or opaque parameter cannot be `out`"
+        );
         self.check_memory(qualifiers.memory, ty, Storage::Local, span)?;
-        let (precision, format) = (self.precision_of(qualifiers.precision, ty, span)?, self.image_format(&qualifiers, self.innermost(ty), span)?);
-        Ok(Parameter { ty, direction, is_const: qualifiers.is_const, precision, memory: qualifiers.memory, flags: qualifiers.flags, format })
+        let (precision, format) = (
+            self.precision_of(qualifiers.precision, ty, span)?,
+            self.image_format(&qualifiers, self.innermost(ty), span)?,
+        );
+        Ok(Parameter {
+            ty,
+            direction,
+            is_const: qualifiers.is_const,
+            precision,
+            memory: qualifiers.memory,
+            flags: qualifiers.flags,
+            format,
+        })
     }
 
     /// An `in` parameter is passed as a value. Anything else, and an opaque type, goes by a pointer into this.
@@ -171,7 +207,15 @@ impl Checker<'_> {
         }
     }
 
-    fn add_function(&mut self, name: Name, set: usize, result: Ty, precision: Precision, parameters: &[Parameter], span: Span) -> usize {
+    fn add_function(
+        &mut self,
+        name: Name,
+        set: usize,
+        result: Ty,
+        precision: Precision,
+        parameters: &[Parameter],
+        span: Span,
+    ) -> usize {
         let mut function = Function::new(self.symbol(name), self.lower(result), span);
         if precision.is_relaxed() {
             function.decorations = self.relaxed;
@@ -185,7 +229,17 @@ impl Checker<'_> {
         let parameters = parameters.to_vec();
         self.functions.by_signature.insert((set, parameters.iter().map(|parameter| parameter.ty).collect()), index);
         self.functions.overloads[set].push(index);
-        self.functions.list.push(FunctionDef { id, name, parameters, result, precision, is_non_uniform: false, is_defined: false, first_call: None, span });
+        self.functions.list.push(FunctionDef {
+            id,
+            name,
+            parameters,
+            result,
+            precision,
+            is_non_uniform: false,
+            is_defined: false,
+            first_call: None,
+            span,
+        });
         index
     }
 
@@ -203,7 +257,10 @@ impl Checker<'_> {
         self.scopes.close();
         let Body { mut variables, has_return, is_faulty, .. } = std::mem::replace(&mut self.body, global);
         if result != Ty::Void && !has_return && !is_faulty {
-            self.error(syntax.span, format_args!("`{}` never returns its `{}`", self.text(syntax.name), self.describe(result)));
+            self.error(
+                syntax.span,
+                format_args!("`{}` never returns its `{}`", self.text(syntax.name), self.describe(result)),
+            );
         }
         variables.extend(statements);
         let lowered = self.b.functions[id].result;
@@ -231,7 +288,10 @@ impl Checker<'_> {
             (self.b[copy].name, self.b.span) = (self.b[value].name, span);
             self.b.store(copy, value);
             let constant_as = parameter.is_const.then_some("a `const` parameter");
-            id = self.add_variable(Variable { constant_as, ..Variable::new(ty, copy, Some(StorageClass::Function), Storage::Local, span) });
+            id = self.add_variable(Variable {
+                constant_as,
+                ..Variable::new(ty, copy, Some(StorageClass::Function), Storage::Local, span)
+            });
             self.apply_qualities(id, declared);
             self.functions.parameter_copies.push(id);
         }
@@ -240,7 +300,9 @@ impl Checker<'_> {
 
     pub fn describe_function(&self, index: usize) -> String {
         let function = &self.functions.list[index];
-        let describe = |parameter: &Parameter| ["", "out ", "inout "][parameter.direction as usize].to_owned() + &self.describe(parameter.ty);
+        let describe = |parameter: &Parameter| {
+            ["", "out ", "inout "][parameter.direction as usize].to_owned() + &self.describe(parameter.ty)
+        };
         let parameters: Vec<String> = function.parameters.iter().map(describe).collect();
         format!("{} {}({})", self.describe(function.result), self.text(function.name), parameters.join(", "))
     }

@@ -60,21 +60,41 @@ impl Checker<'_> {
     pub fn generic_type(&mut self, kind: K, list: ExprList, span: Span) -> Checked<Ty> {
         let (ids, (name, _, least, most)) = (self.tree.list(list), shape(kind));
         let expected = if least == most { least.to_string() } else { format!("{least} to {most}") };
-        ensure!(self, (least..=most).contains(&ids.len()), span, "`{name}<...>` takes {expected} parameters, not {}", ids.len());
+        ensure!(
+            self,
+            (least..=most).contains(&ids.len()),
+            span,
+            "`{name}<...>` takes {expected} parameters, not {}",
+            ids.len()
+        );
         let has_element = !matches!(kind, K::TensorLayout | K::TensorView);
         let element = has_element.then(|| self.element_parameter(kind, ids[0])).transpose()?;
         let parameter = |(index, &id)| self.value_parameter(id, kind == K::TensorView && index == 1);
-        let mut args: SmallVec<[Value; 4]> = ids[usize::from(has_element)..].iter().enumerate().map(parameter).collect::<Checked<_>>()?;
+        let mut args: SmallVec<[Value; 4]> =
+            ids[usize::from(has_element)..].iter().enumerate().map(parameter).collect::<Checked<_>>()?;
         let first = self.number_of(self.default_of(args[0])).unwrap_or(1);
         match (kind, element) {
             (K::Vector | K::VectorNv | K::Tensor, _) if self.b[args[0]].place == Place::Constant => {
-                ensure!(self, (1..=MAX_COMPONENTS.into()).contains(&first), span, "the last parameter of `{name}` must be from 1 to {MAX_COMPONENTS}");
+                ensure!(
+                    self,
+                    (1..=MAX_COMPONENTS.into()).contains(&first),
+                    span,
+                    "the last parameter of `{name}` must be from 1 to {MAX_COMPONENTS}"
+                );
             }
             (K::TensorLayout | K::TensorView, _) => {
                 ensure!(self, (1..=5).contains(&first), span, "a tensor has 1 to 5 dimensions");
-                let defaults = [self.b.bool(false)].into_iter().chain((0..first as u32).map(|axis| self.b.u32(axis))).collect::<Vec<_>>();
+                let defaults = [self.b.bool(false)]
+                    .into_iter()
+                    .chain((0..first as u32).map(|axis| self.b.u32(axis)))
+                    .collect::<Vec<_>>();
                 let defaults = if kind == K::TensorLayout { &defaults[1..2] } else { &defaults[..] };
-                ensure!(self, args.len() <= defaults.len() + 1, span, "`{name}` has too many parameters for {first} dimensions");
+                ensure!(
+                    self,
+                    args.len() <= defaults.len() + 1,
+                    span,
+                    "`{name}` has too many parameters for {first} dimensions"
+                );
                 args.extend_from_slice(&defaults[args.len() - 1..]);
             }
             _ => {}
@@ -86,8 +106,14 @@ impl Checker<'_> {
         let span = self.tree[id].span;
         if let K::MatrixNv(family) = kind {
             let bits = self.expression(id).and_then(|bits| self.constant_integer(&bits, "the number of bits"))?;
-            let is_meant = |basic: &Basic| !basic.is_encoded() && (basic.is_float(), basic.is_signed()) == (family.is_float(), family.is_signed());
-            let found = crate::ty::BASICS[1..].iter().map(|row| row.0).filter(is_meant).find(|basic| i64::from(basic.bits()) == bits);
+            let is_meant = |basic: &Basic| {
+                !basic.is_encoded() && (basic.is_float(), basic.is_signed()) == (family.is_float(), family.is_signed())
+            };
+            let found = crate::ty::BASICS[1..]
+                .iter()
+                .map(|row| row.0)
+                .filter(is_meant)
+                .find(|basic| i64::from(basic.bits()) == bits);
             return found.ok_or_else(|| self.error(span, format_args!("there are no such components of {bits} bits")));
         }
         match self.as_type(id).transpose()? {
@@ -128,7 +154,11 @@ impl Checker<'_> {
         let (Some(basic), K::Vector) = (element, kind) else { return LaidOut { ty: lowered, size: 0, alignment: 1 } };
         let count = self.default_count(Size::Spec(args[0])).clamp(1, MAX_COMPONENTS);
         let bytes = basic.scalar().bytes();
-        let aligned = if layout.packing == Some(super::lower_types::Packing::Scalar) { 1 } else { count.min(4).next_power_of_two() };
+        let aligned = if layout.packing == Some(super::lower_types::Packing::Scalar) {
+            1
+        } else {
+            count.min(4).next_power_of_two()
+        };
         LaidOut { ty: lowered, size: u64::from(bytes * count), alignment: bytes * aligned }
     }
 }
@@ -167,8 +197,11 @@ impl Checker<'_> {
 
     pub fn describe_generic(&self, id: GenericId) -> String {
         let generic = &self.generics[id.0 as usize];
-        let element = generic.element.map(|basic| if matches!(generic.kind, K::MatrixNv(_)) { basic.bits().to_string() } else { basic.name().into() });
-        let parameters: Vec<String> = element.into_iter().chain(generic.args.iter().map(|&arg| self.describe_early(arg))).collect();
+        let element = generic.element.map(|basic| {
+            if matches!(generic.kind, K::MatrixNv(_)) { basic.bits().to_string() } else { basic.name().into() }
+        });
+        let parameters: Vec<String> =
+            element.into_iter().chain(generic.args.iter().map(|&arg| self.describe_early(arg))).collect();
         format!("{}<{}>", shape(generic.kind).0, parameters.join(", "))
     }
 
@@ -184,22 +217,34 @@ impl Checker<'_> {
 impl Checker<'_> {
     /// Converts each component. For matrices, the use may change too.
     pub fn convert_generic(&mut self, value: Value, from: Ty, to: Ty) -> Value {
-        let (lowered, Some(source), Some(target)) = (self.lower(to), self.component_of(from), self.component_of(to)) else { return value };
+        let (lowered, Some(source), Some(target)) = (self.lower(to), self.component_of(from), self.component_of(to))
+        else {
+            return value;
+        };
         if source == target {
-            return if self.b[value].ty == lowered { value } else { self.b.emit(Op::CooperativeMatrixConvertNV, lowered, &[value]) };
+            return if self.b[value].ty == lowered {
+                value
+            } else {
+                self.b.emit(Op::CooperativeMatrixConvertUseEXT, lowered, &[value])
+            };
         }
         let with_element = |checker: &mut Self, basic| match checker.as_generic(from).cloned() {
             Some(generic) => checker.generic(generic.kind, Some(basic), generic.args),
             None => from.with_basic(basic),
         };
         if source == Basic::Bool {
-            let [one, zero] = [1, 0].map(|number| self.small_constant(Ty::Scalar(target), number)).map(|it| self.replicate(to, it));
+            let [one, zero] =
+                [1, 0].map(|number| self.small_constant(Ty::Scalar(target), number)).map(|it| self.replicate(to, it));
             return self.b.emit(Op::Select, lowered, &[value, one, zero]);
         }
         if target == Basic::Bool {
             let zero = self.small_constant(Ty::Scalar(source), 0);
             let zero = self.replicate(from, zero);
-            return self.b.emit(if source.is_float() { Op::FUnordNotEqual } else { Op::INotEqual }, lowered, &[value, zero]);
+            return self.b.emit(
+                if source.is_float() { Op::FUnordNotEqual } else { Op::INotEqual },
+                lowered,
+                &[value, zero],
+            );
         }
         let op = conversion_op(source, target);
         let detour = match op {
@@ -207,7 +252,9 @@ impl Checker<'_> {
             Op::FConvert if source.bits() == target.bits() => Some(Basic::F32),
             _ => None,
         };
-        let Some(detour) = detour.map(|basic| with_element(self, basic)) else { return self.b.emit(op, lowered, &[value]) };
+        let Some(detour) = detour.map(|basic| with_element(self, basic)) else {
+            return self.b.emit(op, lowered, &[value]);
+        };
         let halfway = self.convert_generic(value, from, detour);
         self.convert_generic(halfway, detour, to)
     }
@@ -231,11 +278,16 @@ impl Checker<'_> {
     /// The value with a scalar in every component.
     pub fn replicate(&mut self, ty: Ty, scalar: Value) -> Value {
         let Ty::Generic(id) = ty else { return self.splat(scalar, ty.width().unwrap_or(1)) };
-        let (lowered, count) = (self.lower(ty), if self.generics[id.0 as usize].is_matrix() { Some(1) } else { self.generic_length(id) });
+        let (lowered, count) =
+            (self.lower(ty), if self.generics[id.0 as usize].is_matrix() { Some(1) } else { self.generic_length(id) });
         match count {
             Some(count) => self.compose_generic(lowered, &vec![scalar; count as usize]),
             None => {
-                let ops = [Op::ConstantCompositeReplicateEXT, Op::SpecConstantCompositeReplicateEXT, Op::CompositeConstructReplicateEXT];
+                let ops = [
+                    Op::ConstantCompositeReplicateEXT,
+                    Op::SpecConstantCompositeReplicateEXT,
+                    Op::CompositeConstructReplicateEXT,
+                ];
                 self.composite(ops, lowered, &[scalar])
             }
         }
@@ -254,10 +306,19 @@ impl Checker<'_> {
             [only] if self.as_generic(only.ty).is_some_and(|source| self.has_shape_of(source, &target)) => {
                 self.value(only).map(|value| self.convert_generic(value, only.ty, ty))?
             }
-            _ if let Some(count) = self.generic_length(id).filter(|_| args.iter().all(|arg| arg.ty.basic().is_some())) => {
+            _ if let Some(count) =
+                self.generic_length(id).filter(|_| args.iter().all(|arg| arg.ty.basic().is_some())) =>
+            {
                 self.gather(ty, basic, count, args, false, span).map(|parts| self.compose(ty, &parts))?
             }
-            _ => return fail!(self, span, "a `{}` is made of one scalar, or of a value of its own shape", self.describe(ty)),
+            _ => {
+                return fail!(
+                    self,
+                    span,
+                    "a `{}` is made of one scalar, or of a value of its own shape",
+                    self.describe(ty)
+                );
+            }
         };
         Ok(self.result_of(ty, value, args, span))
     }
@@ -266,7 +327,8 @@ impl Checker<'_> {
     fn has_shape_of(&self, source: &Generic, target: &Generic) -> bool {
         let may_change_use = source.kind == K::Matrix && self.language.has(E::NV_cooperative_matrix2);
         let compared = if may_change_use { 3 } else { usize::MAX };
-        let is_same_kind = source.kind == target.kind || matches!((source.kind, target.kind), (K::MatrixNv(_), K::MatrixNv(_)));
+        let is_same_kind =
+            source.kind == target.kind || matches!((source.kind, target.kind), (K::MatrixNv(_), K::MatrixNv(_)));
         is_same_kind && source.args.iter().take(compared).eq(target.args.iter().take(compared))
     }
 
@@ -280,37 +342,58 @@ impl Checker<'_> {
         }
         match &parts[..] {
             [only] => Ok(only.clone()),
-            _ => self.constructor(Ty::vector(self.component_of(base.ty).unwrap_or(Basic::F32), parts.len() as u32), &parts, span),
+            _ => self.constructor(
+                Ty::vector(self.component_of(base.ty).unwrap_or(Basic::F32), parts.len() as u32),
+                &parts,
+                span,
+            ),
         }
     }
 
     /// A binary operator of which an operand has parameters.
-    pub fn generic_operation(&mut self, operator: Binary, left: &Operand, right: &Operand, span: Span) -> Checked<Operand> {
+    pub fn generic_operation(
+        &mut self,
+        operator: Binary,
+        left: &Operand,
+        right: &Operand,
+        span: Span,
+    ) -> Checked<Operand> {
         let (shaped, other) = if matches!(left.ty, Ty::Generic(_)) { (left, right) } else { (right, left) };
-        let found = self.as_generic(shaped.ty).cloned().zip(self.component_of(shaped.ty)).zip(self.component_of(other.ty));
+        let found =
+            self.as_generic(shaped.ty).cloned().zip(self.component_of(shaped.ty)).zip(self.component_of(other.ty));
         let Some(((generic, own), others)) = found else { return Err(self.no_operator(operator, left, right, span)) };
-        let (is_scalar, is_shift) = (matches!(other.ty, Ty::Scalar(_)), matches!(operator, Binary::ShiftLeft | Binary::ShiftRight));
+        let (is_scalar, is_shift) =
+            (matches!(other.ty, Ty::Scalar(_)), matches!(operator, Binary::ShiftLeft | Binary::ShiftRight));
         let basic = match generic.kind {
             K::Vector if is_shift => self.component_of(left.ty).filter(|_| others.is_integer() && own.is_integer()),
             K::Vector => self.common_basic(own, others),
             _ if is_scalar => self.basic_conversion(others, own).map(|_| own).filter(|_| operator == Binary::Multiply),
             _ => (shaped.ty == other.ty).then_some(own),
         };
-        let is_equality = generic.kind == K::Vector && !is_scalar && matches!(operator, Binary::Equal | Binary::NotEqual);
+        let is_equality =
+            generic.kind == K::Vector && !is_scalar && matches!(operator, Binary::Equal | Binary::NotEqual);
         let is_arithmetic = matches!(operator, Binary::Add | Binary::Subtract | Binary::Multiply | Binary::Divide);
-        let is_bitwise = is_shift || matches!(operator, Binary::Remainder | Binary::BitAnd | Binary::BitOr | Binary::BitXor);
+        let is_bitwise =
+            is_shift || matches!(operator, Binary::Remainder | Binary::BitAnd | Binary::BitOr | Binary::BitXor);
         let is_alike = is_scalar || self.as_generic(other.ty).is_some_and(|it| it.args == generic.args);
         let is_defined = is_alike && (is_arithmetic || is_equality || is_bitwise && !generic.is_matrix());
-        let Some((basic, op)) = basic.filter(|_| is_defined).and_then(|basic| Some((basic, instruction(operator, basic)?))) else {
+        let Some((basic, op)) =
+            basic.filter(|_| is_defined).and_then(|basic| Some((basic, instruction(operator, basic)?)))
+        else {
             return Err(self.no_operator(operator, left, right, span));
         };
         self.require_arithmetic(basic, span)?;
         let ty = self.generic(generic.kind, Some(basic), generic.args.clone());
-        let (lowered, is_scaling) = (self.lower(ty), is_scalar && operator == Binary::Multiply && (generic.is_matrix() || basic.is_float()));
+        let (lowered, is_scaling) =
+            (self.lower(ty), is_scalar && operator == Binary::Multiply && (generic.is_matrix() || basic.is_float()));
         let mut values = [self.value(left)?, self.value(right)?];
         self.b.span = span;
         for (value, operand) in values.iter_mut().zip([left, right]) {
-            *value = if let Ty::Generic(_) = operand.ty { self.convert_generic(*value, operand.ty, ty) } else { self.convert_value(*value, operand.ty, basic) };
+            *value = if let Ty::Generic(_) = operand.ty {
+                self.convert_generic(*value, operand.ty, ty)
+            } else {
+                self.convert_value(*value, operand.ty, basic)
+            };
             if !is_scaling && matches!(operand.ty, Ty::Scalar(_)) {
                 *value = self.replicate(ty, *value);
             }

@@ -17,7 +17,9 @@ pub fn specialise_by_format(module: &mut Module, main: FunctionId) -> Result<()>
     let (mut pending, mut seen) = (vec![main], EntitySet::new());
     while let Some(caller) = pending.pop() {
         let mut calls = Vec::new();
-        module.functions[caller].body.for_each_inst(&mut |inst| calls.extend(module.as_call(inst).map(|call| (inst, call.0))));
+        module.functions[caller]
+            .body
+            .for_each_inst(&mut |inst| calls.extend(module.as_call(inst).map(|call| (inst, call.0))));
         for (call, mut callee) in calls {
             let types: SmallVec<[Type; 4]> = module.args(call)[1..].iter().map(|&arg| module[arg].ty).collect();
             if !module.functions[callee].params.iter().map(|&param| module[param].ty).eq(types.iter().copied()) {
@@ -42,12 +44,18 @@ fn retype(module: &mut Module, function: FunctionId, types: &[Type]) {
     }
     module.with_body(function, |module, body| {
         body.for_each_inst(&mut |inst| {
-            let Some(&base) = module.args(inst).first().filter(|&&base| module.space(base) == Some(StorageClass::UniformConstant)) else { return };
+            let Some(&base) =
+                module.args(inst).first().filter(|&&base| module.space(base) == Some(StorageClass::UniformConstant))
+            else {
+                return;
+            };
             let pointee = module.pointee(base);
             module[inst].ty = match module[inst].op {
                 Op::Load => pointee,
                 Op::AccessChain => {
-                    let part = |whole, &index| module.types.part(whole, module.constant_u32(index).unwrap_or(0)).unwrap_or(whole);
+                    let part = |whole, &index| {
+                        module.types.part(whole, module.constant_u32(index).unwrap_or(0)).unwrap_or(whole)
+                    };
                     let part = module.args(inst)[1..].iter().fold(pointee, part);
                     module.types.pointer(StorageClass::UniformConstant, part)
                 }

@@ -32,7 +32,14 @@ impl Checker<'_> {
             (Ty::Generic(id), _) if let Some(count) = self.generic_length(id) => count,
             _ => return fail!(self, span, "a `{}` cannot be initialised by a list", self.describe(ty)),
         };
-        ensure!(self, items.len() == count as usize, span, "a `{}` has {count} parts, and the list has {}", self.describe(ty), items.len());
+        ensure!(
+            self,
+            items.len() == count as usize,
+            span,
+            "a `{}` has {count} parts, and the list has {}",
+            self.describe(ty),
+            items.len()
+        );
         let (mut parts, mut precision, mut element) = (Vec::<Value>::with_capacity(items.len()), Precision::None, None);
         for (index, &item) in (0..).zip(items) {
             // The first element of an array settles the inner sizes for the others.
@@ -42,7 +49,9 @@ impl Checker<'_> {
             parts.push(self.value(&part)?);
         }
         let ty = match (element, self.as_array(ty)) {
-            (_, Some((_, Size::Spec(_)))) => return fail!(self, span, "an array whose size can be specialised cannot have an initialiser"),
+            (_, Some((_, Size::Spec(_)))) => {
+                return fail!(self, span, "an array whose size can be specialised cannot have an initialiser");
+            }
             (Some(element), _) => self.array_of(element, Size::Fixed(count)),
             _ => ty,
         };
@@ -54,14 +63,21 @@ impl Checker<'_> {
     /// `{}`.
     pub fn null_initializer(&mut self, ty: Ty, span: Span) -> Checked<Operand> {
         self.require(Gate::any(&[E::EXT_null_initializer]), "the initialiser `{}`", span)?;
-        ensure!(self, !self.holds(ty).contains(Holds::OPEN_ARRAY), span, "an array without a size cannot be initialised with `{{}}`");
+        ensure!(
+            self,
+            !self.holds(ty).contains(Holds::OPEN_ARRAY),
+            span,
+            "an array without a size cannot be initialised with `{{}}`"
+        );
         let lowered = self.lower(ty);
         Ok(Operand::of_value(ty, self.b.null(lowered), span))
     }
 
     /// `ty`, with the sizes of `model` where it has none.
     pub fn with_sizes_of(&mut self, ty: Ty, model: Ty) -> Ty {
-        let (Some((element, size)), Some((inner, its_size))) = (self.as_array(ty), self.as_array(model)) else { return ty };
+        let (Some((element, size)), Some((inner, its_size))) = (self.as_array(ty), self.as_array(model)) else {
+            return ty;
+        };
         let element = self.with_sizes_of(element, inner);
         self.array_of(element, if size == Size::Open { its_size } else { size })
     }

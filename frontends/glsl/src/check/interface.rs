@@ -123,7 +123,12 @@ impl Checker<'_> {
     pub fn locate_varying(&mut self, id: VariableId, own: Ty, qualifiers: &Qualifiers, span: Span) -> Checked<()> {
         let own = if qualifiers.flags.contains(Flags::PER_VIEW) { self.part_type(own, 0) } else { own };
         let Some(location) = qualifiers.get(Key::Location) else {
-            ensure!(self, !qualifiers.has(COMPONENT) && !qualifiers.has(INDEX), span, "`component` and `index` need a `location`");
+            ensure!(
+                self,
+                !qualifiers.has(COMPONENT) && !qualifiers.has(INDEX),
+                span,
+                "`component` and `index` need a `location`"
+            );
             self.locate_later(id, own, span);
             return Ok(());
         };
@@ -135,7 +140,8 @@ impl Checker<'_> {
     pub fn check_varying(&mut self, ty: Ty, storage: Storage, flags: Flags, span: Span) -> Checked<()> {
         let (holds, stage, element) = (self.holds(ty), self.language.stage, self.innermost(ty));
         let what = if storage == Storage::In { "an input" } else { "an output" };
-        let is_barred = holds.intersects(Holds::BOOL | Holds::ENCODED | Holds::HANDLE | Holds::COOPERATIVE | Holds::POINTER);
+        let is_barred =
+            holds.intersects(Holds::BOOL | Holds::ENCODED | Holds::HANDLE | Holds::COOPERATIVE | Holds::POINTER);
         ensure!(self, !is_barred, span, "{what} cannot be or hold a `{}`", self.describe(element));
         ensure!(self, !matches!(element, Ty::Vector(_, 5..)), span, "{what} cannot be a long vector");
         let is_whole = holds.intersects(Holds::INTEGER | Holds::DOUBLE | Holds::REFERENCE);
@@ -146,21 +152,34 @@ impl Checker<'_> {
                     self.require(Gate::since(150, NEVER), "an array as a vertex input", span)?;
                 }
                 if holds.contains(Holds::DOUBLE) {
-                    self.require(Gate::since(410, NEVER).or(&[E::ARB_vertex_attrib_64bit]), "a `double` vertex input", span)?;
+                    self.require(
+                        Gate::since(410, NEVER).or(&[E::ARB_vertex_attrib_64bit]),
+                        "a `double` vertex input",
+                        span,
+                    )?;
                 }
             }
             (Stage::Fragment, Storage::In) => {
                 let is_flat = flags.intersects(Flags::FLAT | Flags::EXPLICIT | Flags::PER_VERTEX);
-                ensure!(self, is_flat || !is_whole, span, "a fragment input that holds integers or doubles must be `flat`");
+                ensure!(
+                    self,
+                    is_flat || !is_whole,
+                    span,
+                    "a fragment input that holds integers or doubles must be `flat`"
+                );
             }
             (Stage::Fragment, _) => {
                 let is_allowed = element.width().is_some() && !holds.contains(Holds::WIDE);
                 ensure!(self, is_allowed, span, "a fragment output cannot be a `{}`", self.describe(element));
             }
-            (Stage::Mesh | Stage::Task, Storage::In) | (Stage::Task, Storage::Out) if !flags.contains(Flags::PER_TASK) => {
+            (Stage::Mesh | Stage::Task, Storage::In) | (Stage::Task, Storage::Out)
+                if !flags.contains(Flags::PER_TASK) =>
+            {
                 return fail!(self, span, "a {} shader cannot have {what} of its own", stage.name());
             }
-            _ if matches!(element, Ty::Struct(_)) => self.require(Gate::since(150, 300), format_args!("a struct as {what}"), span)?,
+            _ if matches!(element, Ty::Struct(_)) => {
+                self.require(Gate::since(150, 300), format_args!("a struct as {what}"), span)?
+            }
             _ => {}
         }
         Ok(())
@@ -184,9 +203,20 @@ impl Checker<'_> {
         let (ty, storage) = (self.variables[id.0].ty, self.variables[id.0].storage);
         let Some(arrayed) = self.arrayed(storage, flags) else { return self.check_open_sizes(ty, span).map(|()| ty) };
         let Some((element, _)) = self.as_array(ty) else {
-            return fail!(self, span, "this `{}` of a {} shader must be an array, with an element for each vertex or primitive", storage.name(), self.language.stage.name());
+            return fail!(
+                self,
+                span,
+                "this `{}` of a {} shader must be an array, with an element for each vertex or primitive",
+                storage.name(),
+                self.language.stage.name()
+            );
         };
-        ensure!(self, self.sizes(element).all(|size| size != Size::Open), span, "only the outermost dimension of an array can be without a size");
+        ensure!(
+            self,
+            self.sizes(element).all(|size| size != Size::Open),
+            span,
+            "only the outermost dimension of an array can be without a size"
+        );
         self.size_arrayed(id, arrayed, span).map(|()| element)
     }
 
@@ -210,8 +240,17 @@ impl Checker<'_> {
         };
         match self.as_array(self.variables[id.0].ty) {
             Some((_, Size::Open)) => self.resize(id, Size::Fixed(count), span),
-            Some((_, Size::Fixed(stated))) if stated == count || stated < count && self.language.stage == Stage::Fragment => Ok(()),
-            _ => fail!(self, span, "`{}` must have {count} elements, or no stated size", self.b.name(self.variables[id.0].value)),
+            Some((_, Size::Fixed(stated)))
+                if stated == count || stated < count && self.language.stage == Stage::Fragment =>
+            {
+                Ok(())
+            }
+            _ => fail!(
+                self,
+                span,
+                "`{}` must have {count} elements, or no stated size",
+                self.b.name(self.variables[id.0].value)
+            ),
         }
     }
 
@@ -220,7 +259,10 @@ impl Checker<'_> {
         let (ty, storage) = (self.variables[id.0].ty, self.variables[id.0].storage);
         let is_attachment = matches!(self.innermost(ty), Ty::Image(image) if image.kind == ImageKind::Attachment);
         ensure!(self, is_attachment == (storage == Storage::TileImage), span, "`tileImageEXT` is for attachments");
-        if matches!(storage, Storage::RayPayloadIn | Storage::CallableDataIn | Storage::HitAttribute | Storage::TaskPayload) {
+        if matches!(
+            storage,
+            Storage::RayPayloadIn | Storage::CallableDataIn | Storage::HitAttribute | Storage::TaskPayload
+        ) {
             self.note_single(storage.name(), span)?;
         }
         let Some(location) = qualifiers.get(Key::Location) else {
@@ -235,7 +277,12 @@ impl Checker<'_> {
             Storage::CallableDataIn => Storage::CallableData,
             other => other,
         };
-        ensure!(self, self.variable_at_location(&[storage, twin], location).is_none(), span, "location {location} is taken");
+        ensure!(
+            self,
+            self.variable_at_location(&[storage, twin], location).is_none(),
+            span,
+            "location {location} is taken"
+        );
         self.interface.ray_data.insert((storage, location), id);
         // The KHR instructions name the variable, and only NVIDIA's its location.
         if is_attachment || self.language.has(E::NV_ray_tracing) {
@@ -267,10 +314,15 @@ impl Checker<'_> {
         let variable = &mut self.variables[id.0];
         variable.is_written = true;
         let (value, is_output) = (variable.value, variable.storage == Storage::Out);
-        if is_output && self.language.stage == Stage::TessControl && !self.b.has(self.b[value].decorations, Decoration::Patch) {
+        if is_output
+            && self.language.stage == Stage::TessControl
+            && !self.b.has(self.b[value].decorations, Decoration::Patch)
+        {
             let is_own = place.path.first().is_some_and(|&index| {
                 let is_load = self.b[index].op == spivot_ir::Op::Load;
-                is_load && self.b.built_in(self.b[self.b.args(index)[0]].decorations) == Some(spivot_ir::spirv::BuiltIn::InvocationId)
+                is_load
+                    && self.b.built_in(self.b[self.b.args(index)[0]].decorations)
+                        == Some(spivot_ir::spirv::BuiltIn::InvocationId)
             });
             ensure!(self, is_own, span, "a tessellation control shader can write only the vertex at `gl_InvocationID`");
         }

@@ -95,11 +95,12 @@ pub struct Row {
 
 /// The names are not case-sensitive. One may have several rows, for different places.
 pub fn rows_named(name: &str) -> impl Iterator<Item = Row> + Clone {
-    let formats = FORMATS.iter().filter(move |row| row.0.eq_ignore_ascii_case(name)).map(|&(name, format, _, is_in_es)| {
-        let gate = Gate::since(420, if is_in_es { 310 } else { NEVER }).or(&[E::ARB_shader_image_load_store, E::NV_image_formats]);
-        let on = On::VARIABLE.union(On::PARAMETER);
-        Row { takes: Takes::Nothing(format.0), ..flag(name, Key::Format, on, &[Uniform, Local, In], gate) }
-    });
+    let formats =
+        FORMATS.iter().filter(move |row| row.0.eq_ignore_ascii_case(name)).map(|&(name, format, _, is_in_es)| {
+            let gate = Gate::since(420, if is_in_es { 310 } else { NEVER }).or(&[E::ARB_shader_image_load_store]);
+            let on = On::VARIABLE.union(On::PARAMETER);
+            Row { takes: Takes::Nothing(format.0), ..flag(name, Key::Format, on, &[Uniform, Local, In], gate) }
+        });
     ROWS.iter().filter(move |row| row.name.eq_ignore_ascii_case(name)).copied().chain(formats)
 }
 

@@ -11,7 +11,8 @@ use crate::ty::{Basic, Ty};
 
 const INTEGER_SUFFIXES: [(&str, Basic); 6] =
     [("", Basic::I32), ("u", Basic::U32), ("l", Basic::I64), ("ul", Basic::U64), ("s", Basic::I16), ("us", Basic::U16)];
-const FLOAT_SUFFIXES: [(&str, Basic); 4] = [("", Basic::F32), ("f", Basic::F32), ("lf", Basic::F64), ("hf", Basic::F16)];
+const FLOAT_SUFFIXES: [(&str, Basic); 4] =
+    [("", Basic::F32), ("f", Basic::F32), ("lf", Basic::F64), ("hf", Basic::F16)];
 
 #[derive(Debug, PartialEq)]
 enum Problem {
@@ -45,7 +46,8 @@ fn parse(text: &str) -> Result<(Basic, u64), Problem> {
 }
 
 fn unescape(quoted: &str) -> String {
-    const ESCAPES: [(char, char); 7] = [('n', '\n'), ('t', '\t'), ('r', '\r'), ('a', '\x07'), ('b', '\x08'), ('f', '\x0C'), ('v', '\x0B')];
+    const ESCAPES: [(char, char); 7] =
+        [('n', '\n'), ('t', '\t'), ('r', '\r'), ('a', '\x07'), ('b', '\x08'), ('f', '\x0C'), ('v', '\x0B')];
     let inner = quoted.strip_prefix('"').unwrap_or(quoted);
     let (mut rest, mut text) = (inner.strip_suffix('"').unwrap_or(inner).chars().peekable(), String::new());
     while let Some(next) = rest.next() {

@@ -32,7 +32,9 @@ impl Checker<'_> {
                 if storage == Storage::Uniform { definition.uniform_locations } else { definition.locations }
             }
             _ if storage == Storage::Uniform => 1,
-            Ty::Matrix { basic, columns, rows } => u32::from(columns) * self.location_count(Ty::Vector(basic, rows.into()), storage),
+            Ty::Matrix { basic, columns, rows } => {
+                u32::from(columns) * self.location_count(Ty::Vector(basic, rows.into()), storage)
+            }
             Ty::Vector(basic, count) => (count * basic.bits().max(32)).div_ceil(128),
             _ => 1,
         };
@@ -40,21 +42,49 @@ impl Checker<'_> {
     }
 
     /// Takes the locations and components for an input or output, without any dimension for vertices.
-    pub fn occupy(&mut self, location: u32, ty: Ty, storage: Storage, qualifiers: &Qualifiers, span: Span) -> Checked<()> {
+    pub fn occupy(
+        &mut self,
+        location: u32,
+        ty: Ty,
+        storage: Storage,
+        qualifiers: &Qualifiers,
+        span: Span,
+    ) -> Checked<()> {
         let (element, count) = (self.innermost(ty), self.location_count(ty, storage));
-        ensure!(self, location.saturating_add(count) <= LOCATION_COUNT, span, "this reaches past location {}", LOCATION_COUNT - 1);
+        ensure!(
+            self,
+            location.saturating_add(count) <= LOCATION_COUNT,
+            span,
+            "this reaches past location {}",
+            LOCATION_COUNT - 1
+        );
         let (first, basic) = (qualifiers.get(COMPONENT), element.basic());
         let words = element.width().zip(basic).map(|(width, basic)| width * basic.bits().div_ceil(32));
         if let Some(first) = first {
-            let Some(words) = words else { return fail!(self, span, "a `{}` cannot have a `component`", self.describe(element)) };
-            ensure!(self, first + words <= 4, span, "from component {first} on, a `{}` does not fit in its location", self.describe(element));
-            ensure!(self, first % 2 == 0 || basic.is_none_or(|basic| basic.bits() < 64), span, "a 64-bit type must start at component 0 or 2");
+            let Some(words) = words else {
+                return fail!(self, span, "a `{}` cannot have a `component`", self.describe(element));
+            };
+            ensure!(
+                self,
+                first + words <= 4,
+                span,
+                "from component {first} on, a `{}` does not fit in its location",
+                self.describe(element)
+            );
+            ensure!(
+                self,
+                first % 2 == 0 || basic.is_none_or(|basic| basic.bits() < 64),
+                span,
+                "a 64-bit type must start at component 0 or 2"
+            );
         }
         // OpenGL lets attributes share a location.
         if storage == Storage::In && self.language.stage == Stage::Vertex && !self.language.is_vulkan {
             return Ok(());
         }
-        let flags = qualifiers.flags.intersection(super::qualifiers::Flags::INTERPOLATION.union(super::qualifiers::Flags::AUXILIARY));
+        let flags = qualifiers
+            .flags
+            .intersection(super::qualifiers::Flags::INTERPOLATION.union(super::qualifiers::Flags::AUXILIARY));
         for step in 0..count {
             let here = words.map_or(4, |words| if words > 4 && step % 2 == 1 { words - 4 } else { words }).min(4);
             let slot = Slot { components: ((1 << here) - 1) << first.unwrap_or(0), basic, flags, span };
@@ -66,12 +96,14 @@ impl Checker<'_> {
     fn occupy_slot(&mut self, key: (Storage, u32, u32), slot: Slot) -> Checked<()> {
         let old = self.interface.slots.entry(key).or_insert(Slot { components: 0, ..slot });
         let class = |basic: Option<Basic>| basic.map(|basic| (basic.is_float(), basic.bits()));
-        let (overlaps, differs) = (old.components & slot.components != 0, class(old.basic) != class(slot.basic) || old.flags != slot.flags);
+        let (overlaps, differs) =
+            (old.components & slot.components != 0, class(old.basic) != class(slot.basic) || old.flags != slot.flags);
         old.components |= slot.components;
         if !overlaps && !differs {
             return Ok(());
         }
-        let (earlier, problem) = (old.span, if overlaps { "is taken" } else { "is shared with another type or interpolation" });
+        let (earlier, problem) =
+            (old.span, if overlaps { "is taken" } else { "is shared with another type or interpolation" });
         self.error(slot.span, format_args!("location {} {problem}", key.2));
         Err(self.note(earlier, "by this"))
     }

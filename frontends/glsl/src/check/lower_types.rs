@@ -105,7 +105,9 @@ impl Checker<'_> {
             Ty::Image(image) => handle(self.lower_image(image, layout.format)),
             Ty::Opaque(Opaque::AtomicCounter) => LaidOut { ty: Type::U32, size: 4, alignment: 4 },
             Ty::Opaque(Opaque::Sampler | Opaque::ShadowSampler) => handle(self.b.types.intern(TypeData::Sampler)),
-            Ty::Opaque(Opaque::AccelerationStructure) => handle(self.other_type(Op::TypeAccelerationStructureKHR, &[], &[])),
+            Ty::Opaque(Opaque::AccelerationStructure) => {
+                handle(self.other_type(Op::TypeAccelerationStructureKHR, &[], &[]))
+            }
             Ty::Opaque(Opaque::RayQuery) => handle(self.other_type(Op::TypeRayQueryKHR, &[], &[])),
             Ty::Opaque(Opaque::HitObjectNv) => handle(self.other_type(Op::TypeHitObjectNV, &[], &[])),
             Ty::Opaque(Opaque::HitObjectExt) => handle(self.other_type(Op::TypeHitObjectEXT, &[], &[])),
@@ -125,7 +127,11 @@ impl Checker<'_> {
         let basic = if basic == Basic::Bool && layout.packing.is_some() { Basic::U32 } else { basic };
         let bytes = basic.scalar().bytes();
         let aligned = if layout.packing == Some(Packing::Scalar) { 1 } else { count.min(4).next_power_of_two() };
-        LaidOut { ty: self.lower_vector(basic, count), size: u64::from(bytes) * u64::from(count), alignment: bytes * aligned }
+        LaidOut {
+            ty: self.lower_vector(basic, count),
+            size: u64::from(bytes) * u64::from(count),
+            alignment: bytes * aligned,
+        }
     }
 
     fn lay_out_matrix(&mut self, basic: Basic, columns: u32, rows: u32, layout: Layout) -> LaidOut {

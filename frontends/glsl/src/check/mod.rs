@@ -4,25 +4,6 @@
 //! read. Constants fold as they are emitted, so a constant expression is one whose value is a constant. What only
 //! the end of the file can tell (implicit array sizes, automatic bindings, `precise`) is settled in `finish`.
 
-/// `fail!(checker, span, "format", ...)`: reports an error and gives `Err(Reported)`.
-macro_rules! fail {
-    ($checker:expr, $span:expr, $($format:tt)+) => {{
-        let (span, text) = ($span, format!($($format)+));
-        Err($checker.error(span, text))
-    }};
-}
-
-/// `ensure!(checker, condition, span, "format", ...)`: returns `fail!(...)` unless the condition holds.
-macro_rules! ensure {
-    ($checker:expr, $condition:expr, $span:expr, $($format:tt)+) => {{
-        let holds: bool = $condition;
-        if !holds {
-            return $crate::check::fail!($checker, $span, $($format)+);
-        }
-    }};
-}
-pub(crate) use {ensure, fail};
-
 mod access;
 mod attributes;
 mod auto_bind;
@@ -45,6 +26,7 @@ mod layout_table;
 mod literals;
 mod locations;
 pub mod lower_types;
+mod macros;
 mod modes;
 pub mod operand;
 mod operators;
@@ -73,6 +55,7 @@ use crate::language::{Gate, Language, Options};
 use crate::syntax::Tree;
 use crate::ty::{Size, Ty};
 pub use convert::Conversion;
+pub(crate) use macros::{ensure, fail};
 pub use operand::{Form, Memory, Operand, Place};
 
 /// An error that is in the list of messages already.

@@ -30,8 +30,17 @@ impl Modes {
     }
 }
 
-const INPUT_PRIMITIVES: &[M] = &[M::Triangles, M::InputPoints, M::InputLines, M::InputLinesAdjacency, M::InputTrianglesAdjacency, M::Quads, M::Isolines];
-const OUTPUT_PRIMITIVES: &[M] = &[M::OutputPoints, M::OutputLineStrip, M::OutputTriangleStrip, M::OutputLinesEXT, M::OutputTrianglesEXT];
+const INPUT_PRIMITIVES: &[M] = &[
+    M::Triangles,
+    M::InputPoints,
+    M::InputLines,
+    M::InputLinesAdjacency,
+    M::InputTrianglesAdjacency,
+    M::Quads,
+    M::Isolines,
+];
+const OUTPUT_PRIMITIVES: &[M] =
+    &[M::OutputPoints, M::OutputLineStrip, M::OutputTriangleStrip, M::OutputLinesEXT, M::OutputTrianglesEXT];
 const SPACINGS: &[M] = &[M::SpacingEqual, M::SpacingFractionalEven, M::SpacingFractionalOdd];
 const ORDERS: &[M] = &[M::VertexOrderCcw, M::VertexOrderCw];
 const INTERLOCKS: &[M] = &[
@@ -90,7 +99,8 @@ impl Checker<'_> {
         ensure!(self, is_plain, span, "only layout qualifiers can be set as defaults");
         let storage = qualifiers.storage.unwrap_or(Storage::Global);
         let defaults = self.interface.defaults.entry(storage).or_default();
-        *defaults = (qualifiers.packing().or(defaults.0), qualifiers.get(Key::RowMajor).map_or(defaults.1, |value| value == 1));
+        *defaults =
+            (qualifiers.packing().or(defaults.0), qualifiers.get(Key::RowMajor).map_or(defaults.1, |value| value == 1));
         if storage == Storage::Out {
             self.set_feedback_defaults(&qualifiers)?;
         }
@@ -132,7 +142,12 @@ impl Checker<'_> {
     pub fn workgroup_size_operand(&mut self, span: Span) -> Checked<Operand> {
         self.require(Gate::ALWAYS.only(Stages::WORKGROUP), "`gl_WorkGroupSize`", span)?;
         let is_declared = self.modes.sizes.iter().chain(&self.modes.size_ids).any(Option::is_some);
-        ensure!(self, is_declared, span, "`gl_WorkGroupSize` is used before `layout(local_size_x = ...) in;` declares it");
+        ensure!(
+            self,
+            is_declared,
+            span,
+            "`gl_WorkGroupSize` is used before `layout(local_size_x = ...) in;` declares it"
+        );
         self.b.span = span;
         let (parts, ty) = (self.workgroup_size(), self.b.types.vector(Type::U32, 3));
         let value = self.construct(ty, &parts);
@@ -153,13 +168,18 @@ impl Checker<'_> {
         if is_passthrough && stage == Stage::Geometry {
             let passed: (&[M], &[u32]) = match () {
                 () if self.modes.has(M::InputPoints) => (OUTPUT_PRIMITIVES, &[1]),
-                () if self.modes.has(M::InputLines) => (&[M::OutputLineStrip, M::OutputPoints, M::OutputTriangleStrip], &[2]),
+                () if self.modes.has(M::InputLines) => {
+                    (&[M::OutputLineStrip, M::OutputPoints, M::OutputTriangleStrip], &[2])
+                }
                 () => (&[M::OutputTriangleStrip, M::OutputPoints, M::OutputLineStrip], &[3]),
             };
             defaults.extend([(passed.0, &[][..]), (&[M::OutputVertices], passed.1)]);
         }
         let implied: [(bool, &[M]); 4] = [
-            (self.modes.has(M::PostDepthCoverage) && self.language.has(E::ARB_post_depth_coverage), &[M::EarlyFragmentTests]),
+            (
+                self.modes.has(M::PostDepthCoverage) && self.language.has(E::ARB_post_depth_coverage),
+                &[M::EarlyFragmentTests],
+            ),
             (self.b.may_use(spivot_ir::Op::BeginInvocationInterlockEXT), INTERLOCKS),
             (self.writes_depth(), &[M::DepthReplacing]),
             (self.tree.pragmas.contains(Pragmas::INDEXING_64_BIT), &[M::Shader64BitIndexingEXT]),
@@ -170,7 +190,9 @@ impl Checker<'_> {
                 self.add_mode(group[0], literals, span)?;
             }
         }
-        if let Some((_, _, example)) = REQUIRED.iter().find(|row| row.0 == stage && !row.1.iter().any(|&kind| self.modes.has(kind))) {
+        if let Some((_, _, example)) =
+            REQUIRED.iter().find(|row| row.0 == stage && !row.1.iter().any(|&kind| self.modes.has(kind)))
+        {
             return fail!(self, span, "a {} shader needs a declaration such as `{example}`", stage.name());
         }
         let lacks_early_tests = self.modes.has(M::PostDepthCoverage) && !self.modes.has(M::EarlyFragmentTests);
@@ -184,7 +206,8 @@ impl Checker<'_> {
     }
 
     fn writes_depth(&self) -> bool {
-        let is_depth = |key| key == super::interface::BuiltInKey::Variable(spivot_ir::spirv::BuiltIn::FragDepth, Storage::Out);
+        let is_depth =
+            |key| key == super::interface::BuiltInKey::Variable(spivot_ir::spirv::BuiltIn::FragDepth, Storage::Out);
         self.interface.built_ins.iter().any(|&(key, id)| is_depth(key) && self.variables[id.0].is_used)
     }
 
@@ -193,7 +216,12 @@ impl Checker<'_> {
         if self.modes.size_ids.iter().all(Option::is_none) {
             let has_quads = !self.modes.has(M::DerivativeGroupQuadsKHR) || x % 2 == 0 && y % 2 == 0;
             let has_rows = !self.modes.has(M::DerivativeGroupLinearKHR) || x * y * z % 4 == 0;
-            ensure!(self, has_quads && has_rows, span, "the workgroup size does not divide into the groups that take derivatives");
+            ensure!(
+                self,
+                has_quads && has_rows,
+                span,
+                "the workgroup size does not divide into the groups that take derivatives"
+            );
         }
         Ok(())
     }

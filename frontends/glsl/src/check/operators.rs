@@ -46,7 +46,9 @@ impl Checker<'_> {
                 [Ty::Pointer(_), _] | [_, Ty::Pointer(_)] => self.pointer_operation(operator, left, right, span),
                 [Ty::Reference(_), _] | [_, Ty::Reference(_)] => self.reference_arithmetic(operator, left, right, span),
                 [Ty::Generic(_), _] | [_, Ty::Generic(_)] => self.generic_operation(operator, left, right, span),
-                [Ty::Array(_) | Ty::Struct(_), _] if is_equality && left.ty == right.ty => self.compare_aggregates(operator, left, right, span),
+                [Ty::Array(_) | Ty::Struct(_), _] if is_equality && left.ty == right.ty => {
+                    self.compare_aggregates(operator, left, right, span)
+                }
                 _ => Err(self.no_operator(operator, left, right, span)),
             },
         }
@@ -59,10 +61,20 @@ impl Checker<'_> {
     }
 
     /// Both operands are scalars, vectors or matrices.
-    fn numeric(&mut self, operator: Binary, operands: [&Operand; 2], basics: [Basic; 2], span: Span) -> Checked<Operand> {
+    fn numeric(
+        &mut self,
+        operator: Binary,
+        operands: [&Operand; 2],
+        basics: [Basic; 2],
+        span: Span,
+    ) -> Checked<Operand> {
         let [left, right] = operands;
         let is_shift = matches!(operator, Binary::ShiftLeft | Binary::ShiftRight);
-        let common = if is_shift { basics[1].is_integer().then_some(basics[0]) } else { self.common_basic(basics[0], basics[1]) };
+        let common = if is_shift {
+            basics[1].is_integer().then_some(basics[0])
+        } else {
+            self.common_basic(basics[0], basics[1])
+        };
         for basic in basics {
             self.require_arithmetic(basic, span)?;
         }
@@ -127,8 +139,15 @@ impl Checker<'_> {
         self.construct(lowered, &columns)
     }
 
-    fn compare_aggregates(&mut self, operator: Binary, left: &Operand, right: &Operand, span: Span) -> Checked<Operand> {
-        let barred = Holds::HANDLE | Holds::REFERENCE | Holds::POINTER | Holds::COOPERATIVE | Holds::ENCODED | Holds::SPEC_ARRAY;
+    fn compare_aggregates(
+        &mut self,
+        operator: Binary,
+        left: &Operand,
+        right: &Operand,
+        span: Span,
+    ) -> Checked<Operand> {
+        let barred =
+            Holds::HANDLE | Holds::REFERENCE | Holds::POINTER | Holds::COOPERATIVE | Holds::ENCODED | Holds::SPEC_ARRAY;
         if self.holds(left.ty).intersects(barred) {
             return Err(self.no_operator(operator, left, right, span));
         }
@@ -171,13 +190,19 @@ fn result_type(operator: Binary, left: Ty, right: Ty) -> Option<Ty> {
     use Binary::*;
     match (operator, left, right) {
         (Equal | NotEqual, ..) => (left == right).then_some(Ty::BOOL),
-        (Less | Greater | LessEqual | GreaterEqual | Xor, ..) => matches!((left, right), (Ty::Scalar(_), Ty::Scalar(_))).then_some(Ty::BOOL),
+        (Less | Greater | LessEqual | GreaterEqual | Xor, ..) => {
+            matches!((left, right), (Ty::Scalar(_), Ty::Scalar(_))).then_some(Ty::BOOL)
+        }
         (ShiftLeft | ShiftRight, ..) => (right.width() == Some(1) || right.width() == left.width()).then_some(left),
         (Multiply, Ty::Matrix { basic, columns, rows }, Ty::Matrix { columns: result_columns, rows: inner, .. }) => {
             (columns == inner).then_some(Ty::Matrix { basic, columns: result_columns, rows })
         }
-        (Multiply, Ty::Matrix { basic, columns, rows }, Ty::Vector(_, count)) => (count == columns.into()).then_some(Ty::Vector(basic, rows.into())),
-        (Multiply, Ty::Vector(_, count), Ty::Matrix { basic, columns, rows }) => (count == rows.into()).then_some(Ty::Vector(basic, columns.into())),
+        (Multiply, Ty::Matrix { basic, columns, rows }, Ty::Vector(_, count)) => {
+            (count == columns.into()).then_some(Ty::Vector(basic, rows.into()))
+        }
+        (Multiply, Ty::Vector(_, count), Ty::Matrix { basic, columns, rows }) => {
+            (count == rows.into()).then_some(Ty::Vector(basic, columns.into()))
+        }
         (_, Ty::Scalar(_), _) => Some(right),
         (_, _, Ty::Scalar(_)) => Some(left),
         _ => (left == right).then_some(left),

@@ -5,7 +5,8 @@ use super::Conversion;
 /// Whether no argument converts worse for `candidate` than for `other`, and some argument better.
 fn is_better(candidate: &[Conversion], other: &[Conversion]) -> bool {
     let pairs = || candidate.iter().zip(other);
-    pairs().any(|(ours, &theirs)| ours.is_better_than(theirs)) && !pairs().any(|(&ours, theirs)| theirs.is_better_than(ours))
+    pairs().any(|(ours, &theirs)| ours.is_better_than(theirs))
+        && !pairs().any(|(&ours, theirs)| theirs.is_better_than(ours))
 }
 
 /// The index of the candidate that is better than all others. Each has a conversion for each argument.

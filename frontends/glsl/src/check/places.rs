@@ -115,8 +115,8 @@ impl Checker<'_> {
         if place.memory.contains(Memory::VOLATILE) {
             operands.mask = operands.mask | MemoryAccess::Volatile;
         }
-        use StorageClass::{PhysicalStorageBuffer, StorageBuffer, Uniform, Workgroup};
-        if matches!(place.space, StorageBuffer | PhysicalStorageBuffer | Uniform | Workgroup) {
+        use StorageClass as S;
+        if matches!(place.space, S::StorageBuffer | S::PhysicalStorageBuffer | S::Uniform | S::Workgroup) {
             let scope = place.memory.scope().map(|scope| self.scope(scope));
             if scope.is_some() || place.memory.contains(Memory::NONPRIVATE) {
                 operands.mask = operands.mask | MemoryAccess::NonPrivatePointer;
@@ -188,7 +188,11 @@ impl Checker<'_> {
         }
         place.pointee = match step {
             // The type of a block as a whole may be settled only at the end.
-            Step::Member(id, member) if let Some(laid_out) = self.structs[id.0 as usize].members[member as usize].laid_out => laid_out,
+            Step::Member(id, member)
+                if let Some(laid_out) = self.structs[id.0 as usize].members[member as usize].laid_out =>
+            {
+                laid_out
+            }
             _ => self.b.types.part_in_memory(place.pointee, number.unwrap_or(0)).unwrap_or(Type::VOID),
         };
         place.path.push(index);

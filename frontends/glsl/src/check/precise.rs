@@ -64,7 +64,11 @@ fn add_sources(module: &Module, body: &Region, result: Value, sources: &mut Sour
     body.for_each_region(&mut |region| {
         joins.extend(region.constructs().map(|construct| (construct.merge.label, &construct.merge.params[..])));
         match &region.end {
-            Terminator::Exit { target, args } => joins.get(target).into_iter().flat_map(|params| params.iter().zip(args)).for_each(|(&param, &arg)| add(param, arg)),
+            Terminator::Exit { target, args } => joins
+                .get(target)
+                .into_iter()
+                .flat_map(|params| params.iter().zip(args))
+                .for_each(|(&param, &arg)| add(param, arg)),
             &Terminator::Return(Some(value)) => add(result, value),
             _ => {}
         }

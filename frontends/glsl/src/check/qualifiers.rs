@@ -155,7 +155,10 @@ impl Qualifiers {
     }
 
     pub fn packing(&self) -> Option<Packing> {
-        self.layout.iter().rev().find_map(|entry| if let Key::Packing(packing) = entry.key { Some(packing) } else { None })
+        self.layout
+            .iter()
+            .rev()
+            .find_map(|entry| if let Key::Packing(packing) = entry.key { Some(packing) } else { None })
     }
 
     /// The decorations that the flags and the layout qualifiers stand for directly.
@@ -192,11 +195,13 @@ impl Checker<'_> {
         let storage = read.storage.unwrap_or(implied);
         for qualifier in list {
             let checked = match qualifier.kind {
-                QualifierKind::Word(QualifierWord::Flag(flag), name) => self.check_flag(flag, self.text(name), storage, on, qualifier.span),
-                QualifierKind::Word(..) => Ok(()),
-                QualifierKind::Layout(name, value) => {
-                    self.layout_entry(self.text(name), value, storage, on, qualifier.span).map(|entry| read.layout.push(entry))
+                QualifierKind::Word(QualifierWord::Flag(flag), name) => {
+                    self.check_flag(flag, self.text(name), storage, on, qualifier.span)
                 }
+                QualifierKind::Word(..) => Ok(()),
+                QualifierKind::Layout(name, value) => self
+                    .layout_entry(self.text(name), value, storage, on, qualifier.span)
+                    .map(|entry| read.layout.push(entry)),
             };
             outcome = outcome.and(checked);
         }
@@ -225,7 +230,9 @@ impl Checker<'_> {
                 read.memory |= memory;
                 (is_repeated, None)
             }
-            QualifierWord::Precision(precision) => (std::mem::replace(&mut read.precision, precision) != Precision::None, None),
+            QualifierWord::Precision(precision) => {
+                (std::mem::replace(&mut read.precision, precision) != Precision::None, None)
+            }
         };
         ensure!(self, !is_repeated, span, "`{text}` repeats or contradicts a qualifier before it");
         read.storage = match (read.storage, storage) {
@@ -244,22 +251,47 @@ impl Checker<'_> {
             None => matches!(storage, Storage::Local | Storage::Global | Storage::In) && on == On::VARIABLE,
             Some(_) if on == On::DEFAULT => false,
             Some(_) if flag == Flags::INVARIANT && storage == Storage::In && self.language.since(420, 300) => false,
-            Some(row) => storage == Storage::In && row.2.contains(stage.bit()) || storage == Storage::Out && row.3.contains(stage.bit()),
+            Some(row) => {
+                storage == Storage::In && row.2.contains(stage.bit())
+                    || storage == Storage::Out && row.3.contains(stage.bit())
+            }
         };
-        ensure!(self, is_allowed, span, "`{text}` cannot qualify {} in a {} shader", on.describe(storage), stage.name());
+        ensure!(
+            self,
+            is_allowed,
+            span,
+            "`{text}` cannot qualify {} in a {} shader",
+            on.describe(storage),
+            stage.name()
+        );
         Ok(())
     }
 
-    fn layout_entry(&mut self, text: &str, value: Option<ExprId>, storage: Storage, on: On, span: Span) -> Checked<LayoutEntry> {
+    fn layout_entry(
+        &mut self,
+        text: &str,
+        value: Option<ExprId>,
+        storage: Storage,
+        on: On,
+        span: Span,
+    ) -> Checked<LayoutEntry> {
         let mut rows = layout_table::rows_named(text);
-        let Some(first) = rows.next() else { return fail!(self, span, "there is no layout qualifier `{text}` for SPIR-V") };
+        let Some(first) = rows.next() else {
+            return fail!(self, span, "there is no layout qualifier `{text}` for SPIR-V");
+        };
         let candidates = || std::iter::once(first).chain(rows.clone());
         let is_placed = |row: &layout_table::Row| row.on.contains(on) && row.storages.contains(&storage);
         let Some(row) = candidates().find(|row| is_placed(row) && self.language.allows(row.gate)) else {
             let Some(placed) = candidates().find(is_placed) else {
                 return fail!(self, span, "`layout({text})` cannot qualify {}", on.describe(storage));
             };
-            return fail!(self, span, "`layout({text})` on {} {}", on.describe(storage), self.language.missing(placed.gate));
+            return fail!(
+                self,
+                span,
+                "`layout({text})` on {} {}",
+                on.describe(storage),
+                self.language.missing(placed.gate)
+            );
         };
         let value = match (row.takes, value) {
             (Takes::Nothing(value), None) => value,
@@ -279,7 +311,10 @@ impl Checker<'_> {
     /// The precision of a struct's member, and whether it is `precise`.
     pub fn struct_member_qualifiers(&mut self, list: &[Qualifier], ty: Ty, span: Span) -> Checked<(Precision, bool)> {
         let is_allowed = |qualifier: &&Qualifier| {
-            matches!(qualifier.kind, QualifierKind::Word(QualifierWord::Precision(_) | QualifierWord::Flag(Flags::PRECISE), _))
+            matches!(
+                qualifier.kind,
+                QualifierKind::Word(QualifierWord::Precision(_) | QualifierWord::Flag(Flags::PRECISE), _)
+            )
         };
         if let Some(other) = list.iter().find(|qualifier| !is_allowed(qualifier)) {
             return fail!(self, other.span, "a struct's member can only have a precision qualifier");
@@ -299,7 +334,14 @@ impl Checker<'_> {
             _ => Memory::empty(),
         };
         let others = memory.difference(allowed);
-        ensure!(self, others.is_empty(), span, "`{}` is for images and buffers, not for a `{}`", others.words(), self.describe(ty));
+        ensure!(
+            self,
+            others.is_empty(),
+            span,
+            "`{}` is for images and buffers, not for a `{}`",
+            others.words(),
+            self.describe(ty)
+        );
         Ok(())
     }
 
@@ -322,8 +364,12 @@ impl Checker<'_> {
     /// The type whose `precision` statement covers this one.
     fn precision_class(&self, ty: Ty) -> Option<Ty> {
         match self.innermost(ty) {
-            opaque @ (Ty::Image(_) | Ty::Opaque(Opaque::Sampler | Opaque::ShadowSampler | Opaque::AtomicCounter)) => Some(opaque),
-            Ty::Generic(id) => self.generics[id.0 as usize].element.and_then(|element| self.precision_class(Ty::Scalar(element))),
+            opaque @ (Ty::Image(_) | Ty::Opaque(Opaque::Sampler | Opaque::ShadowSampler | Opaque::AtomicCounter)) => {
+                Some(opaque)
+            }
+            Ty::Generic(id) => {
+                self.generics[id.0 as usize].element.and_then(|element| self.precision_class(Ty::Scalar(element)))
+            }
             other => match other.basic()? {
                 Basic::F32 => Some(Ty::FLOAT),
                 Basic::I32 | Basic::U32 => Some(Ty::INT),
@@ -354,8 +400,10 @@ impl Checker<'_> {
             Ty::INT => Some(if is_fragment { Precision::Medium } else { Precision::High }),
             Ty::FLOAT => (!is_fragment).then_some(Precision::High),
             Ty::Image(image) => {
-                let is_plain = image.texel == Basic::F32 && !image.is_arrayed && !image.is_shadow && !image.is_multisampled;
-                (is_plain && image.kind == ImageKind::Combined && matches!(image.dim, Dim::Dim2D | Dim::Cube)).then_some(Precision::Low)
+                let is_plain =
+                    image.texel == Basic::F32 && !image.is_arrayed && !image.is_shadow && !image.is_multisampled;
+                (is_plain && image.kind == ImageKind::Combined && matches!(image.dim, Dim::Dim2D | Dim::Cube))
+                    .then_some(Precision::Low)
             }
             _ => Some(Precision::High),
         };

@@ -29,7 +29,8 @@ impl Checker<'_> {
         if let Some(Meaning::Type(Ty::Reference(id))) = self.scopes.get(name) {
             return Ok(id);
         }
-        let (id, reserved) = (self.new_block(self.text(name), Some(Packing::Std430), span), self.b.types.reserve_struct());
+        let (id, reserved) =
+            (self.new_block(self.text(name), Some(Packing::Std430), span), self.b.types.reserve_struct());
         if let Some(block) = &mut self.structs[id.0 as usize].block {
             (block.ty, block.reference_alignment) = (reserved, Some(DEFAULT_ALIGNMENT));
         }
@@ -37,9 +38,20 @@ impl Checker<'_> {
     }
 
     /// Names the type before its members are read, since they may refer to it.
-    pub fn begin_reference(&mut self, syntax: &BlockSyntax, qualifiers: &Qualifiers, packing: Option<Packing>) -> Checked<StructId> {
+    pub fn begin_reference(
+        &mut self,
+        syntax: &BlockSyntax,
+        qualifiers: &Qualifiers,
+        packing: Option<Packing>,
+    ) -> Checked<StructId> {
         let (id, span) = (self.reference_named(syntax.name, syntax.span)?, syntax.span);
-        ensure!(self, self.structs[id.0 as usize].members.is_empty(), span, "`{}` is defined twice", self.text(syntax.name));
+        ensure!(
+            self,
+            self.structs[id.0 as usize].members.is_empty(),
+            span,
+            "`{}` is defined twice",
+            self.text(syntax.name)
+        );
         let alignment = qualifiers.get(Key::ReferenceAlign).unwrap_or(DEFAULT_ALIGNMENT);
         ensure!(self, alignment.is_power_of_two(), span, "`buffer_reference_align` must be a power of two");
         if let Some(block) = &mut self.structs[id.0 as usize].block {
@@ -57,8 +69,14 @@ impl Checker<'_> {
             return fail!(self, span, "`{}` is declared, but not yet defined", self.describe(reference.ty));
         };
         let variable = reference.place().and_then(|place| place.variable).map(|id| &self.variables[id.0]);
-        let memory = variable.filter(|variable| self.innermost(variable.ty) == reference.ty).map_or(Memory::empty(), |it| it.memory);
-        let place = Place { memory, alignment: block.reference_alignment, ..Place::new(root, StorageClass::PhysicalStorageBuffer, block.ty) };
+        let memory = variable
+            .filter(|variable| self.innermost(variable.ty) == reference.ty)
+            .map_or(Memory::empty(), |it| it.memory);
+        let place = Place {
+            memory,
+            alignment: block.reference_alignment,
+            ..Place::new(root, StorageClass::PhysicalStorageBuffer, block.ty)
+        };
         Ok(Operand::new(Ty::Struct(id), Form::Place(place), span))
     }
 
@@ -67,7 +85,11 @@ impl Checker<'_> {
         let op = match (to, from.ty) {
             (Ty::Reference(_), Ty::Reference(_)) => Op::Bitcast,
             (Ty::Reference(_), ADDRESS_HALVES) | (ADDRESS_HALVES, Ty::Reference(_)) => {
-                if let Err(reported) = self.require(Gate::any(&[E::EXT_buffer_reference_uvec2]), "a conversion between a reference and `uvec2`", span) {
+                if let Err(reported) = self.require(
+                    Gate::any(&[E::EXT_buffer_reference_uvec2]),
+                    "a conversion between a reference and `uvec2`",
+                    span,
+                ) {
                     return Some(Err(reported));
                 }
                 Op::Bitcast
@@ -76,7 +98,11 @@ impl Checker<'_> {
             (ADDRESS, Ty::Reference(_)) => Op::ConvertPtrToU,
             (Ty::Reference(_), _) | (Ty::Scalar(_) | Ty::Vector(..) | Ty::Matrix { .. }, Ty::Reference(_)) => {
                 let (to, from) = (self.describe(to), self.describe(from.ty));
-                return Some(fail!(self, span, "a `{from}` cannot be converted to `{to}`: a reference converts to and from `uint64_t`, `uvec2` and references"));
+                return Some(fail!(
+                    self,
+                    span,
+                    "a `{from}` cannot be converted to `{to}`: a reference converts to and from `uint64_t`, `uvec2` and references"
+                ));
             }
             _ => return None,
         };
@@ -85,14 +111,24 @@ impl Checker<'_> {
     }
 
     /// `reference + integer`, `integer + reference`, `reference - integer` or `reference - reference`.
-    pub fn reference_arithmetic(&mut self, operator: Binary, left: &Operand, right: &Operand, span: Span) -> Checked<Operand> {
+    pub fn reference_arithmetic(
+        &mut self,
+        operator: Binary,
+        left: &Operand,
+        right: &Operand,
+        span: Span,
+    ) -> Checked<Operand> {
         let (reference, other) = if matches!(left.ty, Ty::Reference(_)) { (left, right) } else { (right, left) };
         let is_difference = operator == Binary::Subtract && left.ty == right.ty;
-        let is_step = other.ty.is_integer_scalar() && (operator == Binary::Add || operator == Binary::Subtract && other.ty == right.ty);
-        let (Ty::Reference(id), true) = (reference.ty, is_difference || is_step) else { return Err(self.no_operator(operator, left, right, span)) };
+        let is_step = other.ty.is_integer_scalar()
+            && (operator == Binary::Add || operator == Binary::Subtract && other.ty == right.ty);
+        let (Ty::Reference(id), true) = (reference.ty, is_difference || is_step) else {
+            return Err(self.no_operator(operator, left, right, span));
+        };
         self.require(Gate::any(&[E::EXT_buffer_reference2]), "arithmetic on a reference", span)?;
         let definition = &self.structs[id.0 as usize];
-        let sized = definition.block.as_ref().filter(|block| !block.has_runtime_array && !definition.members.is_empty());
+        let sized =
+            definition.block.as_ref().filter(|block| !block.has_runtime_array && !definition.members.is_empty());
         let Some(size) = sized.map(|block| round_up(block.size, block.reference_alignment.unwrap_or(1))) else {
             return fail!(self, span, "`{}` has no fixed size to step by", self.describe(reference.ty));
         };
@@ -101,7 +137,8 @@ impl Checker<'_> {
         let (unsigned, signed) = (self.lower(ADDRESS), self.lower(Ty::Scalar(Basic::I64)));
         let address = self.b.emit(Op::ConvertPtrToU, unsigned, &[pointer]);
         if is_difference {
-            let (subtracted, size) = (self.b.emit(Op::ConvertPtrToU, unsigned, &[other_value]), self.b.constant(signed, size));
+            let (subtracted, size) =
+                (self.b.emit(Op::ConvertPtrToU, unsigned, &[other_value]), self.b.constant(signed, size));
             let bytes = self.b.emit(Op::ISub, unsigned, &[address, subtracted]);
             let bytes = self.b.bitcast(signed, bytes);
             return Ok(Operand::of_value(Ty::Scalar(Basic::I64), self.b.emit(Op::SDiv, signed, &[bytes, size]), span));

@@ -25,7 +25,9 @@ impl Checker<'_> {
             return self.loose_uniform(declared, initial);
         }
         if self.language.is_vulkan && matches!(element, Ty::Struct(_)) {
-            return Err(self.unsupported(span, "Vulkan has no uniform struct that holds an opaque type: declare it apart"));
+            return Err(
+                self.unsupported(span, "Vulkan has no uniform struct that holds an opaque type: declare it apart")
+            );
         }
         if !is_handle || !self.language.has(E::EXT_nonuniform_qualifier) {
             self.check_open_sizes(ty, span)?;
@@ -38,7 +40,8 @@ impl Checker<'_> {
             false if qualifiers.has(Key::TileAttachment) => StorageClass::TileAttachmentQCOM,
             false => StorageClass::UniformConstant,
         };
-        let id = self.add_global(self.text(name), ty, Layout { format, ..Layout::default() }, Storage::Uniform, space, span);
+        let id =
+            self.add_global(self.text(name), ty, Layout { format, ..Layout::default() }, Storage::Uniform, space, span);
         self.apply_qualities(id, declared);
         let mut annotations = qualifiers.annotations();
         annotations.extend(self.memory_annotations(qualifiers.memory));
@@ -47,7 +50,12 @@ impl Checker<'_> {
         }
         self.decorate_variable(id, &annotations);
         if let Some(value) = initial {
-            ensure!(self, self.b[value].place == spivot_ir::Place::Constant, span, "a uniform's initialiser cannot be specialised");
+            ensure!(
+                self,
+                self.b[value].place == spivot_ir::Place::Constant,
+                span,
+                "a uniform's initialiser cannot be specialised"
+            );
             self.b.set_args(self.variables[id.0].value, &[value]);
         }
         if !self.language.is_vulkan && (!is_handle || qualifiers.has(Key::Location)) {
@@ -64,10 +72,23 @@ impl Checker<'_> {
         let Some(entry) = qualifiers.entry(Key::Format) else { return Ok(ImageFormat::Unknown) };
         let format = ImageFormat(entry.value);
         let texel = match element {
-            Ty::Image(image) if image.kind == ImageKind::Storage => if image.texel == Basic::F16 { Basic::F32 } else { image.texel },
+            Ty::Image(image) if image.kind == ImageKind::Storage => {
+                if image.texel == Basic::F16 {
+                    Basic::F32
+                } else {
+                    image.texel
+                }
+            }
             _ => return fail!(self, span, "only an image has a format"),
         };
-        ensure!(self, texel_of(format) == Some(texel), entry.span, "`{}` is no format for a `{}`", entry.name, self.describe(element));
+        ensure!(
+            self,
+            texel_of(format) == Some(texel),
+            entry.span,
+            "`{}` is no format for a `{}`",
+            entry.name,
+            self.describe(element)
+        );
         Ok(format)
     }
 
@@ -78,22 +99,49 @@ impl Checker<'_> {
         if kind == Some(ImageKind::Subpass) {
             self.require(Gate::ALWAYS.only(crate::language::Stages::FRAGMENT), "a subpass input", span)?;
             let is_optional = self.language.has_any(&[E::EXT_optional_input_attachment_index]);
-            ensure!(self, is_optional || qualifiers.has(INPUT_ATTACHMENT), span, "a subpass input needs `layout(input_attachment_index = ...)`");
-            ensure!(self, !self.language.has(E::EXT_shader_tile_image), span, "subpass inputs and tile images cannot be used together");
+            ensure!(
+                self,
+                is_optional || qualifiers.has(INPUT_ATTACHMENT),
+                span,
+                "a subpass input needs `layout(input_attachment_index = ...)`"
+            );
+            ensure!(
+                self,
+                !self.language.has(E::EXT_shader_tile_image),
+                span,
+                "subpass inputs and tile images cannot be used together"
+            );
         } else {
-            ensure!(self, !qualifiers.has(INPUT_ATTACHMENT), span, "only a subpass input has an `input_attachment_index`");
+            ensure!(
+                self,
+                !qualifiers.has(INPUT_ATTACHMENT),
+                span,
+                "only a subpass input has an `input_attachment_index`"
+            );
         }
-        if kind == Some(ImageKind::Storage) && format == ImageFormat::Unknown && !qualifiers.memory.contains(Memory::WRITEONLY) {
+        if kind == Some(ImageKind::Storage)
+            && format == ImageFormat::Unknown
+            && !qualifiers.memory.contains(Memory::WRITEONLY)
+        {
             let gate = Gate::any(&[E::EXT_shader_image_load_formatted]);
             self.require(gate, "an image that has no format and is not `writeonly`", span)?;
         }
-        if kind == Some(ImageKind::Storage) && self.language.is_es && !qualifiers.memory.intersects(Memory::READONLY | Memory::WRITEONLY) {
+        if kind == Some(ImageKind::Storage)
+            && self.language.is_es
+            && !qualifiers.memory.intersects(Memory::READONLY | Memory::WRITEONLY)
+        {
             use ImageFormat as F;
-            let is_single = matches!(format, F::R32f | F::R32i | F::R32ui | F::R64i | F::R64ui | F::Unknown) || qualifiers.has(Key::TileAttachment);
+            let is_single = matches!(format, F::R32f | F::R32i | F::R32ui | F::R64i | F::R64ui | F::Unknown)
+                || qualifiers.has(Key::TileAttachment);
             ensure!(self, is_single, span, "in GLSL ES an image of this format must be `readonly` or `writeonly`");
         }
         let is_counter = element == Ty::Opaque(Opaque::AtomicCounter);
-        ensure!(self, is_counter || !qualifiers.has(Key::Offset), span, "of all uniforms, only an atomic counter has an `offset`");
+        ensure!(
+            self,
+            is_counter || !qualifiers.has(Key::Offset),
+            span,
+            "of all uniforms, only an atomic counter has an `offset`"
+        );
         let is_bound = qualifiers.has(Key::Binding) || qualifiers.has(Key::Set);
         ensure!(self, !is_bound || self.is_handle(element), span, "only a block or an opaque type has a binding");
         Ok(())
@@ -121,7 +169,12 @@ impl Checker<'_> {
         ensure!(self, offset.is_multiple_of(4), span, "the offset of an atomic counter must be a multiple of 4");
         let end = offset.saturating_add(self.element_count(ty).saturating_mul(4));
         let before = self.interface.counters.range((binding, 0)..(binding, end)).next_back();
-        ensure!(self, before.is_none_or(|(_, &its_end)| its_end <= offset), span, "another atomic counter has offset {offset}");
+        ensure!(
+            self,
+            before.is_none_or(|(_, &its_end)| its_end <= offset),
+            span,
+            "another atomic counter has offset {offset}"
+        );
         self.interface.counters.insert((binding, offset), end);
         self.interface.counter_offsets.insert(binding, end);
         Ok(offset)
@@ -132,10 +185,15 @@ impl Checker<'_> {
         let Declared { name, ty, span, .. } = declared;
         if !self.language.is_legacy {
             self.error(span, "in Vulkan a uniform that is not opaque must be in a block");
-            return Err(self.note(Span::NONE, "--auto-bind gathers such uniforms for GLSL 110 to 130 and 330, and ES 100 and 300"));
+            return Err(self.note(
+                Span::NONE,
+                "--auto-bind gathers such uniforms for GLSL 110 to 130 and 330, and ES 100 and 300",
+            ));
         }
         if initial.is_some() {
-            return Err(self.unsupported(span, "a uniform in a block cannot keep its initialiser: the host must set it"));
+            return Err(
+                self.unsupported(span, "a uniform in a block cannot keep its initialiser: the host must set it")
+            );
         }
         ensure!(self, self.sizes(ty).all(|size| size != Size::Open), span, "an array of uniforms needs a size");
         let variable = self.interface.loose_uniforms.unwrap_or_else(|| self.add_loose_uniforms(span));
@@ -143,13 +201,15 @@ impl Checker<'_> {
         let laid_out = Some(self.lay_out(ty, Layout::packed(Packing::Std140)).ty);
         let decorations = if declared.precision.is_relaxed() { self.relaxed } else { Default::default() };
         let member = MemberDef::new(name, self.symbol(name), ty, span);
-        let index = self.add_member(block, MemberDef { precision: declared.precision, laid_out, decorations, ..member })?;
+        let index =
+            self.add_member(block, MemberDef { precision: declared.precision, laid_out, decorations, ..member })?;
         Ok(Meaning::Member(variable, index))
     }
 
     fn add_loose_uniforms(&mut self, span: Span) -> VariableId {
         let block = self.new_block(LOOSE_UNIFORMS, Some(Packing::Std140), span);
-        let variable = self.add_global("", Ty::Struct(block), Layout::default(), Storage::Uniform, StorageClass::Uniform, span);
+        let variable =
+            self.add_global("", Ty::Struct(block), Layout::default(), Storage::Uniform, StorageClass::Uniform, span);
         self.interface.unbound.push((variable, 0));
         *self.interface.loose_uniforms.insert(variable)
     }

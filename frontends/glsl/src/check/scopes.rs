@@ -50,7 +50,9 @@ impl Scopes {
 
     /// The meaning, if the innermost scope gave it.
     pub fn get_here(&self, name: Name) -> Option<Meaning> {
-        self.bindings[name.0 as usize].filter(|binding| binding.depth as usize == self.starts.len()).map(|it| it.meaning)
+        self.bindings[name.0 as usize]
+            .filter(|binding| binding.depth as usize == self.starts.len())
+            .map(|it| it.meaning)
     }
 
     pub fn is_global(&self) -> bool {

@@ -69,17 +69,27 @@ impl Checker<'_> {
     }
 
     pub fn push_construct(&mut self, kind: ConstructKind, merge: Join, control: &[u32], span: Span) {
-        self.b.statements.push(spivot_ir::Statement::Construct(Box::new(Construct { kind, merge, control: control.into(), span })));
+        self.b.statements.push(spivot_ir::Statement::Construct(Box::new(Construct {
+            kind,
+            merge,
+            control: control.into(),
+            span,
+        })));
     }
 
     /// Whether this point is in `main`, outside all control flow and before any `return`.
     pub fn is_straight_in_main(&self) -> bool {
-        self.body.function.is_some() && self.body.function == self.functions.main && self.body.depth == 0 && !self.body.has_return
+        self.body.function.is_some()
+            && self.body.function == self.functions.main
+            && self.body.depth == 0
+            && !self.body.has_return
     }
 
     pub fn has_derivatives(&self) -> bool {
-        use spivot_ir::spirv::ExecutionMode::{DerivativeGroupLinearKHR, DerivativeGroupQuadsKHR};
-        self.language.stage == Stage::Fragment || self.modes.has(DerivativeGroupQuadsKHR) || self.modes.has(DerivativeGroupLinearKHR)
+        use spivot_ir::spirv::ExecutionMode as M;
+        self.language.stage == Stage::Fragment
+            || self.modes.has(M::DerivativeGroupQuadsKHR)
+            || self.modes.has(M::DerivativeGroupLinearKHR)
     }
 }
 
@@ -115,7 +125,9 @@ impl Checker<'_> {
             S::Block(block) => self.block(block),
             S::Qualify(qualifiers, names) => self.qualify(qualifiers, names, span)?,
             S::Precision(word, ty) => self.precision_statement(*word, ty)?,
-            _ if self.body.function.is_none() => return fail!(self, span, "only declarations can stand outside a function"),
+            _ if self.body.function.is_none() => {
+                return fail!(self, span, "only declarations can stand outside a function");
+            }
             &S::Expression(expression) => _ = self.expression(expression)?,
             S::Break => self.jump(self.body.break_target, "`break` must be in a loop or a `switch`", span)?,
             S::Continue => self.jump(self.body.continue_target, "`continue` must be in a loop", span)?,
@@ -139,7 +151,9 @@ impl Checker<'_> {
             (None, Ty::Void) => None,
             (Some(_), Ty::Void) => return fail!(self, span, "a `void` function cannot return a value"),
             (None, _) => return fail!(self, span, "this must return a `{}`", self.describe(result)),
-            (Some(value), _) => Some(self.expression(value).and_then(|value| self.implicit(&value, result, "the returned value"))?),
+            (Some(value), _) => {
+                Some(self.expression(value).and_then(|value| self.implicit(&value, result, "the returned value"))?)
+            }
         };
         self.end(Terminator::Return(value));
         Ok(())
@@ -147,7 +161,9 @@ impl Checker<'_> {
 
     fn abort(&mut self, abort: Abort, span: Span) -> Checked<()> {
         let (word, stages, op) = match abort {
-            Abort::Discard if self.language.spirv_version >= Version(1, 6) => ("discard", Stages::FRAGMENT, Op::TerminateInvocation),
+            Abort::Discard if self.language.spirv_version >= Version(1, 6) => {
+                ("discard", Stages::FRAGMENT, Op::TerminateInvocation)
+            }
             Abort::Discard => ("discard", Stages::FRAGMENT, Op::Kill),
             Abort::Demote => ("demote", Stages::FRAGMENT, Op::DemoteToHelperInvocation),
             Abort::TerminateInvocation => ("terminateInvocation", Stages::FRAGMENT, Op::TerminateInvocation),
@@ -169,14 +185,19 @@ impl Checker<'_> {
     }
 
     fn governed(&mut self, statement: &Statement) {
-        self.scoped(if let S::Compound(statements) = &statement.kind { statements } else { std::slice::from_ref(statement) });
+        self.scoped(if let S::Compound(statements) = &statement.kind {
+            statements
+        } else {
+            std::slice::from_ref(statement)
+        });
     }
 
     fn if_statement(&mut self, syntax: &syntax::If, span: Span) {
         let condition = self.condition(syntax.condition, "the condition of an `if`");
         let (condition, merge) = (self.or_true(condition), self.b.new_join(Vec::new()));
         let then = self.branch_to(merge.label, |checker| checker.governed(&syntax.then));
-        let otherwise = self.branch_to(merge.label, |checker| syntax.otherwise.iter().for_each(|it| checker.governed(it)));
+        let otherwise =
+            self.branch_to(merge.label, |checker| syntax.otherwise.iter().for_each(|it| checker.governed(it)));
         let goes_on = [&then, &otherwise].iter().any(|arm| arm.end.target() == Some(merge.label));
         let control = self.selection_control(&syntax.attributes);
         self.push_construct(ConstructKind::If { condition, then, otherwise }, merge, &[control], span);
@@ -195,7 +216,8 @@ impl Checker<'_> {
             if !syntax.tests_last {
                 checker.leave_unless(syntax.condition.as_ref(), merge.label);
                 // Before the body's declarations, which share its scope and may hide what it names.
-                step = Some(checker.branch_to(head.label, |checker| _ = syntax.step.map(|step| checker.expression(step))));
+                step =
+                    Some(checker.branch_to(head.label, |checker| _ = syntax.step.map(|step| checker.expression(step))));
             }
             match &syntax.body.kind {
                 S::Compound(statements) if !syntax.tests_last => statements.iter().for_each(|it| checker.statement(it)),
@@ -203,10 +225,17 @@ impl Checker<'_> {
             }
         });
         (self.body.break_target, self.body.continue_target) = outer;
-        let continuing = step.unwrap_or_else(|| self.branch_to(head.label, |checker| checker.leave_unless(syntax.condition.as_ref(), merge.label)));
+        let continuing = step.unwrap_or_else(|| {
+            self.branch_to(head.label, |checker| checker.leave_unless(syntax.condition.as_ref(), merge.label))
+        });
         self.scopes.close();
         let control = self.loop_control(&syntax.attributes);
-        self.push_construct(ConstructKind::Loop(Loop { head, initial: Vec::new(), body, next, continuing }), merge, &control, span);
+        self.push_construct(
+            ConstructKind::Loop(Loop { head, initial: Vec::new(), body, next, continuing }),
+            merge,
+            &control,
+            span,
+        );
     }
 
     #[inline(never)]
@@ -227,7 +256,9 @@ impl Checker<'_> {
             &S::Expression(expression) => self.condition(expression, what),
             S::Declaration(declaration) => {
                 self.declaration(declaration);
-                let Some(Meaning::Variable(id)) = self.scopes.get_here(declaration.declarators[0].name) else { return Err(Reported) };
+                let Some(Meaning::Variable(id)) = self.scopes.get_here(declaration.declarators[0].name) else {
+                    return Err(Reported);
+                };
                 let variable = self.variable(id, statement.span);
                 self.implicit(&variable, Ty::BOOL, what)
             }
@@ -257,7 +288,13 @@ impl Checker<'_> {
         self.scopes.close();
         self.body.break_target = outer;
         if !seen.contains(&None) {
-            cases.push(Case { values: Vec::new(), is_default: true, start, initial: Vec::new(), body: Region::ending(Terminator::exit(merge.label)) });
+            cases.push(Case {
+                values: Vec::new(),
+                is_default: true,
+                start,
+                initial: Vec::new(),
+                body: Region::ending(Terminator::exit(merge.label)),
+            });
         }
         let control = self.selection_control(&syntax.attributes);
         if let Some((selector, _)) = selector {
@@ -268,14 +305,28 @@ impl Checker<'_> {
     #[inline(never)]
     fn selector(&mut self, id: ExprId) -> Checked<(Value, Ty)> {
         let operand = self.expression(id)?;
-        ensure!(self, operand.ty.is_integer_scalar(), operand.span, "a `switch` takes an integer, not a `{}`", self.describe(operand.ty));
+        ensure!(
+            self,
+            operand.ty.is_integer_scalar(),
+            operand.span,
+            "a `switch` takes an integer, not a `{}`",
+            self.describe(operand.ty)
+        );
         Ok((self.value(&operand)?, operand.ty))
     }
 
     /// The values of some labels in a row, and whether `default` is among them. In `seen`, that is `None`.
     #[inline(never)]
-    fn case_labels(&mut self, labels: &[Statement], statements: &[Statement], selector: Option<Ty>, seen: &mut FxHashSet<Option<u64>>) -> (Vec<u64>, bool) {
-        if let Some(first) = statements.iter().find(|it| labels.is_empty() && !matches!(it.kind, S::Language(_) | S::Faulty)) {
+    fn case_labels(
+        &mut self,
+        labels: &[Statement],
+        statements: &[Statement],
+        selector: Option<Ty>,
+        seen: &mut FxHashSet<Option<u64>>,
+    ) -> (Vec<u64>, bool) {
+        if let Some(first) =
+            statements.iter().find(|it| labels.is_empty() && !matches!(it.kind, S::Language(_) | S::Faulty))
+        {
             self.error(first.span, "a `switch` must start with a `case` or `default`");
         }
         let (mut values, mut is_default) = (Vec::new(), false);

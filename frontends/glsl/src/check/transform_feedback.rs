@@ -48,10 +48,13 @@ impl Checker<'_> {
         }
         let buffer = qualifiers.get(Key::XfbBuffer).unwrap_or(inherited);
         if let Some(entry) = qualifiers.entry(Key::XfbStride) {
-            let (stride, _) = *self.interface.feedback.buffers[buffer as usize].stride.get_or_insert((entry.value, entry.span));
+            let (stride, _) =
+                *self.interface.feedback.buffers[buffer as usize].stride.get_or_insert((entry.value, entry.span));
             ensure!(self, stride == entry.value, entry.span, "buffer {buffer} has a stride of {stride} already");
         }
-        if let Some(entry) = [Key::XfbBuffer, Key::XfbOffset, Key::XfbStride].into_iter().find_map(|key| qualifiers.entry(key)) {
+        if let Some(entry) =
+            [Key::XfbBuffer, Key::XfbOffset, Key::XfbStride].into_iter().find_map(|key| qualifiers.entry(key))
+        {
             self.add_mode(ExecutionMode::Xfb, &[], entry.span)?;
         }
         Ok(buffer)
@@ -64,7 +67,10 @@ impl Checker<'_> {
         let (alignment, size) = (laid_out.alignment, laid_out.size.min(1 << 20) as u32);
         let start = stated.unwrap_or(next.next_multiple_of(alignment));
         ensure!(self, start.is_multiple_of(alignment), span, "this `xfb_offset` must be a multiple of {alignment}");
-        let (end, buffer) = (start.saturating_add(size.next_multiple_of(alignment)).min(1 << 30), &mut self.interface.feedback.buffers[buffer as usize]);
+        let (end, buffer) = (
+            start.saturating_add(size.next_multiple_of(alignment)).min(1 << 30),
+            &mut self.interface.feedback.buffers[buffer as usize],
+        );
         let overlaps = buffer.ranges.range(..end).next_back().is_some_and(|(_, &its_end)| its_end > start);
         buffer.ranges.insert(start, end);
         buffer.alignment = buffer.alignment.max(alignment);

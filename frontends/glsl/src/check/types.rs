@@ -125,7 +125,7 @@ impl Checker<'_> {
             Some(Meaning::Type(ty)) => Ok(ty),
             Some(Meaning::Faulty) => Err(Reported),
             Some(_) => fail!(self, span, "`{text}` is not a type"),
-            None => Err(self.undeclared(name, "type", span)),
+            None => crate::built_ins::footprint_type(self, text).ok_or_else(|| self.undeclared(name, "type", span)),
         }
     }
 
@@ -134,7 +134,8 @@ impl Checker<'_> {
         if self.tree.skipped_names.contains(&name) {
             return Reported;
         }
-        let gate = type_named(text, &self.language).map(|known| known.gate).or_else(|| crate::syntax::keyword_gate(text));
+        let gate =
+            type_named(text, &self.language).map(|known| known.gate).or_else(|| crate::syntax::keyword_gate(text));
         if let Some(gate) = gate.filter(|&gate| !self.language.allows(gate)) {
             let missing = self.language.missing(gate);
             return self.error(span, format_args!("`{text}` {missing}"));
@@ -179,7 +180,12 @@ impl Checker<'_> {
         ensure!(self, is_integer, span, "{what} must be an `int` or `uint`, not `{}`", self.describe(operand.ty));
         let value = self.value(operand)?;
         let count = self.number_of(self.default_of(value)).unwrap_or(1);
-        ensure!(self, (1..=i32::MAX.into()).contains(&count), span, "{what} must be from 1 to 2^31 - 1, and is {count}");
+        ensure!(
+            self,
+            (1..=i32::MAX.into()).contains(&count),
+            span,
+            "{what} must be from 1 to 2^31 - 1, and is {count}"
+        );
         Ok(if self.number_of(value).is_some() { Size::Fixed(count as u32) } else { Size::Spec(value) })
     }
 
@@ -193,7 +199,17 @@ impl Checker<'_> {
 
     pub fn new_struct(&mut self, name: Symbol, span: Span) -> StructId {
         let (members, by_name) = (Vec::new(), FxHashMap::default());
-        self.structs.push(StructDef { name, members, by_name, holds: Holds::empty(), depth: 0, locations: 0, uniform_locations: 0, block: None, span });
+        self.structs.push(StructDef {
+            name,
+            members,
+            by_name,
+            holds: Holds::empty(),
+            depth: 0,
+            locations: 0,
+            uniform_locations: 0,
+            block: None,
+            span,
+        });
         StructId(self.structs.len() as u32 - 1)
     }
 
@@ -221,7 +237,9 @@ impl Checker<'_> {
         let id = self.new_struct(symbol, span);
         let mut outcome = Ok(());
         for declaration in &syntax.members {
-            let common = self.member_type(&declaration.ty).and_then(|ty| Ok((ty, self.struct_member_qualifiers(&declaration.qualifiers, ty, declaration.ty.span)?)));
+            let common = self.member_type(&declaration.ty).and_then(|ty| {
+                Ok((ty, self.struct_member_qualifiers(&declaration.qualifiers, ty, declaration.ty.span)?))
+            });
             for declarator in &declaration.declarators {
                 let added = common.and_then(|(ty, qualities)| self.add_struct_member(id, ty, qualities, declarator));
                 outcome = outcome.and(added);
@@ -240,7 +258,13 @@ impl Checker<'_> {
         self.resolve_type(syntax)
     }
 
-    fn add_struct_member(&mut self, id: StructId, ty: Ty, qualities: (Precision, bool), declarator: &Declarator) -> Checked<()> {
+    fn add_struct_member(
+        &mut self,
+        id: StructId,
+        ty: Ty,
+        qualities: (Precision, bool),
+        declarator: &Declarator,
+    ) -> Checked<()> {
         let span = declarator.span;
         self.check_name(declarator.name, span)?;
         let ty = self.with_sizes(ty, &declarator.sizes, span)?;

@@ -74,7 +74,15 @@ impl Checker<'_> {
     }
 
     /// A new variable in the module, which no name means yet.
-    pub fn add_global(&mut self, name: &str, ty: Ty, layout: Layout, storage: Storage, space: StorageClass, span: Span) -> VariableId {
+    pub fn add_global(
+        &mut self,
+        name: &str,
+        ty: Ty,
+        layout: Layout,
+        storage: Storage,
+        space: StorageClass,
+        span: Span,
+    ) -> VariableId {
         let pointee = self.lay_out(ty, layout).ty;
         let value = self.b.add_global(name, space, pointee, None);
         self.b[value].span = span;
@@ -82,8 +90,12 @@ impl Checker<'_> {
             Storage::In => Some("an input"),
             Storage::Uniform => Some("a uniform"),
             _ if space == StorageClass::ShaderRecordBufferKHR => Some("a shader record"),
-            Storage::HitAttribute if self.language.stage != crate::Stage::Intersection => Some("outside an intersection shader, a hit attribute"),
-            Storage::TaskPayload if self.language.stage == crate::Stage::Mesh => Some("in a mesh shader, the task's payload"),
+            Storage::HitAttribute if self.language.stage != crate::Stage::Intersection => {
+                Some("outside an intersection shader, a hit attribute")
+            }
+            Storage::TaskPayload if self.language.stage == crate::Stage::Mesh => {
+                Some("in a mesh shader, the task's payload")
+            }
             _ => None,
         };
         self.add_variable(Variable { layout, constant_as, ..Variable::new(ty, value, Some(space), storage, span) })
@@ -125,7 +137,9 @@ impl Checker<'_> {
 
     pub fn check_implicit_size(&mut self, implicit: u32, size: Size, span: Span) -> Checked<()> {
         match size {
-            Size::Fixed(count) if count < implicit => fail!(self, span, "a size of {count} is too small: index {} is used", implicit - 1),
+            Size::Fixed(count) if count < implicit => {
+                fail!(self, span, "a size of {count} is too small: index {} is used", implicit - 1)
+            }
             _ => Ok(()),
         }
     }
@@ -145,7 +159,9 @@ impl Checker<'_> {
             }
             Meaning::Functions(set) => self.function_as_operand(set, name, span),
             Meaning::Type(_) => fail!(self, span, "`{}` is a type, not a value", self.text(name)),
-            Meaning::BlockName => fail!(self, span, "`{}` is the name of a block, not of its instance", self.text(name)),
+            Meaning::BlockName => {
+                fail!(self, span, "`{}` is the name of a block, not of its instance", self.text(name))
+            }
             Meaning::Faulty => Err(Reported),
         }
     }

@@ -5,8 +5,8 @@ use spivot_preprocess::{Name, Token, TokenKind as T};
 
 use super::words::{Keyword, QualifierWord, Word};
 use super::{
-    Attribute, BlockSyntax, Declaration, Declarator, FunctionSyntax, Parameter, Parser, Qualifier, QualifierKind, Sizes,
-    StatementKind, StructSyntax, TypeKind, TypeSyntax,
+    Attribute, BlockSyntax, Declaration, Declarator, FunctionSyntax, Parameter, Parser, Qualifier, QualifierKind,
+    Sizes, StatementKind, StructSyntax, TypeKind, TypeSyntax,
 };
 use crate::check::Checked;
 use crate::check::qualifiers::{Flags, Storage};
@@ -78,7 +78,12 @@ impl Parser<'_> {
         let mut qualifiers = self.qualifiers()?;
         let (ty, name) = (self.declared_type(&mut qualifiers)?, self.identifier()?);
         self.expect(T::Equal)?;
-        let declarator = Declarator { name: name.text, sizes: Sizes::new(), initializer: Some(self.initializer()?), span: name.span };
+        let declarator = Declarator {
+            name: name.text,
+            sizes: Sizes::new(),
+            initializer: Some(self.initializer()?),
+            span: name.span,
+        };
         Ok(StatementKind::Declaration(Box::new(Declaration { qualifiers, ty, declarators: smallvec![declarator] })))
     }
 
@@ -229,10 +234,21 @@ impl Parser<'_> {
         let (name, members) = (self.advance(), self.members()?);
         let instance = if self.is(T::Identifier) { Some(self.declarator()?) } else { None };
         self.expect_semicolon()?;
-        Ok(StatementKind::Block(Box::new(BlockSyntax { qualifiers, name: name.text, members, instance, span: name.span })))
+        Ok(StatementKind::Block(Box::new(BlockSyntax {
+            qualifiers,
+            name: name.text,
+            members,
+            instance,
+            span: name.span,
+        })))
     }
 
-    fn function(&mut self, mut attributes: Vec<Attribute>, qualifiers: Vec<Qualifier>, result: TypeSyntax) -> Checked<StatementKind> {
+    fn function(
+        &mut self,
+        mut attributes: Vec<Attribute>,
+        qualifiers: Vec<Qualifier>,
+        result: TypeSyntax,
+    ) -> Checked<StatementKind> {
         let name = self.identifier()?;
         self.advance();
         if self.is_at_void_list() {
@@ -247,7 +263,8 @@ impl Parser<'_> {
         }
         attributes.extend(self.attributes()?);
         let body = if self.is(T::LeftBrace) { Some(self.braced()?) } else { self.expect_semicolon().map(|()| None)? };
-        let function = FunctionSyntax { attributes, qualifiers, result, name: name.text, parameters, body, span: name.span };
+        let function =
+            FunctionSyntax { attributes, qualifiers, result, name: name.text, parameters, body, span: name.span };
         Ok(StatementKind::Function(Box::new(function)))
     }
 

@@ -45,12 +45,18 @@ fn language_of(words: Option<&[&str]>, options: &Options) -> Result<Language, St
     let (number, profile) = match words {
         // WebGL's shaders need not state one.
         None if options.auto_bind => ("100", None),
-        None => return Err("the shader needs a `#version` line, such as `#version 450`; or use --auto-bind for a WebGL shader".into()),
+        None => {
+            return Err(
+                "the shader needs a `#version` line, such as `#version 450`; or use --auto-bind for a WebGL shader"
+                    .into(),
+            );
+        }
         Some(&[number]) => (number, None),
         Some(&[number, profile]) => (number, Some(profile)),
         Some(_) => return Err("`#version` takes a number, and then perhaps `core`, `compatibility` or `es`".into()),
     };
-    let version = number.parse().ok().filter(|version| DESKTOP_VERSIONS.contains(version) || ES_VERSIONS.contains(version));
+    let version =
+        number.parse().ok().filter(|version| DESKTOP_VERSIONS.contains(version) || ES_VERSIONS.contains(version));
     let version = version.ok_or_else(|| format!("there is no GLSL version `{number}`"))?;
     let is_es = ES_VERSIONS.contains(&version);
     match (profile, is_es && version != 100) {
@@ -64,7 +70,9 @@ fn language_of(words: Option<&[&str]>, options: &Options) -> Result<Language, St
     let is_readable = language.since(if options.is_vulkan { 140 } else { 330 }, 310);
     language.is_legacy = options.auto_bind && (!is_readable || version == 330);
     if !is_readable && !language.is_legacy {
-        return Err(format!("version {version} is too old for SPIR-V; use --auto-bind to read it as an OpenGL or WebGL shader"));
+        return Err(format!(
+            "version {version} is too old for SPIR-V; use --auto-bind to read it as an OpenGL or WebGL shader"
+        ));
     }
     if language.is_compatibility && !language.is_legacy {
         return Err("SPIR-V has no compatibility profile".into());
@@ -76,13 +84,19 @@ fn language_of(words: Option<&[&str]>, options: &Options) -> Result<Language, St
         Stage::Task | Stage::Mesh => Gate::since(450, 320),
         _ => Gate::since(460, u16::MAX),
     };
-    if language.allows(gate) { Ok(language) } else { Err(format!("a {} shader {}", options.stage.name(), language.missing(gate))) }
+    if language.allows(gate) {
+        Ok(language)
+    } else {
+        Err(format!("a {} shader {}", options.stage.name(), language.missing(gate)))
+    }
 }
 
 impl Parser<'_> {
     #[cold]
     pub(super) fn read_directives(&mut self) {
-        while let token @ Token { kind: TokenKind::Extension | TokenKind::Pragma | TokenKind::Version, .. } = self.token() {
+        while let token @ Token { kind: TokenKind::Extension | TokenKind::Pragma | TokenKind::Version, .. } =
+            self.token()
+        {
             let words = operands(&self.tokens[self.position..], self.names);
             self.position = (self.position + words.len() + 2).min(self.tokens.len() - 1);
             match (token.kind, &words[..]) {

@@ -73,8 +73,12 @@ impl Parser<'_> {
             ExprKind::Assign(_, first, second) | ExprKind::Index(first, Some(second)) => {
                 [first, second].into_iter().for_each(|child| include(child, 1));
             }
-            ExprKind::Conditional(first, second, third) => [first, second, third].into_iter().for_each(|child| include(child, 1)),
-            ExprKind::Call(callee, list) => tree.list(list).iter().chain([&callee]).for_each(|&child| include(child, 1)),
+            ExprKind::Conditional(first, second, third) => {
+                [first, second, third].into_iter().for_each(|child| include(child, 1))
+            }
+            ExprKind::Call(callee, list) => {
+                tree.list(list).iter().chain([&callee]).for_each(|&child| include(child, 1))
+            }
             ExprKind::List(list) => tree.list(list).iter().for_each(|&child| include(child, 1)),
             _ => {}
         }
@@ -248,7 +252,8 @@ impl Parser<'_> {
             return self.assignment();
         }
         let span = self.advance().span;
-        let list = if self.eat(T::RightBrace) { ExprList::default() } else { self.list(T::RightBrace, Self::initializer)? };
+        let list =
+            if self.eat(T::RightBrace) { ExprList::default() } else { self.list(T::RightBrace, Self::initializer)? };
         self.add(ExprKind::List(list), span)
     }
 

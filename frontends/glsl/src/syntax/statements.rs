@@ -52,7 +52,11 @@ impl Parser<'_> {
     /// The statement that an `if` or a loop governs. Braces around it add no level.
     fn governed(&mut self) -> Checked<Statement> {
         let span = self.token().span;
-        if self.is(T::LeftBrace) { Ok(Statement { kind: StatementKind::Compound(self.braced()?), span }) } else { Ok(self.statement()) }
+        if self.is(T::LeftBrace) {
+            Ok(Statement { kind: StatementKind::Compound(self.braced()?), span })
+        } else {
+            Ok(self.statement())
+        }
     }
 
     fn statement_kind(&mut self) -> Checked<StatementKind> {
@@ -150,7 +154,11 @@ impl Parser<'_> {
 
     fn condition(&mut self) -> Checked<Statement> {
         let span = self.token().span;
-        let kind = if self.is_at_declaration() { self.condition_declaration()? } else { StatementKind::Expression(self.expression()?) };
+        let kind = if self.is_at_declaration() {
+            self.condition_declaration()?
+        } else {
+            StatementKind::Expression(self.expression()?)
+        };
         Ok(Statement { kind, span })
     }
 }

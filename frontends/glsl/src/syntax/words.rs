@@ -73,7 +73,8 @@ pub struct Classified {
 }
 
 pub fn classify(text: &str, language: &Language) -> Classified {
-    let known = keyword(text).or_else(|| type_named(text, language).map(|it| (Word::Type(it.ty), it.gate, it.is_reserved)));
+    let known =
+        keyword(text).or_else(|| type_named(text, language).map(|it| (Word::Type(it.ty), it.gate, it.is_reserved)));
     let (word, is_missing) = match known {
         Some((word, gate, _)) if language.allows(gate) => (word, false),
         Some((word, _, true)) => (word, true),
