@@ -208,3 +208,73 @@ fn nesting_at_the_limit_fits_the_stack() {
         assert!(folder.check("in.spvasm -o out.metal", 1).errors.contains("levels that the target allows"));
     }
 }
+
+const GLSL: &str = "#version 450\n#include \"common.h\"\nlayout(location = 0) out vec4 color;\n\
+                    void main() {\n    float half_of = SCALE / 2.0;\n    color = tint(half_of);\n}\n";
+const HEADER: &str = "#pragma once\n#include <../lib/common.h>\nvec4 tint(float x) {\n    return vec4(x);\n}\n";
+
+fn glsl_folder(name: &str) -> Folder {
+    let folder = Folder::new(name).with("in.frag", GLSL);
+    fs::create_dir(folder.0.join("lib")).unwrap();
+    folder.with("lib/common.h", HEADER)
+}
+
+#[test]
+fn definitions_apply_in_order_and_a_file_is_one_by_any_path() {
+    let folder = glsl_folder("preprocess");
+    let printed = folder.check("in.frag -E -I lib -DSCALE=1.0 -U SCALE -D SCALE=3.0 -Dx -Ux", 0);
+    assert!(printed.text().contains("half_of = 3.0 / 2.0;"));
+    assert_eq!(printed.text().matches("vec4 tint(float x)").count(), 1);
+    assert!(folder.check("in.frag -E", 1).errors.starts_with("in.frag:2:10: error: cannot find `common.h`"));
+}
+
+#[test]
+fn a_dependency_file_lists_the_includes() {
+    let folder = glsl_folder("depfile");
+    folder.check("in.frag -Ilib -DSCALE=3.0 -o $out.spv --depfile out.d", 0);
+    assert_eq!(folder.read("out.d"), b"$$out.spv: in.frag lib/common.h\n");
+    folder.check("in.frag --target vulkan1.1 --depfile out.d", 2);
+}
+
+#[test]
+fn optimising_folds_and_debug_information_follows_includes() {
+    let folder = glsl_folder("optimise");
+    let assembly = |flags: &str| folder.check(&format!("in.frag -Ilib -DSCALE=3.0 --target vulkan1.1 {flags}"), 0);
+    assert!(assembly("").text().contains("OpVariable %_ptr_Function") && !assembly("").text().contains("OpLine"));
+    assert!(!assembly("-O").text().contains("OpVariable %_ptr_Function"));
+    let debug = assembly("-g");
+    let lines = debug.text().lines().filter(|line| line.contains("OpLine"));
+    assert_eq!(lines.filter_map(|line| line.split_whitespace().nth(2)).collect::<Vec<_>>(), ["3", "4", "4", "5", "6"]);
+    assert!(debug.text().contains("OpString \"lib/common.h\"") && debug.text().contains("return vec4(x);"));
+}
+
+#[test]
+fn an_error_shows_its_line_and_how_it_got_there() {
+    let header = "#define TINT(x) vec4(x * gain)\nvec4 tint(float x) {\n\treturn TINT(x); // \u{9b}\n}";
+    let printed = glsl_folder("diagnostic").with("common.h", header).check("in.frag -DSCALE=1.0 -o out.spv", 1);
+    let (first, rest) = printed.errors.split_once('\n').unwrap();
+    assert!(first.starts_with("common.h:3:9: error: ") && first.contains("`gain`"), "{first}");
+    let expected = "  |
+3 |     return TINT(x); // \u{fffd}
+  |            ^^^^
+common.h:1:26: note: in the macro `TINT`
+  |
+1 | #define TINT(x) vec4(x * gain)
+  |                          ^^^^
+in.frag:2:10: note: included from here
+";
+    assert!(rest.starts_with(expected), "{rest}");
+}
+
+#[test]
+fn the_stage_comes_from_the_flag_then_a_pragma_then_the_extension() {
+    let plain = "#version 450\nvoid main() {}\n";
+    let stated = format!("{plain}#pragma shader_stage(compute)\n");
+    let folder = Folder::new("stage").with("a.vert.glsl", plain).with("b.vert", &stated).with("c.glsl", plain);
+    for (arguments, model) in [("a.vert.glsl", "Vertex"), ("b.vert", "GLCompute"), ("b.vert --stage frag", "Fragment")] {
+        let printed = folder.check(&format!("{arguments} --target vulkan1.1"), 0);
+        assert!(printed.text().contains(&format!("OpEntryPoint {model}")), "{arguments}");
+    }
+    folder.check_piped(stated.as_bytes(), "- --target vulkan1.1", 0);
+    assert!(folder.check("c.glsl -o out.spv", 1).errors.starts_with("c.glsl:1:1: error: the shader's stage"));
+}

@@ -73,3 +73,34 @@ fn modules_of_rspirv_go_in_and_come_out() {
     assert_eq!(output(&module), output(binary.as_words().unwrap()));
     assert!(Output::Text(SHADER.into()).to_rspirv().is_err());
 }
+
+fn glsl(text: &str) -> Input<'_> {
+    Input::from(text).named("shader.comp")
+}
+
+#[test]
+fn glsl_is_read_however_it_was_saved() {
+    let text = "#version 450\n// é\n#define STEP \\\n 2\nshared int n;\nvoid main() { n += STEP; }\n";
+    let utf16: Vec<u8> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let latin1 = text.chars().map(|c| c as u8).collect();
+    let texts = [format!("\u{feff}{text}"), text.replace('\n', "\r\n"), text.replace('\n', "\r"), text.trim().into()];
+    for bytes in texts.map(String::into_bytes).into_iter().chain([utf16, latin1]) {
+        assert_eq!(output(Input::from(&bytes[..]).in_stage(spivot::Stage::Compute)), output(glsl(text)));
+    }
+}
+
+#[test]
+fn glsl_has_all_its_errors_reported_with_their_notes() {
+    let error = translate(glsl("#version 450\n#define A 1\n#define A 2\n#error no"), &options()).unwrap_err();
+    let [redefinition, stated] = error.diagnostics() else { panic!("{error}") };
+    assert_eq!(redefinition.notes[0].location.as_ref().unwrap().to_string(), "shader.comp:2:9");
+    assert_eq!(stated.render(false), "shader.comp:4:2: error: #error no\n  |\n4 | #error no\n  |  ^^^^^");
+}
+
+#[test]
+fn a_backends_refusal_points_at_the_glsl() {
+    let text = "#version 450\nshared float x;\nvoid main() {\n    x = float(double(x) / 3.0lf);\n}";
+    let error = translate(glsl(text), &Options::new("msl3.0".parse().unwrap())).unwrap_err();
+    let diagnostic = &error.diagnostics()[0];
+    assert_eq!((diagnostic.kind, diagnostic.location.as_ref().unwrap().line), (DiagnosticKind::Unsupported, 4));
+}

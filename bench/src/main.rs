@@ -1,4 +1,4 @@
-//! Measures spivot beside its peers: in one process, on one thread, from bytes in memory to text in memory.
+//! Measures spivot beside its peers: in one process, on one thread, from bytes in memory to bytes in memory.
 //!
 //! `cargo run --release --manifest-path bench/Cargo.toml --example bench -- FOLDER...`
 
@@ -10,7 +10,7 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 use std::{fs, io, panic};
 
-use tools::{DIRECTIONS, Direction, Tool};
+use tools::{DIRECTIONS, Direction, File, Tool};
 
 /// A file's time is the best of this many, since noise only ever adds to it.
 const ROUNDS: usize = 5;
@@ -34,26 +34,28 @@ fn main() -> ExitCode {
                 return ExitCode::FAILURE;
             }
         }
-        report(direction, &files, &measure(direction.tools, &files));
+        if !files.is_empty() {
+            report(direction, &files, &measure(direction.tools, &files));
+        }
     }
     ExitCode::SUCCESS
 }
 
-fn read_files(folder: &Path, extensions: &[&str], files: &mut Vec<Vec<u8>>) -> io::Result<()> {
+fn read_files(folder: &Path, extensions: &[&str], files: &mut Vec<File>) -> io::Result<()> {
     let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
     paths.sort();
     for path in paths {
         if path.is_dir() {
             read_files(&path, extensions, files)?;
         } else if extensions.iter().any(|&wanted| path.extension().is_some_and(|found| found == wanted)) {
-            files.push(fs::read(path)?);
+            files.push(File { name: path.to_string_lossy().into(), bytes: fs::read(path)? });
         }
     }
     Ok(())
 }
 
 /// The tools take turns on each file, so that a busy moment of the machine slows them alike.
-fn measure(tools: &[Tool], files: &[Vec<u8>]) -> Vec<Times> {
+fn measure(tools: &[Tool], files: &[File]) -> Vec<Times> {
     let mut times = vec![vec![Some(Duration::MAX); files.len()]; tools.len()];
     for _ in 0..ROUNDS {
         for (index, file) in files.iter().enumerate() {
@@ -65,36 +67,44 @@ fn measure(tools: &[Tool], files: &[Vec<u8>]) -> Vec<Times> {
     times
 }
 
-fn time(tool: &Tool, file: &[u8]) -> Option<Duration> {
+fn time(tool: &Tool, file: &File) -> Option<Duration> {
     let start = Instant::now();
     black_box(panic::catch_unwind(|| (tool.translate)(black_box(file))).ok()??);
     Some(start.elapsed())
 }
 
 /// Each tool beside the first, on the files that both accept. The first row is thus spivot on all that it accepts.
-fn report(direction: &Direction, files: &[Vec<u8>], times: &[Times]) {
+fn report(direction: &Direction, files: &[File], times: &[Times]) {
     println!("{}, {} files\n", direction.name, files.len());
-    println!("| Tool        | Accepts | Both accept | Its MB/s | spivot's MB/s | Ratio |");
-    println!("|-------------|--------:|------------:|---------:|--------------:|------:|");
+    println!(
+        "| Tool        | Accepts | Both accept | Its MB/s | spivot's MB/s | Ratio | Its median µs | spivot's median µs |"
+    );
+    println!(
+        "|-------------|--------:|------------:|---------:|--------------:|------:|--------------:|-------------------:|"
+    );
     for (tool, theirs) in direction.tools.iter().zip(times) {
-        let (mut count, mut megabytes, mut their_seconds, mut our_seconds) = (0, 0.0, 0.0, 0.0);
-        for ((file, theirs), ours) in files.iter().zip(theirs).zip(&times[0]) {
-            if let (Some(theirs), Some(ours)) = (theirs, ours) {
-                count += 1;
-                megabytes += file.len() as f64 / 1e6;
-                their_seconds += theirs.as_secs_f64();
-                our_seconds += ours.as_secs_f64();
-            }
-        }
+        let both = || files.iter().zip(theirs).zip(&times[0]).filter_map(|((file, a), b)| Some((file, a.zip(*b)?)));
+        let megabytes = both().map(|(file, _)| file.bytes.len()).sum::<usize>() as f64 / 1e6;
+        let (their_times, our_times): (Vec<_>, Vec<_>) = both().map(|(_, pair)| pair).unzip();
+        let count = our_times.len();
+        let [(their_seconds, their_median), (our_seconds, our_median)] = [their_times, our_times].map(total_and_median);
         let figure = |number: f64| if count == 0 { "-".into() } else { format!("{number:.1}") };
         println!(
-            "| {:<11} | {:>7} | {count:>11} | {:>8} | {:>13} | {:>5} |",
+            "| {:<11} | {:>7} | {count:>11} | {:>8} | {:>13} | {:>5} | {:>13} | {:>18} |",
             tool.name,
             theirs.iter().flatten().count(),
             figure(megabytes / their_seconds),
             figure(megabytes / our_seconds),
             figure(their_seconds / our_seconds),
+            figure(1e6 * their_median),
+            figure(1e6 * our_median),
         );
     }
     println!();
+}
+
+/// In seconds.
+fn total_and_median(mut times: Vec<Duration>) -> (f64, f64) {
+    times.sort();
+    (times.iter().sum::<Duration>().as_secs_f64(), times.get(times.len() / 2).map_or(0.0, Duration::as_secs_f64))
 }
