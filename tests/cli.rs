@@ -271,7 +271,8 @@ fn the_stage_comes_from_the_flag_then_a_pragma_then_the_extension() {
     let plain = "#version 450\nvoid main() {}\n";
     let stated = format!("{plain}#pragma shader_stage(compute)\n");
     let folder = Folder::new("stage").with("a.vert.glsl", plain).with("b.vert", &stated).with("c.glsl", plain);
-    for (arguments, model) in [("a.vert.glsl", "Vertex"), ("b.vert", "GLCompute"), ("b.vert --stage frag", "Fragment")] {
+    for (arguments, model) in [("a.vert.glsl", "Vertex"), ("b.vert", "GLCompute"), ("b.vert --stage frag", "Fragment")]
+    {
         let printed = folder.check(&format!("{arguments} --target vulkan1.1"), 0);
         assert!(printed.text().contains(&format!("OpEntryPoint {model}")), "{arguments}");
     }

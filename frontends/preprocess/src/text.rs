@@ -61,7 +61,7 @@ impl<'a> Printer<'a> {
     }
 
     fn go_to(&mut self, place: Place<'a>, may_renumber: bool) {
-        let is_same_file = place.name == self.name;
+        let is_same_file = std::ptr::eq(place.name, self.name) || place.name == self.name;
         if is_same_file && place.line >= self.line && (place.line - self.line <= MAX_BLANK_LINES || !may_renumber) {
             self.out.extend((self.line..place.line).map(|_| '\n'));
         } else {
