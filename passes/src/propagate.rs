@@ -3,7 +3,7 @@
 use spivot_ir::spirv::{Decoration, ExecutionMode};
 use spivot_ir::{
     Builder, Construct, ConstructKind, Decorations, Join, Label, Module, Op, Region, Scalar, SecondaryMap, Span,
-    Statement, Substitution, Terminator, Value,
+    Statement, Substitution, Terminator, Type, Value,
 };
 
 use crate::fold;
@@ -177,7 +177,10 @@ impl Walk {
         self.replaced.apply(builder.args_mut(inst));
         match self.constant(builder, inst).or_else(|| operand_for(builder, inst)) {
             Some(value) => self.replaced.insert(inst, value),
-            None => self.define(builder.push(inst)),
+            None => {
+                hide_stray_indices(builder, inst);
+                self.define(builder.push(inst));
+            }
         }
     }
 
@@ -192,6 +195,28 @@ impl Walk {
             && (node.op != Op::CompositeInsert || module.types.leaves(node.ty) <= MAX_INSERTED_LEAVES)
             && module.annotations(node.decorations).iter().all(|annotation| HARMLESS.contains(&annotation.kind));
         is_allowed.then(|| fold(module, node.op, node.ty, &args, &module.copy_literals(inst)))?
+    }
+}
+
+/// An index out of range is an error if it is constant, but otherwise matters only if it runs. So it goes through a
+/// variable.
+fn hide_stray_indices(builder: &mut Builder, inst: Value) {
+    let (mut ty, first) = match (builder[inst].op, builder.args(inst)) {
+        (Op::AccessChain | Op::InBoundsAccessChain, &[base, ..]) => (builder.pointee(base), 1),
+        (Op::PtrAccessChain | Op::InBoundsPtrAccessChain, &[base, ..]) => (builder.pointee(base), 2),
+        (Op::VectorExtractDynamic, &[vector, _]) => (builder[vector].ty, 1),
+        (Op::VectorInsertDynamic, &[vector, _, _]) => (builder[vector].ty, 2),
+        _ => return,
+    };
+    for position in first..builder.args(inst).len() {
+        let index = builder.args(inst)[position];
+        let known = builder.constant_signed(index).unwrap_or(0);
+        if known < 0 || builder.types.part_count(ty).is_some_and(|count| known >= count.into()) {
+            builder.span = builder[inst].span;
+            let variable = builder.variable(builder[index].ty, Some(index));
+            builder.args_mut(inst)[position] = builder.load(variable);
+        }
+        ty = builder.types.part(ty, known as u32).unwrap_or(Type::VOID);
     }
 }
 
@@ -273,6 +298,18 @@ mod tests {
             %1: vec2<u32> = CompositeInsert 2u32, %0, 1
             %2: u32 = CompositeExtract %1, 0; Store %out, %2",
             "Store %out, %n",
+        );
+    }
+
+    #[test]
+    fn an_index_out_of_range_does_not_become_a_constant() {
+        let (array, store) = ("%v: ptr<Function, array<u32, 2>> = Variable", "Store %p, %n");
+        check(
+            &format!("{array}; %i: i32 = SNegate 1i32; %p: ptr<Function, u32> = AccessChain %v, %i; {store}"),
+            &format!(
+                "{array}; %0: ptr<Function, i32> = Variable -1i32; %1: i32 = Load %0
+                %p: ptr<Function, u32> = AccessChain %v, %1; {store}"
+            ),
         );
     }
 
