@@ -1,6 +1,6 @@
 //! Calls the preprocessor and the GLSL frontend.
 
-use spivot_frontend_glsl::language as glsl;
+use spivot_frontend_glsl as glsl;
 use spivot_ir::spirv::Version;
 use spivot_ir::{ErrorKind, Module, Span};
 use spivot_preprocess::{Dialect, Message, Note, Request, Sources, Token, TokenKind, Tokens};
@@ -58,10 +58,7 @@ impl Unit {
             self.messages.push(error(Span::NONE, "the shader's stage is not known", Span::NONE, advice));
             return None;
         };
-        // Becomes `spivot_frontend_glsl::read(&self.tokens, &frontend_options(options, stage), &mut self.messages)`.
-        _ = (options, stage);
-        self.messages.push(error(Span::NONE, "GLSL can only be preprocessed", Span::NONE, "use `-E`"));
-        None
+        glsl::read(&self.tokens, &frontend_options(options, stage), &mut self.messages)
     }
 
     fn stage_of_pragmas(&mut self) -> Option<Stage> {

@@ -6,7 +6,7 @@ use crate::input::decode;
 
 /// Gives the library the files that a shader includes. The library itself reads none.
 ///
-/// ```no_run
+/// ```
 /// struct Library;
 ///
 /// impl spivot::Includer for Library {

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use spivot_frontend_glsl::language as glsl;
+use spivot_frontend_glsl as glsl;
 
 use crate::{ParseError, Stage};
 

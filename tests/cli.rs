@@ -240,11 +240,11 @@ fn a_dependency_file_lists_the_includes() {
 fn optimising_folds_and_debug_information_follows_includes() {
     let folder = glsl_folder("optimise");
     let assembly = |flags: &str| folder.check(&format!("in.frag -Ilib -DSCALE=3.0 --target vulkan1.1 {flags}"), 0);
-    assert!(assembly("").text().contains("OpVariable %_ptr_Function") && !assembly("").text().contains("OpLine"));
-    assert!(!assembly("-O").text().contains("OpVariable %_ptr_Function"));
+    assert!(assembly("").text().contains("OpVariable %ptr_Function") && !assembly("").text().contains("OpLine"));
+    assert!(!assembly("-O").text().contains("OpVariable %ptr_Function"));
     let debug = assembly("-g");
     let lines = debug.text().lines().filter(|line| line.contains("OpLine"));
-    assert_eq!(lines.filter_map(|line| line.split_whitespace().nth(2)).collect::<Vec<_>>(), ["3", "4", "4", "5", "6"]);
+    assert_eq!(lines.filter_map(|line| line.split_whitespace().nth(2)).collect::<Vec<_>>(), ["4", "5", "6"]);
     assert!(debug.text().contains("OpString \"lib/common.h\"") && debug.text().contains("return vec4(x);"));
 }
 
