@@ -1,7 +1,7 @@
 //! Statements, as the IR's regions and constructs.
 
 use rustc_hash::FxHashSet;
-use spivot_ir::spirv::Version;
+
 use spivot_ir::{Case, Construct, ConstructKind, Join, Label, Loop, Op, Region, Span, Terminator, Value};
 
 use super::scopes::Meaning;
@@ -161,9 +161,6 @@ impl Checker<'_> {
 
     fn abort(&mut self, abort: Abort, span: Span) -> Checked<()> {
         let (word, stages, op) = match abort {
-            Abort::Discard if self.language.spirv_version >= Version(1, 6) => {
-                ("discard", Stages::FRAGMENT, Op::TerminateInvocation)
-            }
             Abort::Discard => ("discard", Stages::FRAGMENT, Op::Kill),
             Abort::Demote => ("demote", Stages::FRAGMENT, Op::DemoteToHelperInvocation),
             Abort::TerminateInvocation => ("terminateInvocation", Stages::FRAGMENT, Op::TerminateInvocation),
