@@ -76,6 +76,15 @@ const EXTENSION_VERSIONS: &[(Version, &[&str])] = &[
     ]),
 ];
 
+/// Those of `EXTENSION_VERSIONS` that validators refuse in an earlier version.
+#[rustfmt::skip]
+const VERSIONS_ENFORCED: &[&str] = &[
+    "SPV_EXT_mesh_shader", "SPV_EXT_shader_invocation_reorder", "SPV_KHR_opacity_micromap",
+    "SPV_KHR_vulkan_memory_model", "SPV_KHR_workgroup_memory_explicit_layout", "SPV_NV_cluster_acceleration_structure",
+    "SPV_NV_linear_swept_spheres", "SPV_NV_shader_invocation_reorder", "SPV_QCOM_cooperative_matrix_conversion",
+    "SPV_QCOM_image_processing", "SPV_QCOM_image_processing2",
+];
+
 fn needs_of(capability: C) -> Option<&'static Needs> {
     Feature::capability(capability).needs()
 }
@@ -167,10 +176,11 @@ impl<'a> Requirements<'a> {
             let since = match needs.extensions.iter().copied().min_by_key(cost) {
                 Some(name) => {
                     self.extensions.push(name);
-                    // Compilers have used some of them with earlier versions, and validators let that pass.
+                    // Compilers use most of them with earlier versions, and validators let that pass.
                     let stated =
                         EXTENSION_VERSIONS.iter().find(|row| row.1.contains(&name)).map_or(version, |row| row.0);
-                    stated.min(module.origin.version.unwrap_or(stated))
+                    let used_with = module.origin.version.filter(|_| !VERSIONS_ENFORCED.contains(&name));
+                    stated.min(used_with.unwrap_or(stated))
                 }
                 None if comes_with_capability(feature, needs) => version,
                 None => needs.since,

@@ -16,6 +16,8 @@ impl Checker<'_> {
         match qualifiers.get(Key::Binding) {
             Some(binding) => self.set_binding(id, set, binding),
             None if self.options.auto_bind => self.interface.unbound.push((id, set)),
+            // That is where OpenGL starts a sampler or an image, and the host may move it.
+            None if !self.language.is_vulkan && self.is_handle(self.variables[id.0].ty) => self.set_binding(id, set, 0),
             None => {
                 self.error(span, "this resource needs `layout(binding = ...)`");
                 self.note(Span::NONE, "--auto-bind chooses bindings");

@@ -266,7 +266,7 @@ impl Checker<'_> {
         let is_array = dimensions > usize::from(self.arrayed(storage, block.flags).is_some());
         let mut next = block.get(Key::Location);
         for DeclaredMember { definition, qualifiers } in members {
-            let (mut ty, span) = (definition.ty, definition.span);
+            let (ty, span) = (definition.ty, definition.span);
             self.check_name(definition.name, span)?;
             self.check_varying(ty, storage, qualifiers.flags, span)?;
             ensure!(self, !qualifiers.has(Key::Offset), span, "an input or output has no `offset`");
@@ -280,7 +280,7 @@ impl Checker<'_> {
                 let Some(location) = qualifiers.get(Key::Location).or(next) else {
                     return fail!(self, span, "this member needs a location, or its block does");
                 };
-                ty = if qualifiers.flags.contains(Flags::PER_VIEW) { self.part_type(ty, 0) } else { ty };
+                let ty = self.without_views(ty, qualifiers.flags.contains(Flags::PER_VIEW));
                 self.occupy(location, ty, storage, qualifiers, span)?;
                 definition.decorations =
                     self.b.intern_decorations(&[Annotation::new(Decoration::Location, &[location])]);
@@ -400,23 +400,14 @@ impl Checker<'_> {
             // Vulkan's relaxed layout lets a vector be as little aligned as its components.
             let least =
                 if let Ty::Vector(basic, _) = member.ty { basic.scalar().bytes().min(alignment) } else { alignment };
-            let needed = if self.language.is_vulkan && member.ty.basic() != Some(crate::ty::Basic::Bool) {
-                least
-            } else {
-                alignment
-            };
+            let needed = if member.ty.basic() == Some(crate::ty::Basic::Bool) { alignment } else { least };
             ensure!(
                 self,
                 stated.is_multiple_of(needed),
                 member.span,
                 "the offset of this member must be a multiple of {needed}"
             );
-            ensure!(
-                self,
-                self.language.is_vulkan || u64::from(stated) >= end,
-                member.span,
-                "this offset lies before the end of the last member"
-            );
+
             return Ok(round_up(stated.into(), member.alignment).min(u32::MAX.into()) as u32);
         }
         Ok(round_up(end, alignment.max(member.alignment)).min(u32::MAX.into()) as u32)

@@ -9,6 +9,7 @@ use super::declarations::Declared;
 use super::interface::{Arrayed, BuiltInKey};
 use super::layout_table::Key;
 use super::lower_types::Layout;
+use super::modes::MICROMAP_SWITCH;
 use super::qualifiers::{Flags, Qualifiers, Storage, flag_annotations};
 use super::scopes::Meaning;
 use super::types::{Holds, MemberDef};
@@ -21,7 +22,7 @@ use crate::language::{Extension as E, Gate, Stage, Stages};
 use crate::syntax::{BlockSyntax, Pragmas};
 use crate::ty::{Basic, Precision, Size, Ty};
 
-/// The outputs of legacy fragment shaders, which are ordinary ones at location 0, and whether each is an array.
+/// The outputs of old fragment shaders, which are ordinary ones at location 0, and whether each is an array.
 const LEGACY_OUTPUTS: [(&str, bool); 2] = [("gl_FragColor", false), ("gl_FragData", true)];
 
 /// The flags that make the source see something other than the variable.
@@ -52,8 +53,10 @@ impl Checker<'_> {
     }
 
     pub fn first_use_of_built_in(&mut self, name: Name, span: Span) -> Checked<Operand> {
-        if self.text(name) == "gl_WorkGroupSize" {
-            return self.workgroup_size_operand(span);
+        match self.text(name) {
+            "gl_WorkGroupSize" => return self.workgroup_size_operand(span),
+            MICROMAP_SWITCH => return self.micromap_switch(span).map(|value| Operand::of_value(Ty::BOOL, value, span)),
+            _ => {}
         }
         self.declare_built_in(name, span)?;
         self.name(name, span)
@@ -98,7 +101,8 @@ impl Checker<'_> {
 
     fn legacy_output(&mut self, name: Name, is_array: bool, span: Span) -> Checked<()> {
         let text = self.text(name);
-        self.require(Gate::ALWAYS.only(Stages::FRAGMENT).legacy(), format_args!("`{text}`"), span)?;
+        self.require(Gate::ALWAYS.only(Stages::FRAGMENT), format_args!("`{text}`"), span)?;
+        ensure!(self, !self.language.since(420, 300), span, "`{text}` is not in this version: declare an `out vec4`");
         let colour = Ty::Vector(Basic::F32, 4);
         let ty = if is_array { self.array_of(colour, Size::Open) } else { colour };
         let id = self.add_global(&text["gl_".len()..], ty, Layout::default(), Storage::Out, Storage::Out.space(), span);
@@ -304,8 +308,10 @@ impl Checker<'_> {
         let is_declared = self.interface.built_ins.iter().any(|row| row.0 == BuiltInKey::Block(index));
         ensure!(self, !is_declared, span, "`{text}` can be redeclared only once, and before it is used");
         let instance = syntax.instance.as_ref();
-        let is_named_alike = instance.map_or("", |instance| self.text(instance.name)) == block.instance;
-        // A passthrough geometry shader may leave the array out.
+        let is_passed_through = instance.is_none() && qualifiers.has(Key::Decorate(Decoration::PassthroughNV));
+        let is_named_alike =
+            is_passed_through || instance.map_or("", |instance| self.text(instance.name)) == block.instance;
+
         let size = instance.map(|instance| instance.sizes.first().copied().flatten());
         ensure!(
             self,

@@ -6,6 +6,7 @@ use spivot_preprocess::Name;
 
 use super::layout_table::{Key, On};
 use super::lower_types::Layout;
+use super::modes::MICROMAP_SWITCH;
 use super::qualifiers::{Flags, Qualifiers, Storage};
 use super::scopes::Meaning;
 use super::types::Holds;
@@ -82,6 +83,12 @@ impl Checker<'_> {
             precision = if initial.is_constant { Precision::None } else { precision.max(initial.precision) };
         }
         let declared = Declared { name, ty, storage, qualifiers, precision, span };
+        if let Some(Initial { value, is_constant: true, .. }) = initial
+            && self.text(name) == MICROMAP_SWITCH
+            && qualifiers.layout.is_empty()
+        {
+            return self.set_micromap_switch(value, span);
+        }
         if implied == Storage::Global && self.text(name).starts_with("gl_") && self.is_built_in(name) {
             ensure!(self, initial.is_none(), span, "a built-in cannot have an initialiser");
             return self.redeclare_built_in(declared);
@@ -121,6 +128,8 @@ impl Checker<'_> {
             let is_own = holds.intersects(Holds::STATE | Holds::COOPERATIVE | Holds::POINTER);
             ensure!(self, !is_own, span, "a `{}` cannot be `{name}`: it belongs to one invocation", self.describe(ty));
         }
+        let is_wrapped = holds.contains(Holds::STATE) && matches!(self.innermost(ty), Ty::Struct(_));
+        ensure!(self, !is_wrapped, span, "a variable cannot be a struct that holds a ray query or a hit object");
         if holds.contains(Holds::HANDLE) && !holds.contains(Holds::STATE) {
             let is_resource = matches!(storage, Storage::Uniform | Storage::TileImage);
             ensure!(self, is_resource, span, "a `{}` can only be a uniform or a parameter", self.describe(ty));
@@ -265,6 +274,12 @@ impl Checker<'_> {
             ensure!(self, self.scopes.is_global(), span, "this can only stand at global scope");
             return match names {
                 [] => self.set_defaults(list, span),
+                &[(name, span)] if self.text(name) == MICROMAP_SWITCH => {
+                    let id = self.read_qualifiers(list, Storage::Global, On::VARIABLE)?.get(Key::ConstantId);
+                    let default = self.b.bool(false);
+                    let value = id.map_or(default, |id| self.specialisation_constant(id, default));
+                    self.set_micromap_switch(value, span)
+                }
                 &[(name, span)] => self.declare_reference_ahead(list, name, span),
                 _ => fail!(self, span, "a layout qualifier cannot be added to a variable"),
             };

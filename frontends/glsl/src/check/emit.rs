@@ -242,11 +242,6 @@ impl Checker<'_> {
         if let Form::Value(value) = operand.form { self.is_early(value).then_some(value) } else { None }
     }
 
-    /// The value, if it is a constant that cannot be specialised.
-    pub fn constant_value(&self, operand: &Operand) -> Option<Value> {
-        self.early_value(operand).filter(|&value| self.b[value].place == Place::Constant)
-    }
-
     /// The number that a scalar integer or boolean constant is. One of 2^63 or more counts as `i64::MAX`.
     pub fn number_of(&self, value: Value) -> Option<i64> {
         match self.b.types.scalar_of(self.b[value].ty)? {

@@ -108,6 +108,7 @@ impl Checker<'_> {
     fn describe_module(&mut self) {
         let (language, version) =
             (if self.language.is_es { SOURCE_ESSL } else { SOURCE_GLSL }, self.language.version.into());
+        self.b.origin.version = Some(self.language.spirv_version);
         self.b.origin.sources.push(Source { language, version, file: None, text: None });
         // Where SPIR-V has one thing under two capabilities, the source's extension chooses.
         let choices = [

@@ -44,7 +44,7 @@ pub struct Interface {
     pub singles: Vec<&'static str>,
     pub shared_blocks: Vec<VariableId>,
     pub has_shared_variable: bool,
-    pub ray_data: FxHashMap<(Storage, u32), VariableId>,
+    pub ray_locations: FxHashSet<(Storage, u32)>,
     /// The arrays that wait for a layout qualifier to give their size.
     pub arrayed: Vec<(VariableId, Arrayed)>,
     pub feedback: Feedback,
@@ -120,8 +120,13 @@ impl Checker<'_> {
         }
     }
 
+    /// All views share their locations.
+    pub fn without_views(&self, ty: Ty, is_per_view: bool) -> Ty {
+        self.as_array(ty).filter(|_| is_per_view).map_or(ty, |(element, _)| element)
+    }
+
     pub fn locate_varying(&mut self, id: VariableId, own: Ty, qualifiers: &Qualifiers, span: Span) -> Checked<()> {
-        let own = if qualifiers.flags.contains(Flags::PER_VIEW) { self.part_type(own, 0) } else { own };
+        let own = self.without_views(own, qualifiers.flags.contains(Flags::PER_VIEW));
         let Some(location) = qualifiers.get(Key::Location) else {
             ensure!(
                 self,
@@ -177,10 +182,10 @@ impl Checker<'_> {
             {
                 return fail!(self, span, "a {} shader cannot have {what} of its own", stage.name());
             }
-            _ if matches!(element, Ty::Struct(_)) => {
-                self.require(Gate::since(150, 300), format_args!("a struct as {what}"), span)?
-            }
             _ => {}
+        }
+        if matches!(element, Ty::Struct(_)) {
+            self.require(Gate::since(150, 300), format_args!("a struct as {what}"), span)?;
         }
         Ok(())
     }
@@ -203,6 +208,9 @@ impl Checker<'_> {
         let (ty, storage) = (self.variables[id.0].ty, self.variables[id.0].storage);
         let Some(arrayed) = self.arrayed(storage, flags) else { return self.check_open_sizes(ty, span).map(|()| ty) };
         let Some((element, _)) = self.as_array(ty) else {
+            if self.b.has(self.b[self.variables[id.0].value].decorations, Decoration::PassthroughNV) {
+                return Ok(ty);
+            }
             return fail!(
                 self,
                 span,
@@ -277,17 +285,10 @@ impl Checker<'_> {
             Storage::CallableDataIn => Storage::CallableData,
             other => other,
         };
-        ensure!(
-            self,
-            self.variable_at_location(&[storage, twin], location).is_none(),
-            span,
-            "location {location} is taken"
-        );
-        self.interface.ray_data.insert((storage, location), id);
-        // The KHR instructions name the variable, and only NVIDIA's its location.
-        if is_attachment || self.language.has(E::NV_ray_tracing) {
-            self.set_location(id, location);
-        }
+        let is_free = !self.interface.ray_locations.contains(&(twin, location))
+            && self.interface.ray_locations.insert((storage, location));
+        ensure!(self, is_free, span, "location {location} is taken");
+        self.set_location(id, location);
         if is_attachment {
             return self.occupy(location, ty, storage, qualifiers, span);
         }

@@ -11,8 +11,18 @@ use crate::ty::{Basic, Ty};
 
 const INTEGER_SUFFIXES: [(&str, Basic); 6] =
     [("", Basic::I32), ("u", Basic::U32), ("l", Basic::I64), ("ul", Basic::U64), ("s", Basic::I16), ("us", Basic::U16)];
-const FLOAT_SUFFIXES: [(&str, Basic); 4] =
-    [("", Basic::F32), ("f", Basic::F32), ("lf", Basic::F64), ("hf", Basic::F16)];
+
+const FLOAT_SUFFIXES: [(&str, Basic); 9] = [
+    ("lf", Basic::F64),
+    ("hf", Basic::F16),
+    ("f", Basic::F32),
+    ("fe2m1", Basic::E2M1),
+    ("fe2m3", Basic::E2M3),
+    ("fe3m2", Basic::E3M2),
+    ("fue8m0", Basic::UE8M0),
+    ("fmxint8", Basic::MxInt8),
+    ("", Basic::F32),
+];
 
 #[derive(Debug, PartialEq)]
 enum Problem {
@@ -29,8 +39,8 @@ fn parse(text: &str) -> Result<(Basic, u64), Problem> {
     let hexadecimal = text.strip_prefix("0x").or_else(|| text.strip_prefix("0X"));
     let is_float = hexadecimal.is_none() && text.contains(['.', 'e', 'E']);
     if is_float {
-        let digits = text.trim_end_matches(|each: char| each.is_ascii_alphabetic());
-        let basic = with_suffix(&FLOAT_SUFFIXES, &text[digits.len()..])?;
+        let (digits, suffix) = text.split_at(text.find(['f', 'F', 'l', 'L', 'h', 'H']).unwrap_or(text.len()));
+        let basic = with_suffix(&FLOAT_SUFFIXES, suffix)?;
         let bits = match basic {
             // Directly, so that it is rounded once.
             Basic::F32 => digits.parse::<f32>().map(|number| number.to_bits().into()),

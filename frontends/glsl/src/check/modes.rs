@@ -10,6 +10,9 @@ use crate::language::{Extension as E, Gate, Stage, Stages};
 use crate::syntax::{Pragmas, Qualifier};
 use crate::ty::{Basic, Precision, Ty};
 
+/// A constant that the source may redeclare, and that becomes an execution mode.
+pub const MICROMAP_SWITCH: &str = "gl_EnableOpacityMicromapEXT";
+
 #[derive(Default)]
 pub struct Modes {
     pub list: Vec<Mode>,
@@ -154,6 +157,23 @@ impl Checker<'_> {
         Ok(Operand { precision: Precision::High, ..Operand::of_value(Ty::Vector(Basic::U32, 3), value, span) })
     }
 
+    /// The value of `MICROMAP_SWITCH`, which is fixed from here on.
+    pub fn micromap_switch(&mut self, span: Span) -> Checked<Value> {
+        if let Some(mode) = self.modes.list.iter().find(|mode| mode.kind == M::OpacityMicromapIdKHR) {
+            return Ok(mode.args[0]);
+        }
+        let default = self.b.bool(false);
+        self.set_micromap_switch(default, span).map(|()| default)
+    }
+
+    pub fn set_micromap_switch(&mut self, value: Value, span: Span) -> Checked<()> {
+        self.require(Gate::any(&[E::EXT_opacity_micromap_ray_query_mode]), format_args!("`{MICROMAP_SWITCH}`"), span)?;
+        let is_first = !self.modes.has(M::OpacityMicromapIdKHR) && self.b[value].ty == Type::BOOL;
+        ensure!(self, is_first, span, "`{MICROMAP_SWITCH}` can be redeclared once, as a `bool`, before it is used");
+        self.modes.list.push(Mode { kind: M::OpacityMicromapIdKHR, args: vec![value], literals: Vec::new(), span });
+        Ok(())
+    }
+
     /// Adds the modes that go without saying. The result is the workgroup size.
     pub fn finish_modes(&mut self, span: Span) -> Checked<Option<[Value; 3]>> {
         let stage = self.language.stage;
@@ -194,6 +214,9 @@ impl Checker<'_> {
             REQUIRED.iter().find(|row| row.0 == stage && !row.1.iter().any(|&kind| self.modes.has(kind)))
         {
             return fail!(self, span, "a {} shader needs a declaration such as `{example}`", stage.name());
+        }
+        if self.language.has(E::EXT_opacity_micromap_ray_query_mode) {
+            self.micromap_switch(span)?;
         }
         let lacks_early_tests = self.modes.has(M::PostDepthCoverage) && !self.modes.has(M::EarlyFragmentTests);
         ensure!(self, !lacks_early_tests, span, "`post_depth_coverage` needs `early_fragment_tests`");

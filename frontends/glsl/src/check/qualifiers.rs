@@ -364,6 +364,9 @@ impl Checker<'_> {
     /// The type whose `precision` statement covers this one.
     fn precision_class(&self, ty: Ty) -> Option<Ty> {
         match self.innermost(ty) {
+            Ty::Image(image) if image.kind == ImageKind::Texture => {
+                Some(Ty::Image(crate::ty::ImageType { kind: ImageKind::Combined, ..image }))
+            }
             opaque @ (Ty::Image(_) | Ty::Opaque(Opaque::Sampler | Opaque::ShadowSampler | Opaque::AtomicCounter)) => {
                 Some(opaque)
             }
@@ -421,10 +424,11 @@ impl Checker<'_> {
 
     pub fn precision_statement(&mut self, word: QualifierWord, syntax: &TypeSyntax) -> Checked<()> {
         let ty = self.resolve_type(syntax)?;
-        let is_class = self.precision_class(ty) == Some(ty);
-        ensure!(self, is_class, syntax.span, "a `precision` statement is for `float`, `int` or an opaque type");
+        let Some(class) = self.precision_class(ty).filter(|&class| class == ty || ty.is_opaque()) else {
+            return fail!(self, syntax.span, "a `precision` statement is for `float`, `int` or an opaque type");
+        };
         if let QualifierWord::Precision(precision) = word {
-            self.scopes.set_precision(ty, precision);
+            self.scopes.set_precision(class, precision);
         }
         Ok(())
     }

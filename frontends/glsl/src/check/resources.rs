@@ -98,7 +98,8 @@ impl Checker<'_> {
         ensure!(self, kind != Some(ImageKind::Attachment), span, "an attachment must be declared `tileImageEXT`");
         if kind == Some(ImageKind::Subpass) {
             self.require(Gate::ALWAYS.only(crate::language::Stages::FRAGMENT), "a subpass input", span)?;
-            let is_optional = self.language.has_any(&[E::EXT_optional_input_attachment_index]);
+            let is_optional = self.language.has(E::EXT_optional_input_attachment_index)
+                && !self.holds(declared.ty).contains(Holds::OPEN_ARRAY);
             ensure!(
                 self,
                 is_optional || qualifiers.has(INPUT_ATTACHMENT),

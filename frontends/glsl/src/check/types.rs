@@ -218,7 +218,9 @@ impl Checker<'_> {
         ensure!(self, member.ty != Ty::Void, span, "a member cannot be `void`");
         self.check_depth(member.ty, span)?;
         let (holds, depth) = (self.holds(member.ty), self.depth(member.ty) + 1);
-        let counts = [Storage::In, Storage::Uniform].map(|storage| self.location_count(member.ty, storage));
+        let located =
+            self.without_views(member.ty, self.b.has(member.decorations, spivot_ir::spirv::Decoration::PerViewNV));
+        let counts = [Storage::In, Storage::Uniform].map(|storage| self.location_count(located, storage));
         let definition = &mut self.structs[id.0 as usize];
         let index = definition.members.len() as u32;
         if name != Name::EMPTY && *definition.by_name.entry(name).or_insert(index) != index {
@@ -270,7 +272,7 @@ impl Checker<'_> {
         let ty = self.with_sizes(ty, &declarator.sizes, span)?;
         let holds = self.holds(ty);
         ensure!(self, !holds.contains(Holds::OPEN_ARRAY), span, "an array in a struct needs a size");
-        ensure!(self, !holds.contains(Holds::STATE), span, "a struct cannot hold a `{}`", self.describe(ty));
+
         let is_counter = self.innermost(ty) == Ty::Opaque(Opaque::AtomicCounter);
         ensure!(self, !is_counter, span, "a struct cannot hold an atomic counter");
         let member = MemberDef::new(declarator.name, self.symbol(declarator.name), ty, span);

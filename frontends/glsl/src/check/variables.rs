@@ -181,10 +181,4 @@ impl Checker<'_> {
         });
         Operand { ty: variable.ty, form, precision: variable.precision, is_non_uniform: variable.is_non_uniform, span }
     }
-
-    /// The payload, callable data or attribute with this location, as the ray functions name them.
-    pub fn variable_at_location(&self, storages: &[Storage], location: u32) -> Option<Value> {
-        let found = storages.iter().find_map(|&storage| self.interface.ray_data.get(&(storage, location)));
-        found.map(|id| self.variables[id.0].value)
-    }
 }

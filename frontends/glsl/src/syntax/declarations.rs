@@ -283,7 +283,8 @@ impl Parser<'_> {
             self.advance();
             self.advance();
             loop {
-                let name = self.identifier()?;
+                // A reserved word will do, as in `[[inline]]`.
+                let name = if self.is(T::Identifier) { self.advance() } else { self.identifier()? };
                 let args = if self.is(T::LeftParen) { self.arguments()? } else { Default::default() };
                 attributes.push(Attribute { name: name.text, args, span: name.span });
                 if !self.eat(T::Comma) {

@@ -74,9 +74,7 @@ fn language_of(words: Option<&[&str]>, options: &Options) -> Result<Language, St
             "version {version} is too old for SPIR-V; use --auto-bind to read it as an OpenGL or WebGL shader"
         ));
     }
-    if language.is_compatibility && !language.is_legacy {
-        return Err("SPIR-V has no compatibility profile".into());
-    }
+
     let gate = match options.stage {
         Stage::Vertex | Stage::Fragment => Gate::ALWAYS,
         Stage::Geometry | Stage::TessControl | Stage::TessEvaluation => Gate::since(150, 310),

@@ -165,8 +165,13 @@ impl Parser<'_> {
 
     fn is_at_cast(&mut self) -> bool {
         self.language.has(Extension::NV_explicit_typecast)
-            && matches!(self.word_of(self.peek(1)), Some(Word::Type(_)))
             && self.peek(2).kind == T::RightParen
+            && match self.word_of(self.peek(1)) {
+                Some(Word::Type(_)) => true,
+                // No operand can follow a variable.
+                Some(Word::Identifier) => matches!(self.peek(3).kind, T::Identifier | T::Number | T::LeftParen),
+                _ => false,
+            }
     }
 
     /// `(float) x` is `float(x)`.

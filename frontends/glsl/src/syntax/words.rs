@@ -90,7 +90,7 @@ pub fn keyword_gate(text: &str) -> Option<Gate> {
 
 const IMAGES: Gate = Gate::since(420, 310).or(&[E::ARB_shader_image_load_store]);
 const SCOPES: Gate = Gate::any(&[E::KHR_memory_scope_semantics]);
-const RAYS: Gate = Gate::any(&[E::EXT_ray_tracing]);
+const RAYS: Gate = Gate::any(&[E::EXT_ray_tracing, E::EXT_ray_query]);
 const RAYS_NV: Gate = Gate::any(&[E::NV_ray_tracing]);
 const MESH_NV: Gate = Gate::any(&[E::NV_mesh_shader]);
 const MESH: Gate = Gate::any(&[E::EXT_mesh_shader]);
@@ -165,7 +165,7 @@ fn keyword(text: &str) -> Option<(Word, Gate, bool)> {
         "flat" => flag(Flags::FLAT, Gate::since(130, 300)),
         "noperspective" => flag(Flags::NOPERSPECTIVE, Gate::since(130, NEVER).or(&[E::NV_shader_noperspective_interpolation])),
         "centroid" => flag(Flags::CENTROID, Gate::since(120, 300)),
-        "sample" => flag(Flags::SAMPLE, Gate::since(400, 320).or(&[E::ARB_gpu_shader5, E::OES_shader_multisample_interpolation])),
+        "sample" => flag(Flags::SAMPLE, Gate::since(400, 320).or(&[E::ARB_gpu_shader5, E::OES_shader_multisample_interpolation, E::NV_gpu_shader5])),
         "patch" => flag(Flags::PATCH, Gate::since(400, 320).or(&[E::ARB_tessellation_shader, E::EXT_tessellation_shader, E::OES_tessellation_shader])),
         "nonuniformEXT" => flag(Flags::NON_UNIFORM, Gate::any(&[E::EXT_nonuniform_qualifier])),
         "__explicitInterpAMD" => flag(Flags::EXPLICIT, Gate::any(&[E::AMD_shader_explicit_vertex_parameter])),
