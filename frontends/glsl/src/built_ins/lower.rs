@@ -24,6 +24,18 @@ pub fn by_columns(call: &mut Call, op: Op) -> Checked<Value> {
     Ok(call.checker.construct(ty, &columns))
 }
 
+/// The instruction's exponent always has 32 bits.
+pub fn narrow_frexp(call: &mut Call, op: Op) -> Checked<Value> {
+    let wide = call.signature.result.with_basic(Basic::I32);
+    let types = [call.result_type(), call.checker.lower(wide)];
+    let pair = call.struct_of(&types);
+    let both = call.checker.emit(op, pair, &call.values);
+    let exponent = call.checker.extract(both, 1);
+    let exponent = call.checker.convert_value(exponent, wide, Basic::I16);
+    call.write(1, exponent)?;
+    Ok(call.checker.extract(both, 0))
+}
+
 pub fn bfloat_dot(call: &mut Call, op: Op) -> Checked<Value> {
     call.checker.declare_capability(Capability::BFloat16DotProductKHR);
     call.emit_plain(op)

@@ -105,7 +105,7 @@ impl Sampling<'_, '_> {
     /// Adds the optional operands in the order of their bits, and gives those.
     fn push_image_operands(&mut self, args: &mut SmallVec<[Value; 6]>) -> Checked<ImageOperands> {
         let mut lod = self.value(Role::Lod);
-        if self.value(Role::Bias).is_some() {
+        if self.value(Role::Bias).is_some() || self.does.contains(Does::CLAMP) && !self.does.contains(Does::GRAD) {
             self.call.require_derivatives()?;
         }
         if self.does.contains(Does::GATHER) {
@@ -113,8 +113,8 @@ impl Sampling<'_, '_> {
                 self.call.checker.declare_capability(Capability::ImageGatherBiasLodAMD);
             }
         } else if !self.does.intersects(Does::FETCH | Does::LOD | Does::GRAD) && !self.call.checker.has_derivatives() {
-            // Without derivatives the base level is used, or the least that a clamp allows.
-            lod = self.value(Role::MinLod).or_else(|| Some(self.call.checker.b.f32(0.0)));
+            // Without derivatives the base level is used.
+            lod = Some(self.call.checker.b.f32(0.0));
         }
         let operands = [
             (ImageOperands::Bias, self.value(Role::Bias)),
@@ -123,7 +123,7 @@ impl Sampling<'_, '_> {
             (ImageOperands::Grad, self.value(Role::GradientY)),
             self.offset()?,
             (ImageOperands::Sample, self.value(Role::Sample)),
-            (ImageOperands::MinLod, self.value(Role::MinLod).filter(|_| lod.is_none())),
+            (ImageOperands::MinLod, self.value(Role::MinLod)),
         ];
         let mut mask = ImageOperands::None;
         for (bit, value) in operands {

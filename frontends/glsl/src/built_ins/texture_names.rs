@@ -111,7 +111,6 @@ fn gate_of(does: Does, suffix: &str) -> Option<Gate> {
         () if does.contains(Does::GATHER | Does::LOD) => ("AMD", Gate::any(&[AMD_texture_gather_bias_lod])),
         () if does.contains(Does::CLAMP) => ("ARB", Gate::any(&[ARB_sparse_texture_clamp])),
         () if does.contains(Does::SPARSE) => ("ARB", Gate::any(&[ARB_sparse_texture2])),
-        () if does.contains(Does::OFFSETS) => ("", SHADER5),
         () if does.contains(Does::GATHER) => {
             ("", Gate::since(400, 310).or(&[ARB_texture_gather, ARB_gpu_shader5, NV_gpu_shader5]))
         }
@@ -119,9 +118,6 @@ fn gate_of(does: Does, suffix: &str) -> Option<Gate> {
     };
     (possible.contains(does) && !does.contains(Does::LOD | Does::CLAMP) && suffix == wanted).then_some(gate)
 }
-
-pub const SHADER5: Gate =
-    Gate::since(400, 320).or(&[ARB_gpu_shader5, EXT_gpu_shader5, OES_gpu_shader5, NV_gpu_shader5]);
 
 fn legacy_gate(does: Does, legacy: Legacy, suffix: &str) -> Option<Gate> {
     let gate = match suffix {

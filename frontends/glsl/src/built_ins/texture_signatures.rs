@@ -6,7 +6,7 @@ use spivot_ir::spirv::Dim;
 use super::call::Site;
 use super::function::Passing;
 use super::signature::Signature;
-use super::texture_names::{Does, Lookup, SHADER5};
+use super::texture_names::{Does, Lookup};
 use super::vendor_images::footprint_of;
 use crate::check::{Checked, Checker};
 use crate::language::Extension::*;
@@ -14,6 +14,8 @@ use crate::language::{Gate, NEVER, Stages};
 use crate::ty::{Basic, ImageKind, ImageType, Size, Ty};
 
 pub const DERIVATIVE_STAGES: Stages = Stages::of(&[Stages::FRAGMENT, Stages::WORKGROUP]);
+
+const SHADER5: Gate = Gate::since(400, 320).or(&[ARB_gpu_shader5, EXT_gpu_shader5, OES_gpu_shader5, NV_gpu_shader5]);
 
 /// What a parameter is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -63,7 +65,6 @@ pub fn is_suitable(lookup: Lookup, image: ImageType) -> bool {
         (Does::FOOTPRINT, !matches!(dim, Dim::Dim2D | Dim::Dim3D) || is_shadow || is_arrayed),
         (Does::PROJ, is_arrayed || dim == Dim::Cube),
         (Does::LOD | Does::CLAMP, dim == Dim::Rect),
-        (Does::GRAD, is_shadow && is_arrayed && dim == Dim::Cube),
         (Does::OFFSET | Does::OFFSETS, dim == Dim::Cube || is_unfiltered),
         (Does::SPARSE, matches!(dim, Dim::Dim1D | Dim::Buffer)),
     ];
@@ -82,11 +83,12 @@ pub fn gate_of_overload(does: Does, image: ImageType, roles: &[Role]) -> Gate {
     let has = |role| roles.contains(&role);
     // These have too many coordinates for some hardware to take a level as well.
     let is_full = image.is_shadow && axes(image) + u32::from(image.is_arrayed) > 2;
-    let shadow_lod = Gate::any(&[EXT_texture_shadow_lod]);
+    let shadow_lod =
+        Gate::any(if does.intersects(Does::SPARSE | Does::CLAMP) { &[] } else { &[EXT_texture_shadow_lod] });
     let gate = match () {
         () if does.contains(Does::GATHER) => match () {
             () if has(Role::Bias) => Gate::any(&[AMD_texture_gather_bias_lod]),
-            () if has(Role::Component) || image.is_shadow || image.dim == Dim::Rect => {
+            () if has(Role::Component) || has(Role::Offsets) || image.is_shadow || image.dim == Dim::Rect => {
                 Gate::since(400, 310).or(&[ARB_gpu_shader5, NV_gpu_shader5])
             }
             () => Gate::ALWAYS,
@@ -95,7 +97,8 @@ pub fn gate_of_overload(does: Does, image: ImageType, roles: &[Role]) -> Gate {
         () if is_full && does == Does::OFFSET => Gate::since(130, NEVER).or(&[EXT_texture_shadow_lod]),
         () => Gate::ALWAYS,
     };
-    if has(Role::Bias) { gate.only(DERIVATIVE_STAGES) } else { gate }
+    let needs_derivatives = has(Role::Bias) || has(Role::MinLod) && !has(Role::GradientX);
+    if needs_derivatives { gate.only(DERIVATIVE_STAGES) } else { gate }
 }
 
 /// What it takes for the offset to vary.

@@ -56,17 +56,6 @@ pub fn variables_named(name: &str) -> impl Iterator<Item = &'static BuiltInVaria
 }
 
 impl BuiltInVariable {
-    /// The type of the variable in the module, without arrays.
-    pub fn declared_ty(&self) -> Ty {
-        match self.ty {
-            Ty::Matrix { basic, columns, rows } if self.flags.contains(F::TRANSPOSED) => {
-                Ty::Matrix { basic, columns: rows, rows: columns }
-            }
-            _ if self.flags.contains(F::BALLOT_MASK) => UVEC4,
-            ty => ty,
-        }
-    }
-
     const fn array(self, sizes: &'static [u32]) -> Self {
         BuiltInVariable { sizes, ..self }
     }
@@ -316,8 +305,8 @@ static VARIABLES: &[BuiltInVariable] = &[
     input("gl_ClusterIDNV", INT, B::ClusterIDNV, Gate::any(&[NV_cluster_acceleration_structure]).only(S::HIT)),
     input("gl_HitMicroTriangleVertexPositionsNV", VEC3, B::HitMicroTriangleVertexPositionsNV, MICROMAP).array(&[3]),
     input("gl_HitMicroTriangleVertexBarycentricsNV", VEC2, B::HitMicroTriangleVertexBarycentricsNV, MICROMAP).array(&[3]),
-    input("gl_HitKindFrontFacingMicroTriangleNV", UINT, B::HitKindFrontFacingMicroTriangleNV, MICROMAP),
-    input("gl_HitKindBackFacingMicroTriangleNV", UINT, B::HitKindBackFacingMicroTriangleNV, MICROMAP),
+    input("gl_HitKindFrontFacingMicroTriangleNV", UINT, B::HitKindFrontFacingMicroTriangleNV, MICROMAP.only(S::RAY)),
+    input("gl_HitKindBackFacingMicroTriangleNV", UINT, B::HitKindBackFacingMicroTriangleNV, MICROMAP.only(S::RAY)),
     input("gl_HitIsSphereNV", BOOL, B::HitIsSphereNV, SPHERES),
     input("gl_HitIsLSSNV", BOOL, B::HitIsLSSNV, SPHERES),
     input("gl_HitSpherePositionNV", VEC3, B::HitSpherePositionNV, SPHERES),

@@ -10,8 +10,6 @@ enum Api {
     Any,
     Vulkan,
     OpenGl,
-    /// OpenGL, or a shader written for it that is read for Vulkan.
-    OpenGlSource,
     Legacy,
 }
 
@@ -61,11 +59,6 @@ impl Gate {
         Gate { api: Api::OpenGl, ..self }
     }
 
-    /// For OpenGL, and for legacy shaders whatever the target.
-    pub const fn opengl_source(self) -> Gate {
-        Gate { api: Api::OpenGlSource, ..self }
-    }
-
     /// For what SPIR-V's GLSL has removed: see `Language::is_legacy`.
     pub const fn legacy(self) -> Gate {
         Gate { api: Api::Legacy, ..self }
@@ -99,6 +92,7 @@ impl Language {
         }
         let (profile, version) = if self.is_es { ("GLSL ES", gate.es) } else { ("GLSL", gate.desktop) };
         match (version, gate.instead) {
+            (NEVER, []) if gate.desktop == gate.es => "does not exist".to_string(),
             (NEVER, []) => format!("is not available in {}", if self.is_es { profile } else { "desktop GLSL" }),
             (NEVER, extensions) => format!("needs {}", self.describe_extensions(extensions)),
             (_, extensions) if extensions.iter().any(|each| each.suits(self.is_es)) => {
@@ -125,7 +119,6 @@ impl Language {
             Api::Any => true,
             Api::Vulkan => self.is_vulkan,
             Api::OpenGl => !self.is_vulkan,
-            Api::OpenGlSource => !self.is_vulkan || self.is_legacy,
             Api::Legacy => self.is_legacy,
         }
     }

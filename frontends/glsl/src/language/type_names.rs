@@ -174,7 +174,9 @@ fn image_named(name: &str, language: &Language) -> Option<TypeName> {
     };
     let (is_multisampled, is_arrayed, is_shadow) = (take("MS"), take("Array"), take("Shadow"));
     let image = ImageType { kind, texel, dim, is_arrayed, is_multisampled, is_shadow };
-    (rest.is_empty() && exists(image)).then(|| TypeName {
+    // To a legacy shader, `texture2D` is a function.
+    let is_function = language.is_legacy && kind == ImageKind::Texture;
+    (rest.is_empty() && exists(image) && !is_function).then(|| TypeName {
         ty: Ty::Image(image),
         gate: gate_of_image(image),
         is_reserved: is_image_reserved(image, language),
@@ -241,7 +243,7 @@ fn is_image_reserved(image: ImageType, language: &Language) -> bool {
     image.texel.bits() == 32
         && match image.kind {
             ImageKind::Combined | ImageKind::Storage => language.since(130, 300),
-            ImageKind::Texture | ImageKind::Subpass => language.is_vulkan && !language.is_legacy,
+            ImageKind::Texture | ImageKind::Subpass => language.is_vulkan,
             ImageKind::Attachment => false,
         }
 }

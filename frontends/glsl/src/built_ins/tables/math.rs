@@ -91,9 +91,8 @@ functions! {
         ARB_gpu_shader5, EXT_gpu_shader5, OES_gpu_shader5, NV_gpu_shader5, ARB_gpu_shader_fp64,
     ]));
     "frexp" => over(FLOATS, T, &[T, t_of(I32).by(Out)], FREXP).needs(EXPONENTS).precision(High),
-        over(HALVES, T, &[T, t_of(I16).by(Out)], FREXP).needs(EXPONENTS);
-    "ldexp" => over(FLOATS, T, &[T, t_of(I32)], op(Op::GlslLdexp)).needs(EXPONENTS).precision(High),
-        over(HALVES, T, &[T, t_of(I16)], op(Op::GlslLdexp)).needs(EXPONENTS);
+        over(HALVES, T, &[T, t_of(I16).by(Out)], with(lower::narrow_frexp, Op::GlslFrexpStruct)).needs(EXPONENTS);
+    "ldexp" => over(FLOATS, T, &[T, t_of(I32)], op(Op::GlslLdexp)).needs(EXPONENTS).precision(High);
     "min3" => trinary(1);
     "max3" => trinary(4);
     "mid3" => trinary(7);

@@ -17,7 +17,8 @@ const GEOMETRY: Gate = Gate::ALWAYS.only(Stages::GEOMETRY);
 const STREAMS: Gate = Gate::since(400, NEVER).or(&[ARB_gpu_shader5, NV_gpu_shader5]).only(Stages::GEOMETRY);
 const SYNCHRONISED: Stages = Stages::of(&[Stages::TESS_CONTROL, Stages::WORKGROUP]);
 const MEMORY: Gate = Gate::since(420, 310).or(&[ARB_shader_image_load_store, ARB_compute_shader]);
-const SHARED: Gate = MEMORY.only(Stages::WORKGROUP);
+const BY_KIND: Gate = Gate::since(430, 310).or(&[ARB_compute_shader]);
+const SHARED: Gate = BY_KIND.only(Stages::WORKGROUP);
 const SCOPES: Gate = Gate::any(&[KHR_memory_scope_semantics]);
 const SPLIT: Gate = Gate::any(&[EXT_split_barrier]).only(SYNCHRONISED);
 const COUNTERS: Gate = Gate::since(420, 310).or(&[ARB_shader_atomic_counters]).opengl();
@@ -126,9 +127,9 @@ functions! {
     "barrier" => one(VOID, &[], with(barriers::workgroup, Op::ControlBarrier)).needs(Gate::ALWAYS.only(SYNCHRONISED));
     "memoryBarrier" => memory_barrier::<DEVICE, { barriers::ALL_MEMORY }>(MEMORY),
         one(VOID, &[CONST_INT; 3], with(barriers::scoped, Op::MemoryBarrier)).needs(SCOPES);
-    "memoryBarrierBuffer" => memory_barrier::<DEVICE, { Memory::UniformMemory.0 }>(MEMORY);
-    "memoryBarrierImage" => memory_barrier::<DEVICE, { Memory::ImageMemory.0 }>(MEMORY);
-    "memoryBarrierAtomicCounter" => memory_barrier::<DEVICE, { Memory::AtomicCounterMemory.0 }>(MEMORY.opengl());
+    "memoryBarrierBuffer" => memory_barrier::<DEVICE, { Memory::UniformMemory.0 }>(BY_KIND);
+    "memoryBarrierImage" => memory_barrier::<DEVICE, { Memory::ImageMemory.0 }>(BY_KIND);
+    "memoryBarrierAtomicCounter" => memory_barrier::<DEVICE, { Memory::AtomicCounterMemory.0 }>(BY_KIND.opengl());
     "memoryBarrierShared" => memory_barrier::<DEVICE, { Memory::WorkgroupMemory.0 }>(SHARED);
     "groupMemoryBarrier" => memory_barrier::<WORKGROUP, { barriers::ALL_MEMORY }>(SHARED);
     "controlBarrier" => scoped_barrier(Op::ControlBarrier, SCOPES);
