@@ -16,7 +16,8 @@ fn every_format() {
     let unsigned = "Rgba32ui Rgba16ui Rgba8ui Rg32ui Rg16ui Rg8ui R32ui R16ui R8ui Rgb10a2ui";
     for (prefix, formats) in [("", floats), ("i", signed), ("u", unsigned), ("i64", "R64i"), ("u64", "R64ui")] {
         for format in formats.split_whitespace() {
-            let qualifier = format.to_lowercase().replace("snorm", "_snorm").replace("11f", "11f_").replace("a2", "_a2");
+            let qualifier =
+                format.to_lowercase().replace("snorm", "_snorm").replace("11f", "11f_").replace("a2", "_a2");
             let declarations = format!("layout({qualifier}) uniform {prefix}image2D image;").leak();
             Shader { extensions: "EXT_shader_image_int64", declarations, ..COMPUTE }
                 .check_declared(&format!("imageStore(image, i2, imageLoad(image, i2)) => 2D 0 0 0 2 {format}\n"));

@@ -38,7 +38,9 @@ impl Shader {
         (options.assembly, options.auto_bind) = (true, true);
         let name = format!("test.{}", self.stage);
         let translation = translate(Input::from(source.as_str()).named(&name), &options);
-        translation.map(|it| it.output.as_text().unwrap().to_string()).map_err(|error| error.diagnostics()[0].render(false))
+        translation
+            .map(|it| it.output.as_text().unwrap().to_string())
+            .map_err(|error| error.diagnostics()[0].render(false))
     }
 
     #[track_caller]
@@ -121,7 +123,8 @@ impl<'a> Listing<'a> {
             "ExtInst" => operands.remove(0),
             op => op.trim_start_matches("GroupNonUniform").into(),
         };
-        let marks = [("NonUniform", "*"), ("RelaxedPrecision", "~")].map(|(it, mark)| if self.has(id, it) { mark } else { "" });
+        let marks =
+            [("NonUniform", "*"), ("RelaxedPrecision", "~")].map(|(it, mark)| if self.has(id, it) { mark } else { "" });
         format!("{op}{}({})", marks.concat(), operands.join(", "))
     }
 }

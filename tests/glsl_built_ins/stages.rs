@@ -61,8 +61,13 @@ fn a_location_names_a_payload() {
 
 #[test]
 fn mesh_tasks_take_the_payload() {
-    Shader { stage: "task", extensions: "EXT_mesh_shader", declarations: "taskPayloadSharedEXT int payload;", ..COMPUTE }
-        .check("EmitMeshTasksEXT(u, 1, 2); u = 0 => EmitMeshTasksEXT(u, 1, 2, payload)");
+    Shader {
+        stage: "task",
+        extensions: "EXT_mesh_shader",
+        declarations: "taskPayloadSharedEXT int payload;",
+        ..COMPUTE
+    }
+    .check("EmitMeshTasksEXT(u, 1, 2); u = 0 => EmitMeshTasksEXT(u, 1, 2, payload)");
 }
 
 #[test]

@@ -22,7 +22,8 @@ fn basic_and_vote() {
         "subgroupMemoryBarrierShared() => error: is not available in fragment shaders
         gl_SubgroupID => error: is not available in fragment shaders",
     );
-    Shader { target: "vulkan1.0", ..with("KHR_shader_subgroup_basic") }.check("subgroupElect() => error: needs SPIR-V 1.3");
+    Shader { target: "vulkan1.0", ..with("KHR_shader_subgroup_basic") }
+        .check("subgroupElect() => error: needs SPIR-V 1.3");
 }
 
 #[test]
@@ -96,8 +97,10 @@ fn arb_masks_are_64_bits_of_a_vector() {
         ballotARB(b) => Bitcast(VectorShuffle(SubgroupBallotKHR(b), SubgroupBallotKHR(b), 0, 1))
         readInvocationARB(f, u) => SubgroupReadInvocationKHR(f, u)",
     );
-    let assembly = shader.assembly("uint64_t m = gl_SubGroupEqMaskARB");
-    assert!(assembly.contains("OpTypePointer Input %v4uint") && assembly.contains("OpCapability SubgroupBallotKHR"), "{assembly}");
+    Shader { target: "vulkan1.0", ..shader }.check_declared(
+        "uint64_t m = gl_SubGroupEqMaskARB => OpTypePointer Input %v4uint
+        uint64_t m = gl_SubGroupEqMaskARB => OpCapability SubgroupBallotKHR",
+    );
 }
 
 #[test]

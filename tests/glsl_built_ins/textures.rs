@@ -79,7 +79,13 @@ fn arguments_are_checked() {
 
 #[test]
 fn old_names_work_in_old_shaders() {
-    Shader { version: "130", extensions: "", declarations: "uniform sampler2D s; uniform sampler2DShadow depth;", ..TEXTURES }.check(
+    Shader {
+        version: "130",
+        extensions: "",
+        declarations: "uniform sampler2D s; uniform sampler2DShadow depth;",
+        ..TEXTURES
+    }
+    .check(
         "texture2DLod(s, f2, f) => ImageSampleExplicitLod(s, f2, Lod, f)
         textureCube(s, f3) => error: cannot be used on a `sampler2D`",
     );
