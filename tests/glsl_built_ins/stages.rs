@@ -52,7 +52,7 @@ fn a_location_names_a_payload() {
     let extensions = "EXT_ray_tracing EXT_ray_query EXT_shader_invocation_reorder";
     Shader { stage: "rgen", extensions, declarations, ..COMPUTE }.check(
         "traceRayEXT(scene, 1, 2, 3, 4, 5, f3, 6, f3, f, 4) => TraceRayKHR(scene, 1, 2, 3, 4, 5, f3, 6, f3, f, payload)
-        traceRayEXT(scene, 1, 2, 3, 4, 5, f3, 6, f3, f, 0) => error: no `rayPayloadEXT` has the location 0
+        traceRayEXT(scene, 1, 2, 3, 4, 5, f3, 6, f3, f, 0) => error: no ray payload has the location 0
         hitObjectEXT hit; hitObjectReorderExecuteEXT(hit, u, 2, 4) => HitObjectReorderExecuteShaderEXT(hit, payload, u, 2)
         rayQueryEXT q; rayQueryGetIntersectionTEXT(q, true) => RayQueryGetIntersectionTKHR(q, 1)
         rayQueryEXT q; rayQueryGetIntersectionTEXT(q, b) => error: must be a constant expression",

@@ -1,13 +1,12 @@
 //! A call whose overload is chosen: its arguments as operands, and its results.
 
 use smallvec::SmallVec;
-use spivot_ir::spirv::StorageClass;
+use spivot_ir::spirv::{Decoration, StorageClass};
 use spivot_ir::{Decorations, Member, Op, Span, Statement, Struct, Symbol, Type, TypeData, Value};
 
 use super::function::Passing;
 use super::signature::{Signature, choose};
 use crate::check::operand::Step;
-use crate::check::qualifiers::Storage;
 use crate::check::{Checked, Checker, Operand, ensure, fail};
 use crate::language::{Gate, NEVER};
 use crate::ty::{ImageType, Precision, Ty};
@@ -96,7 +95,7 @@ impl<'c, 'a> Call<'c, 'a> {
             Passing::Splat => self.checker.splat(value, self.signature.result.width().unwrap_or(1)),
             Passing::Constant => self.require_constant(index, value, "this argument")?,
             Passing::Known => self.known(index, value, "this argument").map(|_| value)?,
-            Passing::Location(storages) => self.variable_at(index, value, storages)?,
+            Passing::Location(spaces) => self.variable_at(index, value, spaces)?,
             _ if self.checker.b[value].op == Op::SampledImage => self.keep_in_block(value),
             _ => value,
         }))
@@ -158,13 +157,20 @@ impl<'c, 'a> Call<'c, 'a> {
         self.checker.pointer(arg, "the memory of an atomic function")
     }
 
-    fn variable_at(&mut self, index: usize, location: Value, storages: &[Storage]) -> Checked<Value> {
+    fn variable_at(&mut self, index: usize, location: Value, spaces: &[StorageClass]) -> Checked<Value> {
         let location = self.known(index, location, "the location")?;
-        let found = self.checker.variable_at_location(storages, location as u32);
+        let module = &self.checker.b;
+        let found = module.globals.iter().copied().find(|&global| {
+            module.space(global).is_some_and(|space| spaces.contains(&space))
+                && module.decoration(module[global].decorations, Decoration::Location).map(i64::from) == Some(location)
+        });
+        let qualifier = match spaces[0] {
+            StorageClass::RayPayloadKHR => "ray payload",
+            StorageClass::CallableDataKHR => "callable data",
+            _ => "hit object attribute",
+        };
         let span = self.site.args[index].span;
-        found.ok_or_else(|| {
-            self.checker.error(span, format_args!("no `{}` has the location {location}", storages[0].name()))
-        })
+        found.ok_or_else(|| self.checker.error(span, format_args!("no {qualifier} has the location {location}")))
     }
 
     /// SPIR-V wants a sampled image made in the block that uses it, and a later argument may have started another.

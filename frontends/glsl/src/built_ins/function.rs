@@ -1,11 +1,10 @@
 //! A row of the tables: one family of overloads, where it exists, and how it becomes IR.
 
-use spivot_ir::spirv::GroupOperation;
+use spivot_ir::spirv::{GroupOperation, StorageClass};
 use spivot_ir::{Op, Value};
 
 use super::call::Call;
 use crate::check::Checked;
-use crate::check::qualifiers::Storage;
 use crate::language::Gate;
 use crate::ty::{BASICS, Basic, Precision, Ty};
 
@@ -81,8 +80,8 @@ pub enum Passing {
     Interpolant,
     /// The address of a buffer or shared variable.
     Atomic,
-    /// The `location` of a variable with one of these qualifiers; the instruction gets the variable.
-    Location(&'static [Storage]),
+    /// The `location` of a variable in one of these spaces; the instruction gets the variable.
+    Location(&'static [StorageClass]),
 }
 
 #[derive(Clone, Copy)]

@@ -1,8 +1,9 @@
 //! Ray tracing: the pipeline's functions, ray queries and hit objects.
 
+use spivot_ir::spirv::StorageClass as Space;
+
 use super::words::*;
 use crate::built_ins::lower;
-use crate::check::qualifiers::Storage;
 use crate::ty::Opaque;
 
 const TRACING: Gate = Gate::any(&[EXT_ray_tracing]).only(Stages::TRACING);
@@ -22,10 +23,10 @@ const SCENE: Param = Param::exact(Ty::Opaque(Opaque::AccelerationStructure));
 const QUERY: Param = Param::exact(Ty::Opaque(Opaque::RayQuery)).by(Passing::Address);
 const HIT: Param = Param::exact(Ty::Opaque(Opaque::HitObjectExt)).by(Passing::Address);
 const HIT_NV: Param = Param::exact(Ty::Opaque(Opaque::HitObjectNv)).by(Passing::Address);
-const PAYLOAD: Param = INT.by(Passing::Location(&[Storage::RayPayload, Storage::RayPayloadIn]));
-const CALLABLE_DATA: Param = INT.by(Passing::Location(&[Storage::CallableData, Storage::CallableDataIn]));
-const ATTRIBUTES: Param = INT.by(Passing::Location(&[Storage::HitObjectAttribute]));
-const ATTRIBUTES_NV: Param = INT.by(Passing::Location(&[Storage::HitObjectAttributeNv]));
+const PAYLOAD: Param = INT.by(Passing::Location(&[Space::RayPayloadKHR, Space::IncomingRayPayloadKHR]));
+const CALLABLE_DATA: Param = INT.by(Passing::Location(&[Space::CallableDataKHR, Space::IncomingCallableDataKHR]));
+const ATTRIBUTES: Param = INT.by(Passing::Location(&[Space::HitObjectAttributeEXT]));
+const ATTRIBUTES_NV: Param = INT.by(Passing::Location(&[Space::HitObjectAttributeNV]));
 const COMMITTED: Param = BOOL.by(Known);
 const MAT4X3: Param = Param::exact(Ty::Matrix { basic: F32, columns: 4, rows: 3 });
 const TRIANGLE: Param = Param::new(Pattern::Array(Ty::Vector(F32, 3), 3)).by(Out);
