@@ -47,6 +47,8 @@ fn bits_are_counted_in_every_width() {
         u = uint(bitfieldReverse(0x100000000ul)) => Store(u, 2147483648)
         i = bitCount(int16_t(-1)) => Store(i, 16)
         i = findMSB(int8_t(-128)) => Store(i, 6)
+        i = bitfieldExtract(int8_t(0x60), 5, 2) => Store(i, -1)
+        u = bitfieldInsert(uint8_t(1), uint8_t(255), 6, 2) => Store(u, 193)
         u = bitfieldReverse(uint8_t(3)) => Store(u, 192)",
     );
 }

@@ -1,5 +1,7 @@
 //! The built-in constants. The limits are those of the reference compiler's default configuration.
 
+use spivot_ir::spirv::Capability;
+
 use crate::language::Extension::*;
 use crate::language::{Gate, NEVER};
 use crate::ty::{Basic, Ty};
@@ -10,6 +12,8 @@ pub struct BuiltInConstant {
     /// A value per component.
     pub values: &'static [i64],
     pub gate: Gate,
+    /// A flag may reach its instruction through memory, where the SPIR-V writer cannot follow it.
+    pub capability: Option<Capability>,
 }
 
 /// Constants with one type and gate, whose names are `prefix`, a word of `members`, then `suffix`.
@@ -170,10 +174,15 @@ static GROUPS: &[Group] = &[
 
 pub fn constant_named(name: &str) -> Option<BuiltInConstant> {
     let name = name.strip_prefix("gl_")?;
+    let capability = match name {
+        "RayFlagsSkipTrianglesEXT" | "RayFlagsSkipAABBEXT" => Some(Capability::RayTraversalPrimitiveCullingKHR),
+        "RayFlagsForceOpacityMicromap2StateEXT" => Some(Capability::RayTracingOpacityMicromapKHR),
+        _ => None,
+    };
     GROUPS.iter().find_map(|group| {
         let word = name.strip_prefix(group.prefix)?.strip_suffix(group.suffix)?;
         let &(_, values) = group.members.iter().find(|member| member.0 == word)?;
-        Some(BuiltInConstant { ty: group.ty, values, gate: group.gate })
+        Some(BuiltInConstant { ty: group.ty, values, gate: group.gate, capability })
     })
 }
 

@@ -85,6 +85,9 @@ pub fn derivative(call: &mut Call, op: Op) -> Checked<Value> {
 
 /// An instruction takes a pointer, so a swizzle is applied to its result.
 pub fn interpolate(call: &mut Call, op: Op) -> Checked<Value> {
+    if op == Op::GlslInterpolateAtOffset {
+        call.values[1] = call.checker.convert_value(call.values[1], call.signature.params[1].0, Basic::F32);
+    }
     let ty = call.checker.b.pointee(call.values[0]);
     let whole = call.checker.b.emit(op, ty, &call.values);
     Ok(match call.site.args[0].place().filter(|place| !place.swizzle.is_empty()) {

@@ -6,7 +6,7 @@
 
 mod atomics;
 mod barriers;
-mod bit_counts;
+mod bit_widths;
 mod call;
 mod constants;
 mod counters;

@@ -76,6 +76,9 @@ impl Checker<'_> {
         }
         if let Some(constant) = constant_named(text) {
             self.require(constant.gate, format_args!("`{text}`"), span)?;
+            if let Some(capability) = constant.capability {
+                self.declare_capability(capability);
+            }
             let (ty, scalar) = (self.lower(constant.ty), self.lower(self.part_type(constant.ty, 0)));
             let parts: Vec<Value> =
                 constant.values.iter().map(|&value| self.b.constant(scalar, value as u64)).collect();

@@ -85,10 +85,8 @@ pub fn type_named(name: &str, language: &Language) -> Option<TypeName> {
         ),
         "accelerationStructureNV" => opaque(Opaque::AccelerationStructure, Gate::any(&[NV_ray_tracing])),
         "rayQueryEXT" => opaque(Opaque::RayQuery, Gate::any(&[EXT_ray_query])),
-        "hitObjectNV" => opaque(Opaque::HitObjectNv, Gate::any(&[NV_shader_invocation_reorder]).only(Stages::TRACING)),
-        "hitObjectEXT" => {
-            opaque(Opaque::HitObjectExt, Gate::any(&[EXT_shader_invocation_reorder]).only(Stages::TRACING))
-        }
+        "hitObjectNV" => opaque(Opaque::HitObjectNv, Gate::any(&[NV_shader_invocation_reorder])),
+        "hitObjectEXT" => opaque(Opaque::HitObjectExt, Gate::any(&[EXT_shader_invocation_reorder])),
         _ => match name.as_bytes() {
             [.., b'_', b't'] => sized_scalar_named(name, language),
             [.., b'2'..=b'4'] => vector_or_matrix_named(name, language),

@@ -1,14 +1,14 @@
 //! Functions on the bits of values: casts, packing, bit fields and integer arithmetic.
 
 use super::words::*;
-use crate::built_ins::{bit_counts, lower};
+use crate::built_ins::{bit_widths, lower};
 
 const ENCODING: Gate = Gate::since(330, 300).or(&[ARB_shader_bit_encoding, ARB_gpu_shader5, NV_gpu_shader5]);
 const PACKING: &[Extension] = &[ARB_shading_language_packing, ARB_gpu_shader5, NV_gpu_shader5];
 const PACK_UNORM: Gate = Gate::since(400, 300).or(PACKING);
 const PACK_SIGNED: Gate = Gate::since(420, 300).or(&[ARB_shading_language_packing]);
 const PACK_BYTES: Gate = Gate::since(400, 310).or(PACKING);
-/// Any extension that lets a shader name a type lets it reinterpret one.
+/// Any extension that gives a shader values of another width lets it reinterpret them.
 const SIZED: Gate = Gate::any(&[
     EXT_shader_explicit_arithmetic_types,
     EXT_shader_explicit_arithmetic_types_int8,
@@ -21,6 +21,13 @@ const SIZED: Gate = Gate::any(&[
     AMD_gpu_shader_half_float,
     AMD_gpu_shader_int16,
     ARB_gpu_shader_int64,
+    ARB_shader_ballot,
+    ARB_shader_clock,
+    EXT_shader_realtime_clock,
+    EXT_shader_image_int64,
+    EXT_buffer_reference,
+    AMD_gcn_shader,
+    AMD_shader_ballot,
     NV_gpu_shader5,
 ]);
 const DOUBLES: Gate = crate::language::type_names::DOUBLE;
@@ -31,7 +38,7 @@ const MICROSCALING: Gate =
 const DOT: Gate = Gate::any(&[EXT_integer_dot_product]);
 
 const WORDS: Basics = Basics::of(&[U32]);
-const FIELDS: Basics = Basics::of(&[I32, U32]);
+const FIELDS: Basics = Basics::of(&[I8, U8, I16, U16, I32, U32]);
 const SIGNED_V: Param = Param::new(Pattern::Vector(Component::Signed));
 const UNSIGNED_V: Param = Param::new(Pattern::Vector(Component::Unsigned));
 const NARROW: Basics = Basics::of(&[I8, I16, I32]);
@@ -56,7 +63,7 @@ const fn unpack(result: Param, code: Op, gate: Gate) -> Function {
 }
 
 const fn counting(code: Op) -> Function {
-    let lowering = with(bit_counts::emit, code);
+    let lowering = with(bit_widths::emit, code);
     over(INTEGERS, Param::new(Pattern::Generic(Component::Signed)), &[T], lowering).needs(SHADER5).precision(Low)
 }
 
@@ -184,10 +191,10 @@ functions! {
     "usubBorrow" => with_carry(Op::ISubBorrow);
     "umulExtended" => multiply(U32, Op::UMulExtended);
     "imulExtended" => multiply(I32, Op::SMulExtended);
-    "bitfieldExtract" => over(FIELDS, T, &[T, INT, INT], ops(Op::Nop, Op::BitFieldSExtract, Op::BitFieldUExtract))
+    "bitfieldExtract" => over(FIELDS, T, &[T, INT, INT], with(bit_widths::field, Op::BitFieldUExtract))
         .needs(SHADER5).precision_of_first(1);
-    "bitfieldInsert" => over(FIELDS, T, &[T, T, INT, INT], op(Op::BitFieldInsert)).needs(SHADER5).precision_of_first(2);
-    "bitfieldReverse" => over(INTEGERS, T, &[T], with(bit_counts::emit, Op::BitReverse)).needs(SHADER5).precision(High);
+    "bitfieldInsert" => over(FIELDS, T, &[T, T, INT, INT], with(bit_widths::field, Op::BitFieldInsert)).needs(SHADER5).precision_of_first(2);
+    "bitfieldReverse" => over(INTEGERS, T, &[T], with(bit_widths::emit, Op::BitReverse)).needs(SHADER5).precision(High);
     "bitCount" => counting(Op::BitCount);
     "findLSB" => counting(Op::GlslFindILsb);
     "findMSB" => counting(Op::GlslFindUMsb);

@@ -95,7 +95,8 @@ functions! {
     "fwidthCoarse" => derivative(Op::FwidthCoarse, DERIVATIVE_CONTROL);
     "interpolateAtCentroid" => interpolate(&[INTERPOLANT], Op::GlslInterpolateAtCentroid);
     "interpolateAtSample" => interpolate(&[INTERPOLANT, INT], Op::GlslInterpolateAtSample);
-    "interpolateAtOffset" => interpolate(&[INTERPOLANT, VEC2], Op::GlslInterpolateAtOffset);
+    "interpolateAtOffset" => interpolate(&[INTERPOLANT, VEC2], Op::GlslInterpolateAtOffset),
+        interpolate(&[INTERPOLANT, Param::new(Pattern::Sized(Component::Same, 2))], Op::GlslInterpolateAtOffset);
     "interpolateAtVertexAMD" => over(
         Basics::of(&[F16, F32, I32, U32]),
         T,

@@ -1,4 +1,4 @@
-//! `bitCount`, `findLSB`, `findMSB` and `bitfieldReverse`, whose instructions Vulkan has only for 32 bits.
+//! The functions that count, find and move bits, whose instructions Vulkan has only for 32 bits.
 
 use spivot_ir::{Op, Value};
 
@@ -6,7 +6,21 @@ use super::call::Call;
 use crate::check::{Checked, Checker};
 use crate::ty::{Basic, Ty};
 
-/// `op` is the instruction for an unsigned operand.
+/// `bitfieldExtract` or `bitfieldInsert`, of at most 32 bits. `op` is the instruction for an unsigned operand.
+pub fn field(call: &mut Call, op: Op) -> Checked<Value> {
+    let ty = call.signature.result;
+    let basic = ty.basic().unwrap_or(Basic::U32);
+    let (word, is_signed_extract) =
+        (if basic.is_signed() { Basic::I32 } else { Basic::U32 }, basic.is_signed() && op == Op::BitFieldUExtract);
+    let (mut steps, offset) = (Steps { checker: call.checker, shape: ty }, call.values.len() - 2);
+    for value in &mut call.values[..offset] {
+        *value = steps.convert(*value, basic, word);
+    }
+    let result = steps.apply(if is_signed_extract { Op::BitFieldSExtract } else { op }, &call.values);
+    Ok(steps.convert(result, word, basic))
+}
+
+/// `bitCount`, `findLSB`, `findMSB` or `bitfieldReverse`. `op` is the instruction for an unsigned operand.
 pub fn emit(call: &mut Call, op: Op) -> Checked<Value> {
     let (ty, result) = (call.signature.params[0].0, call.signature.result.basic().unwrap_or(Basic::I32));
     let basic = ty.basic().unwrap_or(Basic::U32);
