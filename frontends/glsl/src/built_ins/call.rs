@@ -78,7 +78,8 @@ impl<'c, 'a> Call<'c, 'a> {
 
     fn require_arithmetic(&mut self, ty: Ty, span: Span) -> Checked<()> {
         // The few functions that take an encoded float are written for it.
-        ty.basic().filter(|basic| !basic.is_encoded()).map_or(Ok(()), |it| self.checker.require_arithmetic(it, span))
+        let basic = self.checker.component_of(ty).filter(|basic| !basic.is_encoded());
+        basic.map_or(Ok(()), |it| self.checker.require_arithmetic(it, span))
     }
 
     fn pass(&mut self, index: usize) -> Checked<Option<Value>> {
@@ -92,7 +93,7 @@ impl<'c, 'a> Call<'c, 'a> {
             _ => self.checker.implicit(arg, ty, "this argument")?,
         };
         Ok(Some(match passing {
-            Passing::Splat => self.checker.splat(value, self.signature.result.width().unwrap_or(1)),
+            Passing::Splat => self.checker.replicate(self.signature.result, value),
             Passing::Constant => self.require_constant(index, value, "this argument")?,
             Passing::Known => self.known(index, value, "this argument").map(|_| value)?,
             Passing::Location(spaces) => self.variable_at(index, value, spaces)?,

@@ -161,7 +161,10 @@ static GROUPS: &[Group] = &[
         "ReduceRow" 1, "ReduceColumn" 2, "ReduceRowAndColumn" 3, "Reduce2x2" 4, "ClampModeUndefined" 0,
         "ClampModeConstant" 1, "ClampModeClampToEdge" 2, "ClampModeRepeat" 3, "ClampModeMirrorRepeat" 4,
     }),
-    ints(Gate::any(&[NV_cooperative_vector]), "CooperativeVectorMatrixLayout", "NV", members! {
+    ints(Gate::any(&[EXT_cooperative_matrix_maintenance1]), "CooperativeMatrixReduce", "EXT", members! {
+        "Row" 1, "Column" 2, "RowAndColumn" 3, "2x2" 4,
+    }),
+    ints(Gate::any(&[NV_cooperative_vector, EXT_long_vector]), "CooperativeVectorMatrixLayout", "NV", members! {
         "RowMajor" 0, "ColumnMajor" 1, "InferencingOptimal" 2, "TrainingOptimal" 3,
     }),
     ints(Gate::any(&[NV_cooperative_vector]), "ComponentType", "NV", members! {

@@ -7,8 +7,10 @@ use super::call::{Call, Site};
 use super::function::{Component, Function, Lowering, Passing, Pattern, ResultPrecision};
 use super::signature::{Signature, choose};
 use super::subgroups;
-use crate::check::{Checked, Checker, Operand};
+use crate::check::generics::Generic;
+use crate::check::{Checked, Checker, Operand, ensure};
 use crate::language::type_names::gate_of_basic;
+use crate::syntax::GenericKind;
 use crate::ty::{Basic, Size, Ty};
 
 /// The width of a family's vectors, and the columns of its matrices, whose rows are that width.
@@ -16,14 +18,19 @@ use crate::ty::{Basic, Size, Ty};
 struct Shape {
     width: u32,
     columns: u32,
+    /// A vector with parameters, whose length takes the place of the width.
+    model: Option<Ty>,
 }
 
 /// The shape that the arguments ask for, or the nearest that the row has.
-fn shape_of(row: &Function, args: &[Operand]) -> Shape {
-    let (mut width, mut columns, mut least) = (None, None, 1);
+fn shape_of(checker: &Checker, row: &Function, args: &[Operand]) -> Shape {
+    let (mut width, mut columns, mut least, mut model) = (None, None, 1, None);
     for (index, param) in row.params.iter().enumerate() {
         let ty = args.get(index).map_or(Ty::Void, |arg| arg.ty);
         match (param.pattern, ty) {
+            (Pattern::Generic(_) | Pattern::Vector(_), _) if checker.as_generic(ty).is_some_and(Generic::is_vector) => {
+                model = model.or(Some(ty));
+            }
             (Pattern::Generic(_), _) => width = width.or(ty.width()),
             (Pattern::Vector(_), _) => (width, least) = (width.or(ty.width()), 2),
             (Pattern::Column, _) => (width, least) = (ty.width().map(|it| it.min(4)), 2),
@@ -35,7 +42,7 @@ fn shape_of(row: &Function, args: &[Operand]) -> Shape {
             _ => {}
         }
     }
-    Shape { width: width.unwrap_or(1).max(least), columns: columns.unwrap_or(2).max(2) }
+    Shape { width: width.unwrap_or(1).max(least), columns: columns.unwrap_or(2).max(2), model }
 }
 
 fn component_type(component: Component, basic: Basic) -> Basic {
@@ -48,10 +55,13 @@ fn component_type(component: Component, basic: Basic) -> Basic {
     }
 }
 
-fn settle(checker: &mut Checker, pattern: Pattern, basic: Basic, Shape { width, columns }: Shape) -> Ty {
+fn settle(checker: &mut Checker, pattern: Pattern, basic: Basic, Shape { width, columns, model }: Shape) -> Ty {
     let matrix = |columns: u32, rows: u32| Ty::Matrix { basic, columns: columns as u8, rows: rows as u8 };
     match pattern {
-        Pattern::Generic(component) | Pattern::Vector(component) => Ty::vector(component_type(component, basic), width),
+        Pattern::Generic(component) | Pattern::Vector(component) => {
+            let basic = component_type(component, basic);
+            model.map_or(Ty::vector(basic, width), |model| checker.with_component(model, basic))
+        }
         Pattern::Sized(component, count) => Ty::vector(component_type(component, basic), count),
         Pattern::Matrix => matrix(columns, width),
         Pattern::SquareMatrix => matrix(width, width),
@@ -64,7 +74,7 @@ fn settle(checker: &mut Checker, pattern: Pattern, basic: Basic, Shape { width, 
 }
 
 fn instantiate(checker: &mut Checker, row: &Function, basic: Basic, args: &[Operand]) -> Signature {
-    let shape = shape_of(row, args);
+    let shape = shape_of(checker, row, args);
     let params = row.params.iter().map(|param| (settle(checker, param.pattern, basic, shape), param.passing)).collect();
     Signature { result: settle(checker, row.result, basic, shape), params }
 }
@@ -74,7 +84,7 @@ type Overload<'r> = (&'r Function, Basic, Signature);
 /// Nearly every call needs no conversion, and then one of its arguments has the family's type.
 fn find_exact<'r>(checker: &mut Checker, rows: &'r [Function], args: &[Operand]) -> Option<Overload<'r>> {
     rows.iter().filter(|row| row.params.len() == args.len()).find_map(|row| {
-        let own = args.iter().filter_map(|arg| arg.ty.basic()).find(|&basic| row.family.contains(basic));
+        let own = args.iter().filter_map(|arg| checker.component_of(arg.ty)).find(|&basic| row.family.contains(basic));
         let basic = own.or_else(|| row.family.iter().next())?;
         let signature = instantiate(checker, row, basic, args);
         signature.params.iter().zip(args).all(|(param, arg)| param.0 == arg.ty).then_some((row, basic, signature))
@@ -106,8 +116,24 @@ fn resolve<'r>(checker: &mut Checker, site: Site, rows: &'r [Function]) -> Check
     Ok((origins[index].0, origins[index].1, candidates.swap_remove(index)))
 }
 
+/// The functions that `GL_NV_cooperative_vector` overloads.
+const ON_COOPERATIVE_VECTORS: [&str; 9] = ["fma", "exp", "log", "tanh", "atan", "min", "max", "clamp", "step"];
+
+/// Long and cooperative vectors add overloads, but no conversions to choose among them by.
+fn check_extended_vectors(checker: &mut Checker, site: Site, row: &Function, signature: &Signature) -> Checked<()> {
+    let is_extended = |arg: &&Operand| matches!(arg.ty, Ty::Vector(_, 5..) | Ty::Generic(_));
+    let Some(vector) = site.args.iter().find(is_extended) else { return Ok(()) };
+    let is_cooperative = checker.as_generic(vector.ty).is_some_and(|generic| generic.kind == GenericKind::VectorNv);
+    let mut pairs = row.params.iter().zip(&signature.params).zip(site.args);
+    let fits = pairs.all(|((param, &(ty, _)), arg)| matches!(param.pattern, Pattern::Exact(_)) || ty == arg.ty)
+        && (!is_cooperative || ON_COOPERATIVE_VECTORS.contains(&site.name));
+    ensure!(checker, fits, site.span, "no overload of `{}` takes `({})`", site.name, site.describe_args(checker));
+    Ok(())
+}
+
 pub fn call(checker: &mut Checker, site: Site, rows: &[Function]) -> Checked<Operand> {
     let (row, basic, signature) = resolve(checker, site, rows)?;
+    check_extended_vectors(checker, site, row, &signature)?;
     let mut call = Call::new(checker, site, signature)?;
     let value = match row.lowering {
         Lowering::Plain(ops) => call.emit_plain(ops.pick(basic))?,

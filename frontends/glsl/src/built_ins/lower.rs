@@ -54,7 +54,7 @@ const PACKED_4X8: u32 = 0;
 
 pub fn integer_dot(call: &mut Call, _: Op) -> Checked<Value> {
     let [left, right] = [0, 1].map(|index| call.signature.params[index].0);
-    let is_signed = |ty: Ty| ty.basic().is_some_and(Basic::is_signed);
+    let is_signed = |ty: Ty| call.checker.component_of(ty).is_some_and(Basic::is_signed);
     let ops = match (is_signed(left), is_signed(right)) {
         (true, true) => [Op::SDot, Op::SDotAccSat],
         (false, false) => [Op::UDot, Op::UDotAccSat],
@@ -77,10 +77,11 @@ pub fn integer_dot(call: &mut Call, _: Op) -> Checked<Value> {
 pub fn derivative(call: &mut Call, op: Op) -> Checked<Value> {
     call.require_derivatives()?;
     let ty = call.signature.result;
-    let single = ty.with_basic(Basic::F32);
+    let single = call.checker.with_component(ty, Basic::F32);
     let operand = call.checker.convert_value(call.values[0], ty, Basic::F32);
     let derivative = call.checker.b.apply(op, &[operand]);
-    Ok(call.checker.convert_value(derivative, single, ty.basic().unwrap_or(Basic::F32)))
+    let basic = call.checker.component_of(ty).unwrap_or(Basic::F32);
+    Ok(call.checker.convert_value(derivative, single, basic))
 }
 
 /// An instruction takes a pointer, so a swizzle is applied to its result.

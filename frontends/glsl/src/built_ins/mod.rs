@@ -9,6 +9,7 @@ mod barriers;
 mod bit_widths;
 mod call;
 mod constants;
+mod cooperative;
 mod counters;
 mod families;
 mod function;
@@ -32,6 +33,7 @@ use spivot_ir::Span;
 use crate::check::{Checked, Checker, Operand};
 use crate::language::{Gate, Language};
 use call::Site;
+pub use cooperative::reaches_into_arrays;
 pub use vendor_images::footprint_type;
 
 /// What a name stands for.
@@ -42,6 +44,7 @@ enum Found {
     Image(images::Access),
     Atomic(atomics::Atomic),
     Message(messages::Kind),
+    Cooperative(cooperative::Function),
 }
 
 impl Found {
@@ -52,6 +55,7 @@ impl Found {
             .or_else(|| images::named(name).map(Found::Image))
             .or_else(|| atomics::named(name).map(Found::Atomic))
             .or_else(|| messages::named(name).map(Found::Message))
+            .or_else(|| cooperative::named(name).map(Found::Cooperative))
     }
 
     /// A gate that is open if any overload is available.
@@ -63,6 +67,7 @@ impl Found {
             Found::Image(access) => access.gate,
             Found::Atomic(atomic) => atomic.gate(),
             Found::Message(kind) => kind.gate(),
+            Found::Cooperative(function) => function.gate,
         }
     }
 }
@@ -78,7 +83,9 @@ pub fn call(checker: &mut Checker, name: &str, args: &[Operand], span: Span) -> 
     let found = Found::named(name)?;
     let site = Site { name, args, span };
     Some(site.require(checker, found.gate(&checker.language)).and_then(|()| match found {
+        Found::Listed(_) if cooperative::converts_matrix(checker, site) => cooperative::saturate(checker, site),
         Found::Listed(rows) => families::call(checker, site, &rows),
+        Found::Cooperative(function) => cooperative::call(checker, site, function),
         Found::Texture(lookup) => sampling::call(checker, site, lookup),
         Found::Query(query) => queries::call(checker, site, query),
         Found::Image(access) => images::call(checker, site, access),

@@ -35,7 +35,7 @@ fn scoped(call: &mut Call, op: Op, args: &[Value], operation: Option<GroupOperat
 fn check_target_and_type(call: &mut Call) -> Checked<()> {
     let (name, span, version) = (call.site.name, call.site.span, call.checker.language.spirv_version);
     ensure!(call.checker, version >= Version(1, 3), span, "`{name}` needs SPIR-V 1.3, and the target has {version}");
-    let gate = Gate::any(match call.signature.params.first().and_then(|param| param.0.basic()) {
+    let gate = Gate::any(match call.signature.params.first().and_then(|param| call.checker.component_of(param.0)) {
         Some(Basic::I8 | Basic::U8) => &[EXT_shader_subgroup_extended_types_int8],
         Some(Basic::I16 | Basic::U16) => &[EXT_shader_subgroup_extended_types_int16],
         Some(Basic::I64 | Basic::U64) => &[EXT_shader_subgroup_extended_types_int64],
@@ -84,6 +84,8 @@ pub fn by_components(call: &mut Call, op: Op) -> Checked<Value> {
 
 /// The older extensions' instructions take only scalars.
 fn each_component(call: &mut Call, emit: impl Fn(&mut Call, &[Value]) -> Value) -> Checked<Value> {
+    let (name, span, is_plain) = (call.site.name, call.site.span, call.signature.result.basic().is_some());
+    ensure!(call.checker, is_plain, span, "`{name}` takes no vector with parameters");
     let (ty, mut args, mut parts) = (call.result_type(), call.values.clone(), SmallVec::<[Value; 4]>::new());
     for index in 0..call.checker.b.types.width(ty) {
         args[0] = call.checker.extract(call.values[0], index);

@@ -24,8 +24,7 @@ impl Checker<'_> {
             Ty::Struct(id) if let Some(index) = self.structs[id.0 as usize].find(name) => {
                 self.member(base, index, span)
             }
-            Ty::Scalar(basic) | Ty::Vector(basic, _) => self.swizzle(base, basic, self.text(name), span),
-            Ty::Generic(_) if self.is_long_vector(base.ty) => self.swizzle_generic(base, self.text(name), span),
+            Ty::Scalar(basic) | Ty::Vector(basic, ..=4) => self.swizzle(base, basic, self.text(name), span),
             Ty::Pointer(_) => fail!(self, span, "a member of what a pointer points to is reached with `->`"),
             _ => fail!(self, span, "a `{}` has no member `{}`", self.describe(base.ty), self.text(name)),
         }
@@ -55,7 +54,7 @@ impl Checker<'_> {
     }
 
     /// The numbers of the components that a swizzle names.
-    pub fn components(&mut self, text: &str, width: u32, ty: Ty, span: Span) -> Checked<SmallVec<[u8; 4]>> {
+    fn components(&mut self, text: &str, width: u32, ty: Ty, span: Span) -> Checked<SmallVec<[u8; 4]>> {
         let numbers = |set: &&[u8; 4]| {
             text.bytes()
                 .map(|letter| Some(set.iter().position(|&it| it == letter)? as u8))

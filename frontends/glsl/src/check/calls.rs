@@ -8,6 +8,7 @@ use super::functions::{Direction, Parameter};
 use super::scopes::Meaning;
 use super::{Checked, Checker, Conversion, Memory, Operand, Reported, ensure, fail, overloads};
 use crate::built_ins;
+use crate::language::Extension as E;
 use crate::syntax::{ExprId, ExprKind};
 use crate::ty::Ty;
 
@@ -19,10 +20,13 @@ impl Checker<'_> {
     pub fn call(&mut self, callee: ExprId, args: &[ExprId], span: Span) -> Checked<Operand> {
         if let Some(ty) = self.as_type(callee) {
             let ty = ty?;
-            return self.arguments(args).and_then(|args| self.constructor(ty, &args, span));
+            return self.arguments(args, false).and_then(|args| self.constructor(ty, &args, span));
         }
         match self.tree[callee].kind {
-            ExprKind::Name(name) => self.arguments(args).and_then(|args| self.call_named(name, &args, span)),
+            ExprKind::Name(name) => {
+                let keeps_arrays = !self.generics.is_empty() && built_ins::reaches_into_arrays(self.text(name));
+                self.arguments(args, keeps_arrays).and_then(|args| self.call_named(name, &args, span))
+            }
             ExprKind::Field(base, name) if self.text(name) == "length" && args.is_empty() => {
                 self.expression(base).and_then(|base| self.length(&base, span))
             }
@@ -47,7 +51,8 @@ impl Checker<'_> {
     }
 
     /// Places stay unread, since they may be for `out` parameters, unless a later argument may change them.
-    fn arguments(&mut self, ids: &[ExprId]) -> Checked<Vec<Operand>> {
+    /// `keeps_arrays` is for a callee that takes the addresses of arrays.
+    fn arguments(&mut self, ids: &[ExprId], keeps_arrays: bool) -> Checked<Vec<Operand>> {
         let (mut args, mut ends, mut outcome) = (Vec::with_capacity(ids.len()), SmallVec::<[usize; 8]>::new(), Ok(()));
         for &id in ids {
             outcome = outcome.and(self.expression(id).map(|arg| args.push(arg)));
@@ -55,14 +60,14 @@ impl Checker<'_> {
         }
         outcome?;
         if ids.iter().skip(1).any(|&id| self.tree[id].has_assignment || self.tree[id].has_call) {
-            self.take_snapshots(&mut args, &ends)?;
+            self.take_snapshots(&mut args, &ends, keeps_arrays)?;
         }
         Ok(args)
     }
 
     /// `ends` has the number of statements after each argument.
     #[inline(never)]
-    fn take_snapshots(&mut self, args: &mut [Operand], ends: &[usize]) -> Checked<()> {
+    fn take_snapshots(&mut self, args: &mut [Operand], ends: &[usize], keeps_arrays: bool) -> Checked<()> {
         let writes = |statement: &Statement| {
             statement.as_inst().is_none_or(|inst| self.b[inst].op.effects().contains(Effects::WRITES))
         };
@@ -73,7 +78,9 @@ impl Checker<'_> {
         let mut later = self.b.statements.split_off(ends[0]).into_iter();
         for (index, arg) in args.iter_mut().enumerate().take_while(|&(index, _)| ends[index] <= last_write) {
             self.b.statements.extend(later.by_ref().take(ends[index] - ends[index.saturating_sub(1)]));
-            self.take_snapshot(arg)?;
+            if !keeps_arrays || !matches!(arg.ty, Ty::Array(_)) {
+                self.take_snapshot(arg)?;
+            }
         }
         self.b.statements.extend(later);
         Ok(())
@@ -193,7 +200,7 @@ impl Checker<'_> {
 
     /// The name of a function as an argument. The value refers to it.
     pub fn function_as_operand(&mut self, set: usize, name: Name, span: Span) -> Checked<Operand> {
-        let may_pass = self.language.has(crate::language::Extension::NV_cooperative_matrix2);
+        let may_pass = self.language.has_any(&[E::NV_cooperative_matrix2, E::EXT_cooperative_matrix_maintenance1]);
         ensure!(self, may_pass, span, "`{}` is a function, and can only be called", self.text(name));
         let &[only] = &self.functions.overloads[set][..] else {
             return fail!(self, span, "a function that is passed cannot be overloaded");

@@ -117,14 +117,7 @@ impl Checker<'_> {
     }
 
     fn construct_numbers(&mut self, ty: Ty, basic: Basic, args: &[Operand], span: Span) -> Checked<Value> {
-        if let [only @ Operand { ty: Ty::Generic(_), .. }] = args
-            && self.is_long_vector(only.ty)
-            && let Ty::Scalar(_) = ty
-        {
-            let (whole, from) = (self.value(only)?, self.part_type(only.ty, 0));
-            let first = self.extract(whole, 0);
-            return Ok(self.convert_value(first, from, basic));
-        }
+        let args = &*self.with_plain_vectors(ty, args)?;
         for arg in args {
             ensure!(
                 self,

@@ -147,8 +147,12 @@ impl Checker<'_> {
         self.require(arithmetic_gate(basic), format_args!("arithmetic on `{}`", basic.name()), span)
     }
 
-    /// Converts each component of a scalar, vector or matrix, as a constructor does.
+    /// Converts each component of a value that has components, as a constructor does.
     pub fn convert_value(&mut self, value: Value, from: Ty, to: Basic) -> Value {
+        if let Ty::Generic(_) = from {
+            let target = self.with_component(from, to);
+            return self.convert_generic(value, from, target);
+        }
         let Some(source) = from.basic().filter(|&source| source != to) else { return value };
         let target = from.with_basic(to);
         let ty = self.lower(target);

@@ -36,7 +36,10 @@ impl Checker<'_> {
 
     /// The operand of an expression that is a constant or a specialisation constant. `what` is the subject.
     pub fn constant_expression(&mut self, id: ExprId, what: &str) -> Checked<Operand> {
-        let operand = self.expression(id)?;
+        let outer = std::mem::replace(&mut self.wants_constant, true);
+        let operand = self.expression(id);
+        self.wants_constant = outer;
+        let operand = operand?;
         let is_constant = self.early_value(&operand).is_some() && !self.tree[id].has_assignment;
         ensure!(self, is_constant, operand.span, "{what} must be a constant expression");
         Ok(operand)

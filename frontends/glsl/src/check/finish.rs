@@ -121,8 +121,7 @@ impl Checker<'_> {
         {
             if self.needs_vendor_choice(capability) {
                 self.declare_capability(capability);
-                let extension = self.b.symbol(extension);
-                self.b.origin.extensions.push(extension);
+                self.declare_extension(extension);
             }
         }
         if crate::language::Stages::RAY.contains(self.language.stage.bit())

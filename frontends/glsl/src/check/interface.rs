@@ -148,7 +148,7 @@ impl Checker<'_> {
         let is_barred =
             holds.intersects(Holds::BOOL | Holds::ENCODED | Holds::HANDLE | Holds::COOPERATIVE | Holds::POINTER);
         ensure!(self, !is_barred, span, "{what} cannot be or hold a `{}`", self.describe(element));
-        ensure!(self, !matches!(element, Ty::Vector(_, 5..)), span, "{what} cannot be a long vector");
+        ensure!(self, !self.is_long_vector(element), span, "{what} cannot be a long vector");
         let is_whole = holds.intersects(Holds::INTEGER | Holds::DOUBLE | Holds::REFERENCE);
         match (stage, storage) {
             (Stage::Vertex, Storage::In) => {

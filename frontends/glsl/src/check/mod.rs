@@ -17,7 +17,7 @@ mod declarations;
 mod emit;
 mod expressions;
 mod finish;
-mod functions;
+pub mod functions;
 pub mod generics;
 mod image_formats;
 mod initializers;
@@ -90,6 +90,8 @@ pub struct Checker<'a> {
     /// The variables that hold constants which are indexed at run time.
     constant_tables: FxHashMap<Value, Value>,
     precise: precise::Precise,
+    /// Whether the expression that is being checked must be constant.
+    wants_constant: bool,
     relaxed: Decorations,
 }
 
@@ -119,6 +121,7 @@ pub fn check(tree: &Tree, names: &Names, options: &Options, messages: &mut Vec<M
         specialised: Default::default(),
         constant_tables: FxHashMap::default(),
         precise: Default::default(),
+        wants_constant: false,
         relaxed,
     };
     checker.choose_memory_model();
@@ -187,6 +190,14 @@ impl Checker<'_> {
     pub fn declare_capability(&mut self, capability: Capability) {
         if !self.b.origin.capabilities.contains(&capability) {
             self.b.origin.capabilities.push(capability);
+        }
+    }
+
+    /// For an extension that the writer cannot tell from the instructions, since another has them too.
+    pub fn declare_extension(&mut self, name: &str) {
+        let name = self.b.symbol(name);
+        if !self.b.origin.extensions.contains(&name) {
+            self.b.origin.extensions.push(name);
         }
     }
 
