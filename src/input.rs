@@ -97,9 +97,13 @@ impl<'a> Input<'a> {
     }
 }
 
-/// UTF-8, or UTF-16 after a byte-order mark. Other bytes become U+FFFD, which is harmless in a comment.
+/// UTF-8, or UTF-16 after a byte-order mark. Other bytes become U+FFFD, which is harmless in a comment. Zeros at
+/// the end are dropped, as from a C string that was saved whole.
 pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    encoding_rs::UTF_8.decode(bytes).0
+    match encoding_rs::UTF_8.decode(bytes).0 {
+        text if text.ends_with('\0') => text.trim_end_matches('\0').to_owned().into(),
+        text => text,
+    }
 }
 
 impl<'a> From<&'a [u8]> for Input<'a> {

@@ -83,7 +83,8 @@ fn glsl_is_read_however_it_was_saved() {
     let text = "#version 450\n// é\n#define STEP \\\n 2\nshared int n;\nvoid main() { n += STEP; }\n";
     let utf16: Vec<u8> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let latin1 = text.chars().map(|c| c as u8).collect();
-    let texts = [format!("\u{feff}{text}"), text.replace('\n', "\r\n"), text.replace('\n', "\r"), text.trim().into()];
+    let texts =
+        [format!("\u{feff}{text}"), text.replace('\n', "\r\n"), text.replace('\n', "\r"), format!("{}\0", text.trim())];
     for bytes in texts.map(String::into_bytes).into_iter().chain([utf16, latin1]) {
         assert_eq!(output(Input::from(&bytes[..]).in_stage(spivot::Stage::Compute)), output(glsl(text)));
     }
