@@ -54,13 +54,14 @@ fn read_files(folder: &Path, extensions: &[&str], files: &mut Vec<File>) -> io::
     Ok(())
 }
 
-/// The tools take turns on each file, so that a busy moment of the machine slows them alike.
+/// A tool gets all files in a row, as in a build. If the tools took turns on each file, each would pay for the caches
+/// and the heap that another left.
 fn measure(tools: &[Tool], files: &[File]) -> Vec<Times> {
     let mut times = vec![vec![Some(Duration::MAX); files.len()]; tools.len()];
     for _ in 0..ROUNDS {
-        for (index, file) in files.iter().enumerate() {
-            for (tool, times) in tools.iter().zip(&mut times) {
-                times[index] = times[index].and_then(|best| Some(best.min(time(tool, file)?)));
+        for (tool, times) in tools.iter().zip(&mut times) {
+            for (file, best) in files.iter().zip(times) {
+                *best = best.and_then(|best| Some(best.min(time(tool, file)?)));
             }
         }
     }
