@@ -13,12 +13,23 @@ impl Symbol {
     pub const EMPTY: Symbol = Symbol(0);
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub(crate) struct Symbols {
     text: String,
     /// Where symbol `n + 1` ends in `text`.
     ends: Vec<u32>,
     index: HashTable<Symbol>,
+}
+
+impl Default for Symbols {
+    fn default() -> Symbols {
+        const TYPICAL_COUNT: usize = 56;
+        Symbols {
+            text: String::with_capacity(10 * TYPICAL_COUNT),
+            ends: Vec::with_capacity(TYPICAL_COUNT),
+            index: HashTable::with_capacity(TYPICAL_COUNT),
+        }
+    }
 }
 
 fn slice<'a>(text: &'a str, ends: &[u32], symbol: Symbol) -> &'a str {

@@ -112,6 +112,9 @@ impl Module {
         self.values.nodes.reserve(count);
         self.values.args.reserve(2 * count);
         self.values.literals.reserve(count / 2);
+        if self.values.constants.is_empty() {
+            self.values.constants = HashTable::with_capacity(count / 4);
+        }
     }
 
     /// A new node. The caller puts it in a region, a parameter list or `globals`.

@@ -86,6 +86,7 @@ impl Engine<'_> {
         }
     }
 
+    #[inline]
     pub fn is_defined(&mut self, name: Name) -> bool {
         self.meaning(name) != Meaning::Nothing
     }

@@ -104,6 +104,9 @@ impl<'a> Engine<'a> {
     /// Returns the main file's `End`.
     fn read_all(&mut self) -> Flow<Token> {
         loop {
+            if self.pending.is_empty() {
+                self.copy_plain_tokens();
+            }
             let token = self.next_expanded()?;
             if token.role == Role::Directive {
                 self.directive(token)?;
@@ -111,6 +114,19 @@ impl<'a> Engine<'a> {
                 self.output.push(token);
             } else if !self.leave_file()? {
                 return Ok(token);
+            }
+        }
+    }
+
+    /// The fast way for most of a file. The first token that needs more is left pending.
+    #[inline(never)]
+    fn copy_plain_tokens(&mut self) {
+        loop {
+            let token = self.frame.lexer.next_inlined(&mut self.names);
+            match token.kind {
+                TokenKind::Hash | TokenKind::End => return self.pending.push(token),
+                TokenKind::Identifier if self.is_defined(token.text) => return self.pending.push(token),
+                _ => self.output.push(token),
             }
         }
     }

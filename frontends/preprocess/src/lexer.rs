@@ -66,8 +66,12 @@ impl Lexer {
     }
 
     /// After a `#` that starts a line, the line ends with a `DirectiveEnd`. `End` repeats.
-    #[inline]
     pub fn next(&mut self, names: &mut Names) -> Token {
+        self.next_inlined(names)
+    }
+
+    #[inline(always)]
+    pub fn next_inlined(&mut self, names: &mut Names) -> Token {
         let before = self.position;
         self.skip_blanks();
         let start = self.position;
@@ -139,7 +143,7 @@ impl Lexer {
     }
 
     /// Skips white space and comments, but not the end of a directive's line.
-    #[inline]
+    #[inline(always)]
     fn skip_blanks(&mut self) {
         let bytes = self.source.text.as_bytes();
         let mut at = self.position;
@@ -224,7 +228,7 @@ fn is_word(byte: u8) -> bool {
 }
 
 /// The kind and length of the token that `bytes` starts with.
-#[inline]
+#[inline(always)]
 pub fn scan(bytes: &[u8], dialect: Dialect) -> (TokenKind, usize) {
     use TokenKind::*;
     let is_cpp = dialect == Dialect::Cpp;

@@ -38,7 +38,7 @@ impl<'a> Scope<'a> {
             entry_functions,
             matching_types: MatchingTypes::default(),
             states: vec![State::Unseen; module.value_count()],
-            defined: Vec::new(),
+            defined: Vec::with_capacity(module.value_count()),
             unchecked_constants: Vec::new(),
         }
     }

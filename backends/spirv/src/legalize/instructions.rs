@@ -7,7 +7,7 @@ use crate::Environment;
 
 pub fn rewrite_instructions(module: &mut Module, environment: Environment) -> Result<()> {
     let version = environment.version();
-    let is_downgrade = module.origin.version.is_none_or(|origin| origin > version);
+    let is_downgrade = module.origin.version.unwrap_or(Version::LATEST) > version;
     if !is_downgrade && !module.may_use(Op::CopyMemory) {
         return Ok(());
     }

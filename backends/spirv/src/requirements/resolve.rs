@@ -164,12 +164,14 @@ impl<'a> Requirements<'a> {
         let (module, version) = (self.module, self.version());
         let declared = || module.origin.extensions.iter().map(|&name| module.str(name));
         self.extensions.extend(declared().filter(|name| !is_derived_extension(name)));
-        if let Some(&(feature, _, span)) = self.by_choice(|_, needs| (needs.until < version).then_some(0)).first() {
-            return Err(unsupported!(span, "{feature} is no longer in {}", self.environment));
-        }
-        for (feature, needs, span) in
-            self.by_choice(|_, needs| (needs.since > version).then_some(needs.extensions.len()))
-        {
+        let choices = |_, needs: &Needs| match needs.until < version {
+            true => Some(0),
+            false => (needs.since > version).then_some(1 + needs.extensions.len()),
+        };
+        for (feature, needs, span) in self.by_choice(choices) {
+            if needs.until < version {
+                return Err(unsupported!(span, "{feature} is no longer in {}", self.environment));
+            }
             let cost = |&name: &&str| {
                 (!self.extensions.contains(&name), declared().all(|each| each != name), !name.starts_with("SPV_KHR"))
             };

@@ -52,6 +52,27 @@ enum Section {
     Code,
 }
 
+impl Section {
+    /// With room for what a module of this size usually has, since growing them costs as much as filling them.
+    fn buffers(module: &Module) -> [Vec<u32>; Section::Code as usize + 1] {
+        let (values, declarations) = (module.value_count(), module.types.all().len() + module.globals.len());
+        let mut buffers: [Vec<u32>; _] = Default::default();
+        for (section, words) in [
+            (Section::Preamble, 32),
+            (Section::Imports, 16),
+            (Section::EntryPoints, 32),
+            (Section::Names, 8 * declarations),
+            (Section::Annotations, 8 * declarations),
+            (Section::Declarations, 8 * declarations),
+            (Section::Functions, 6 * values),
+            (Section::Code, 6 * values),
+        ] {
+            buffers[section as usize] = Vec::with_capacity(words);
+        }
+        buffers
+    }
+}
+
 struct Writer<'a> {
     module: &'a Module,
     environment: Environment,
@@ -89,7 +110,7 @@ pub fn write_module(
         environment,
         buffer_blocks,
         requirements: Requirements::new(module, environment),
-        sections: Default::default(),
+        sections: Section::buffers(module),
         error: None,
         bound: 1,
         ids: vec![0; module.value_count()],
@@ -100,7 +121,7 @@ pub fn write_module(
         function_ids: SecondaryMap::new(),
         functions_with_modes: EntitySet::new(),
         imports: FxHashMap::default(),
-        types: types::Declared::default(),
+        types: types::Declared::new(module),
         debug: debug::State::default(),
         body: blocks::Body::default(),
         uses: entry_points::Uses::default(),

@@ -6,8 +6,8 @@
 use rustc_hash::FxHashMap;
 use spivot_ir::spirv::{Decoration, Dim, EnumKind, StorageClass, Version};
 use spivot_ir::{
-    Annotation, Image, Length, MAX_TYPE_DEPTH, Op, Pointer, Scalar, SecondaryMap, Stride, Struct, Type, TypeData,
-    over_limit,
+    Annotation, Image, Length, MAX_TYPE_DEPTH, Module, Op, Pointer, Scalar, SecondaryMap, Stride, Struct, Type,
+    TypeData, over_limit,
 };
 
 use super::annotations::Target;
@@ -27,6 +27,16 @@ pub(super) struct Declared {
     forward: Vec<(Id, Pointer)>,
     is_defining_forward: bool,
     pub has_physical_pointer: bool,
+}
+
+impl Declared {
+    pub fn new(module: &Module) -> Declared {
+        let count = module.types.all().len();
+        let mut declared = Declared::default();
+        declared.ids.resize(count);
+        declared.by_form.reserve(count);
+        declared
+    }
 }
 
 impl Writer<'_> {
