@@ -25,15 +25,17 @@ fn scopes_and_semantics() {
         atomicStore(n, u, 2, SHARED, gl_SemanticsAcquire) => error: cannot acquire
         atomicAdd(n, u, i, 0, 0) => error: must be a constant expression
         memoryBarrier(2, 0, gl_SemanticsAcquire) => error: must name the storage
+        controlBarrier(gl_ScopeDevice, 2, 0, 0) => error: only a workgroup or a subgroup can wait
         atomicAdd(u, 1u) => error: works only on a `buffer` or `shared` variable",
     );
 }
 
 #[test]
 fn interpolation_takes_an_input() {
-    Shader { declarations: "in vec3 v;", ..FRAGMENT }.check(
+    Shader { declarations: "in vec3 v; flat in double d;", ..FRAGMENT }.check(
         "interpolateAtSample(v, i) => InterpolateAtSample(v, i)
         interpolateAtCentroid(v.zx) => VectorShuffle(InterpolateAtCentroid(v), InterpolateAtCentroid(v), 2, 0)
+        double e = interpolateAtCentroid(d) => Store(e, d)
         interpolateAtCentroid(f3) => error: takes an input of the shader",
     );
 }

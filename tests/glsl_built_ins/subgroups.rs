@@ -108,4 +108,5 @@ fn amd_reduces_a_vector_by_components() {
     let first = "GroupUMinNonUniformAMD(3, ExclusiveScan, CompositeExtract(u2, 0))";
     let both = format!("CompositeConstruct({first}, {})", first.replace("0)", "1)"));
     with("AMD_shader_ballot").check(&format!("minInvocationsExclusiveScanNonUniformAMD(u2) => {both}"));
+    with("AMD_shader_ballot").check_declared("addInvocationsAMD(u) => OpExtension \"SPV_AMD_shader_ballot\"");
 }

@@ -164,6 +164,8 @@ impl<'a> Requirements<'a> {
         let (module, version) = (self.module, self.version());
         let declared = || module.origin.extensions.iter().map(|&name| module.str(name));
         self.extensions.extend(declared().filter(|name| !is_derived_extension(name)));
+        // It is as old as SPIR-V, but shaders have it only by this extension.
+        self.extensions.extend(self.has(C::Groups).then_some("SPV_AMD_shader_ballot"));
         let choices = |_, needs: &Needs| match needs.until < version {
             true => Some(0),
             false => (needs.since > version).then_some(1 + needs.extensions.len()),

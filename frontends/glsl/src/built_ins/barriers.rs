@@ -5,7 +5,10 @@ use spivot_ir::{Op, Value};
 
 use super::call::Call;
 use crate::check::{Checked, Checker, ensure};
-use crate::language::Stage;
+use crate::language::{Gate, Stage, Stages};
+
+/// The stages whose invocations can wait for each other.
+pub const SYNCHRONISED: Stages = Stages::of(&[Stages::TESS_CONTROL, Stages::WORKGROUP]);
 
 const ACQUIRE: u32 = Semantics::Acquire.0;
 const RELEASE: u32 = Semantics::Release.0;
@@ -85,6 +88,11 @@ pub fn scoped(call: &mut Call, op: Op) -> Checked<Value> {
         require_straight_main(call)?;
     }
     let mut args = (0..storage).map(|index| stated_scope(call, index)).collect::<Checked<Vec<Value>>>()?;
+    if op != Op::MemoryBarrier {
+        let can_wait =
+            matches!(call.checker.b.constant_u32(args[0]).map(Scope), Some(Scope::Workgroup | Scope::Subgroup));
+        ensure!(call.checker, can_wait, call.site.args[0].span, "only a workgroup or a subgroup can wait at a barrier");
+    }
     args.push(stated_semantics(call, storage, op, 0)?);
     Ok(call.emit(op, &args, &[]))
 }
@@ -94,10 +102,16 @@ pub fn stated_scope(call: &mut Call, index: usize) -> Checked<Value> {
     let number = call.known(index, call.values[index], "the scope")?;
     let span = call.site.args[index].span;
     ensure!(call.checker, (1..=6).contains(&number), span, "{number} is none of the `gl_Scope` constants");
-    if number == Scope::QueueFamily.0.into() {
-        call.checker.require_vulkan_memory_model("`gl_ScopeQueueFamily`", span)?;
+    let scope = Scope(number as u32);
+    match scope {
+        Scope::QueueFamily => call.checker.require_vulkan_memory_model("`gl_ScopeQueueFamily`", span)?,
+        Scope::Workgroup => call.checker.require(Gate::ALWAYS.only(SYNCHRONISED), "`gl_ScopeWorkgroup`", span)?,
+        Scope::ShaderCallKHR => {
+            call.checker.require(Gate::ALWAYS.only(Stages::RAY), "`gl_ScopeShaderCallEXT`", span)?
+        }
+        _ => {}
     }
-    Ok(call.checker.scope(Scope(number as u32)))
+    Ok(call.checker.scope(scope))
 }
 
 /// The operand for the storage that is the argument at `index` and the semantics after it, with the bits of `extra`.

@@ -147,7 +147,8 @@ static GROUPS: &[Group] = &[
     uints(RAYS, "HitKind", "FacingTriangleEXT", members! { "Front" 254, "Back" 255 }),
     uints(Gate::any(&[EXT_ray_query]), "RayQuery", "EXT", members! {
         "CommittedIntersectionNone" 0, "CommittedIntersectionTriangle" 1, "CommittedIntersectionGenerated" 2,
-        "CandidateIntersectionTriangle" 0, "CandidateIntersectionAABB" 1,
+        "CandidateIntersectionTriangle" 0, "CandidateIntersectionAABB" 1, "CandidateIntersection" 0,
+        "CommittedIntersection" 1,
     }),
     ints(Gate::any(&[NV_cluster_acceleration_structure]), "ClusterID", "NV", &[("None", &[-1])]),
 

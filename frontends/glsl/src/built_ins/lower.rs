@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use spivot_ir::spirv::{Capability, Decoration, Scope, StorageClass};
-use spivot_ir::{Op, Value};
+use spivot_ir::{Op, Type, Value};
 
 use super::call::Call;
 use crate::check::Checked;
@@ -37,6 +37,13 @@ pub fn narrow_frexp(call: &mut Call, op: Op) -> Checked<Value> {
 }
 
 pub fn bfloat_dot(call: &mut Call, op: Op) -> Checked<Value> {
+    let ty = call.signature.result;
+    if call.signature.params[0].0 == ty {
+        // No instruction multiplies two scalars of this type.
+        let factors = [0, 1].map(|index| call.checker.convert_value(call.values[index], ty, Basic::F32));
+        let product = call.checker.emit(Op::FMul, Type::F32, &factors);
+        return Ok(call.checker.convert_value(product, Ty::FLOAT, Basic::BFloat16));
+    }
     call.checker.declare_capability(Capability::BFloat16DotProductKHR);
     call.emit_plain(op)
 }
@@ -86,6 +93,12 @@ pub fn derivative(call: &mut Call, op: Op) -> Checked<Value> {
 
 /// An instruction takes a pointer, so a swizzle is applied to its result.
 pub fn interpolate(call: &mut Call, op: Op) -> Checked<Value> {
+    match call.signature.result.basic() {
+        // A double is always flat, and the instruction does not take one.
+        Some(Basic::F64) => return call.checker.value(&call.site.args[0]),
+        Some(Basic::F16) => call.checker.declare_extension("SPV_AMD_gpu_shader_half_float"),
+        _ => {}
+    }
     if op == Op::GlslInterpolateAtOffset {
         call.values[1] = call.checker.convert_value(call.values[1], call.signature.params[1].0, Basic::F32);
     }

@@ -6,10 +6,10 @@ use spivot_ir::spirv::Dim;
 use super::call::{Call, Site};
 use super::images::IMAGES;
 use super::signature::Signature;
-use super::texture_signatures::{DERIVATIVE_STAGES, axes, require_samplerless};
+use super::texture_signatures::{axes, require_samplerless};
 use crate::check::{Checked, Checker, Operand};
 use crate::language::Extension::*;
-use crate::language::{Gate, NEVER};
+use crate::language::{Gate, NEVER, Stages};
 use crate::ty::{Basic, ImageKind, ImageType, Precision, Ty};
 
 #[derive(Clone, Copy)]
@@ -27,9 +27,9 @@ pub fn named(name: &str) -> Option<Query> {
         "textureSamples" | "imageSamples" => (Op::ImageQuerySamples, SAMPLES),
         "textureQueryLevels" => (Op::ImageQueryLevels, Gate::since(430, NEVER).or(&[ARB_texture_query_levels])),
         "textureQueryLod" => {
-            (Op::ImageQueryLod, Gate::since(400, NEVER).or(&[ARB_texture_query_lod]).only(DERIVATIVE_STAGES))
+            (Op::ImageQueryLod, Gate::since(400, NEVER).or(&[ARB_texture_query_lod]).only(Stages::WITH_DERIVATIVES))
         }
-        "textureQueryLOD" => (Op::ImageQueryLod, Gate::any(&[ARB_texture_query_lod]).only(DERIVATIVE_STAGES)),
+        "textureQueryLOD" => (Op::ImageQueryLod, Gate::any(&[ARB_texture_query_lod]).only(Stages::WITH_DERIVATIVES)),
         _ => return None,
     };
     Some(Query { op, is_of_storage: name.starts_with("image"), gate })

@@ -13,8 +13,6 @@ use crate::language::Extension::*;
 use crate::language::{Gate, NEVER, Stages};
 use crate::ty::{Basic, ImageKind, ImageType, Size, Ty};
 
-pub const DERIVATIVE_STAGES: Stages = Stages::of(&[Stages::FRAGMENT, Stages::WORKGROUP]);
-
 const SHADER5: Gate = Gate::since(400, 320).or(&[ARB_gpu_shader5, EXT_gpu_shader5, OES_gpu_shader5, NV_gpu_shader5]);
 
 /// What a parameter is for.
@@ -98,7 +96,7 @@ pub fn gate_of_overload(does: Does, image: ImageType, roles: &[Role]) -> Gate {
         () => Gate::ALWAYS,
     };
     let needs_derivatives = has(Role::Bias) || has(Role::MinLod) && !has(Role::GradientX);
-    if needs_derivatives { gate.only(DERIVATIVE_STAGES) } else { gate }
+    if needs_derivatives { gate.only(Stages::WITH_DERIVATIVES) } else { gate }
 }
 
 /// What it takes for the offset to vary.

@@ -246,6 +246,7 @@ static VARIABLES: &[BuiltInVariable] = &[
     per_subgroup("gl_SubGroupGtMaskARB", UINT64, B::SubgroupGtMask, BALLOT_ARB).with(F::BALLOT_MASK),
     per_subgroup("gl_SubGroupLeMaskARB", UINT64, B::SubgroupLeMask, BALLOT_ARB).with(F::BALLOT_MASK),
     per_subgroup("gl_SubGroupLtMaskARB", UINT64, B::SubgroupLtMask, BALLOT_ARB).with(F::BALLOT_MASK),
+    per_subgroup("gl_SIMDGroupSizeAMD", INT, B::SubgroupSize, Gate::any(&[AMD_gcn_shader])),
     input("gl_WarpsPerSMNV", UINT, B::WarpsPerSMNV, MULTIPROCESSORS),
     input("gl_SMCountNV", UINT, B::SMCountNV, MULTIPROCESSORS),
     per_subgroup("gl_WarpIDNV", UINT, B::WarpIDNV, MULTIPROCESSORS),

@@ -51,6 +51,11 @@ impl Checker<'_> {
     pub fn finish(&mut self) -> Checked<()> {
         self.settle_types();
         self.finish_feedback();
+        for (extension, choice) in crate::language::SPIRV_CHOICES {
+            if self.language.has(extension) {
+                self.declare_extension(choice);
+            }
+        }
         let main = self.functions.main.map(|index| &self.functions.list[index]).filter(|main| main.is_defined);
         let Some((main, span)) = main.map(|main| (main.id, main.span)) else {
             return if self.has_errors() {

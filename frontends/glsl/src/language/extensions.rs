@@ -77,6 +77,15 @@ extensions! {
     QCOM_multiple_wait_queues QCOM_tile_shading SPIVOT_variable_pointers
 }
 
+/// Where a later extension of SPIR-V has the same features, the one that a shader asks for with this extension.
+pub const SPIRV_CHOICES: [(Extension, &str); 5] = [
+    (EXT_opacity_micromap, "SPV_EXT_opacity_micromap"),
+    (NV_compute_shader_derivatives, "SPV_NV_compute_shader_derivatives"),
+    (NV_fragment_shader_barycentric, "SPV_NV_fragment_shader_barycentric"),
+    (NV_shader_subgroup_partitioned, "SPV_NV_shader_subgroup_partitioned"),
+    (NV_shading_rate_image, "SPV_NV_shading_rate"),
+];
+
 /// Extensions of OpenGL ES alone, apart from those of the vendors `OES` and `ANDROID`.
 const ES_ONLY: &[Extension] = &[
     EXT_blend_func_extended,

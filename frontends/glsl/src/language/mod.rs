@@ -8,7 +8,7 @@ pub mod type_names;
 
 use spivot_ir::spirv::Version;
 
-pub use extensions::Extension;
+pub use extensions::{Extension, SPIRV_CHOICES};
 pub use gate::{Gate, NEVER};
 pub use macros::Macros;
 pub use stage::{Stage, Stages};

@@ -78,6 +78,7 @@ impl Stages {
     pub const GRAPHICS: Stages = Stages::of(&[Stages::PRE_RASTER, Stages::TASK_MESH, Stages::FRAGMENT]);
     /// The stages that have workgroups.
     pub const WORKGROUP: Stages = Stages::of(&[Stages::COMPUTE, Stages::TASK_MESH]);
+    pub const WITH_DERIVATIVES: Stages = Stages::of(&[Stages::FRAGMENT, Stages::WORKGROUP]);
     pub const HIT: Stages = Stages::of(&[Stages::ANY_HIT, Stages::CLOSEST_HIT]);
     /// The stages that can trace a ray.
     pub const TRACING: Stages = Stages::of(&[Stages::RAY_GENERATION, Stages::CLOSEST_HIT, Stages::MISS]);

@@ -36,6 +36,7 @@ const FLOAT8: Gate = Gate::any(&[EXT_float_e5m2, EXT_float_e4m3]);
 const MICROSCALING: Gate =
     Gate::any(&[EXT_float_e2m1, EXT_float_e2m3, EXT_float_e3m2, EXT_float_ue8m0, EXT_float_mxint8]);
 const DOT: Gate = Gate::any(&[EXT_integer_dot_product]);
+const INTEL: Gate = Gate::any(&[INTEL_shader_integer_functions2]);
 
 const WORDS: Basics = Basics::of(&[U32]);
 const FIELDS: Basics = Basics::of(&[I8, U8, I16, U16, I32, U32]);
@@ -79,6 +80,11 @@ const fn multiply(basic: Basic, code: Op) -> Function {
 
 const fn dot(family: Basics, result: Param, params: &'static [Param]) -> Function {
     over(family, result, params, with(lower::integer_dot, Op::SDot)).needs(DOT).precision(High)
+}
+
+const fn intel(signed: Op, unsigned: Op) -> Function {
+    let family = Basics::of(&[I16, U16, I32, U32, I64, U64]);
+    over(family, T, &[T, T], ops(Op::Nop, signed, unsigned)).needs(INTEL).precision(High)
 }
 
 const fn extract(to: Basic) -> Function {
@@ -198,6 +204,16 @@ functions! {
     "bitCount" => counting(Op::BitCount);
     "findLSB" => counting(Op::GlslFindILsb);
     "findMSB" => counting(Op::GlslFindUMsb);
+
+    "countLeadingZeros" => over(WORDS, T, &[T], op(Op::UCountLeadingZerosINTEL)).needs(INTEL).precision(High);
+    "countTrailingZeros" => over(WORDS, T, &[T], op(Op::UCountTrailingZerosINTEL)).needs(INTEL).precision(High);
+    "absoluteDifference" =>
+        Function { result: Pattern::Generic(Component::Unsigned), ..intel(Op::AbsISubINTEL, Op::AbsUSubINTEL) };
+    "addSaturate" => intel(Op::IAddSatINTEL, Op::UAddSatINTEL);
+    "subtractSaturate" => intel(Op::ISubSatINTEL, Op::USubSatINTEL);
+    "average" => intel(Op::IAverageINTEL, Op::UAverageINTEL);
+    "averageRounded" => intel(Op::IAverageRoundedINTEL, Op::UAverageRoundedINTEL);
+    "multiply32x16" => Function { family: Basics::of(&[I32, U32]), ..intel(Op::IMul32x16INTEL, Op::UMul32x16INTEL) };
 
     "dotEXT" => dot(NARROW, UINT, &[UNSIGNED_V, UNSIGNED_V]), dot(NARROW, INT, &[SIGNED_V, SIGNED_V]),
         dot(NARROW, INT, &[SIGNED_V, UNSIGNED_V]), dot(NARROW, INT, &[UNSIGNED_V, SIGNED_V]),

@@ -5,22 +5,20 @@ use crate::built_ins::{barriers, counters, lower, vendor_images};
 use crate::ty::{ImageKind, ImageType, Opaque};
 use spivot_ir::spirv::{Dim, MemorySemantics as Memory, Scope};
 
-const WITH_DERIVATIVES: Stages = Stages::of(&[Stages::FRAGMENT, Stages::WORKGROUP]);
-const DERIVATIVES: Gate = Gate::since(110, 300).or(&[OES_standard_derivatives]).only(WITH_DERIVATIVES);
+const DERIVATIVES: Gate = Gate::since(110, 300).or(&[OES_standard_derivatives]).only(Stages::WITH_DERIVATIVES);
 const DERIVATIVE_CONTROL: Gate = Gate::since(450, NEVER)
     .or(&[ARB_derivative_control, KHR_compute_shader_derivatives, NV_compute_shader_derivatives])
-    .only(WITH_DERIVATIVES);
+    .only(Stages::WITH_DERIVATIVES);
 const INTERPOLATION: Gate = Gate::since(400, 320)
     .or(&[ARB_gpu_shader5, NV_gpu_shader5, OES_shader_multisample_interpolation])
     .only(Stages::FRAGMENT);
 const GEOMETRY: Gate = Gate::ALWAYS.only(Stages::GEOMETRY);
 const STREAMS: Gate = Gate::since(400, NEVER).or(&[ARB_gpu_shader5, NV_gpu_shader5]).only(Stages::GEOMETRY);
-const SYNCHRONISED: Stages = Stages::of(&[Stages::TESS_CONTROL, Stages::WORKGROUP]);
 const MEMORY: Gate = Gate::since(420, 310).or(&[ARB_shader_image_load_store, ARB_compute_shader]);
 const BY_KIND: Gate = Gate::since(430, 310).or(&[ARB_compute_shader]);
 const SHARED: Gate = BY_KIND.only(Stages::WORKGROUP);
 const SCOPES: Gate = Gate::any(&[KHR_memory_scope_semantics]);
-const SPLIT: Gate = Gate::any(&[EXT_split_barrier]).only(SYNCHRONISED);
+const SPLIT: Gate = Gate::any(&[EXT_split_barrier]).only(barriers::SYNCHRONISED);
 const COUNTERS: Gate = Gate::since(420, 310).or(&[ARB_shader_atomic_counters]).opengl();
 const COUNTER_OPS: Gate = Gate::since(460, NEVER).or(&[ARB_shader_atomic_counter_ops]).opengl();
 const INTERLOCK: Gate = Gate::any(&[ARB_fragment_shader_interlock]).only(Stages::FRAGMENT);
@@ -125,7 +123,7 @@ functions! {
     "writePackedPrimitiveIndices4x8NV" => one(VOID, &[UINT, UINT], op(Op::WritePackedPrimitiveIndices4x8NV))
         .needs(Gate::any(&[NV_mesh_shader]).only(Stages::MESH));
 
-    "barrier" => one(VOID, &[], with(barriers::workgroup, Op::ControlBarrier)).needs(Gate::ALWAYS.only(SYNCHRONISED));
+    "barrier" => one(VOID, &[], with(barriers::workgroup, Op::ControlBarrier)).needs(Gate::ALWAYS.only(barriers::SYNCHRONISED));
     "memoryBarrier" => memory_barrier::<DEVICE, { barriers::ALL_MEMORY }>(MEMORY),
         one(VOID, &[CONST_INT; 3], with(barriers::scoped, Op::MemoryBarrier)).needs(SCOPES);
     "memoryBarrierBuffer" => memory_barrier::<DEVICE, { Memory::UniformMemory.0 }>(BY_KIND);
