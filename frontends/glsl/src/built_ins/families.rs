@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use spivot_ir::{Op, Value};
 
 use super::call::{Call, Site};
-use super::function::{Component, Function, Lowering, Passing, Pattern, ResultPrecision};
+use super::function::{Component, Function, Lowering, Param, Passing, Pattern, ResultPrecision};
 use super::signature::{Signature, choose};
 use super::subgroups;
 use crate::check::generics::Generic;
@@ -91,26 +91,53 @@ fn find_exact<'r>(checker: &mut Checker, rows: &'r [Function], args: &[Operand])
     })
 }
 
-fn resolve<'r>(checker: &mut Checker, site: Site, rows: &'r [Function]) -> Checked<Overload<'r>> {
-    let exact = find_exact(checker, rows, site.args);
-    let closed = match exact {
-        Some(found) if checker.language.allows(found.0.gate) => return Ok(found),
-        other => other.map(|found| found.0.gate),
+/// A quick test that most of a family fails, before any signature is made.
+fn may_fit(checker: &Checker, row: &Function, basic: Basic, args: &[Operand]) -> bool {
+    let may_convert = |(param, arg): (&Param, &Operand)| match (param.pattern, arg.ty.basic()) {
+        (Pattern::Generic(Component::Same) | Pattern::Vector(Component::Same), Some(from)) => {
+            param.passing == Passing::Out || checker.basic_conversion(from, basic).is_some()
+        }
+        _ => true,
     };
-    let (mut origins, mut candidates) = (Vec::new(), Vec::new());
+    row.params.len() == args.len() && row.params.iter().zip(args).all(may_convert)
+}
+
+/// The overloads that the shader has and that `is_wanted`: where each comes from, and its signature.
+fn expand<'r>(
+    checker: &mut Checker,
+    rows: &'r [Function],
+    args: &[Operand],
+    is_wanted: impl Fn(&Checker, &Function, Basic) -> bool,
+) -> (Vec<(&'r Function, Basic)>, Vec<Signature>) {
+    let (mut origins, mut signatures) = (Vec::new(), Vec::new());
     for row in rows {
         for basic in row.family.iter() {
-            if checker.language.allows(row.gate) && checker.language.allows(gate_of_basic(basic)) {
-                let signature = instantiate(checker, row, basic, site.args);
-                if !candidates.contains(&signature) {
+            if is_wanted(checker, row, basic)
+                && checker.language.allows(row.gate)
+                && checker.language.allows(gate_of_basic(basic))
+            {
+                let signature = instantiate(checker, row, basic, args);
+                if !signatures.contains(&signature) {
                     origins.push((row, basic));
-                    candidates.push(signature);
+                    signatures.push(signature);
                 }
             }
         }
     }
-    if let Some(gate) = closed.filter(|_| candidates.iter().all(|each| each.conversions(checker, site).is_none())) {
-        site.require_overload(checker, gate)?;
+    (origins, signatures)
+}
+
+fn resolve<'r>(checker: &mut Checker, site: Site, rows: &'r [Function]) -> Checked<Overload<'r>> {
+    let closed = match find_exact(checker, rows, site.args) {
+        Some(found) if checker.language.allows(found.0.gate) => return Ok(found),
+        other => other.map(|found| found.0.gate),
+    };
+    let fits = |checker: &Checker, row: &Function, basic| may_fit(checker, row, basic, site.args);
+    let (mut origins, mut candidates) = expand(checker, rows, site.args, fits);
+    if candidates.iter().all(|each| each.conversions(checker, site).is_none()) {
+        closed.map_or(Ok(()), |gate| site.require_overload(checker, gate))?;
+        // The message lists them all.
+        (origins, candidates) = expand(checker, rows, site.args, |_, _, _| true);
     }
     let index = choose(checker, site, &candidates)?;
     Ok((origins[index].0, origins[index].1, candidates.swap_remove(index)))
