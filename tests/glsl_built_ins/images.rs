@@ -92,4 +92,6 @@ fn atomic_counters() {
         atomicCounterMin(c, u) => AtomicUMin(c, 1, 0, u)
         atomicCounterCompSwap(c, 5, 6) => AtomicCompareExchange(c, 1, 0, 0, 6, 5)",
     );
+    let declarations = "layout(binding = 0) uniform atomic_uint c[2]; void count(atomic_uint one) {}";
+    Shader { target: "opengl4.5", declarations, ..COMPUTE }.check("count(c[1]) => error: cannot pass one of an array");
 }

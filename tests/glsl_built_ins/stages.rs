@@ -73,6 +73,13 @@ fn mesh_tasks_take_the_payload() {
 }
 
 #[test]
+fn mesh_indices_match_the_primitive() {
+    let declarations = "layout(triangles, max_vertices = 3, max_primitives = 1) out;";
+    Shader { stage: "mesh", extensions: "EXT_mesh_shader", declarations, ..COMPUTE }
+        .check("gl_PrimitiveLineIndicesEXT[0] = u2 => error: `gl_PrimitiveLineIndicesEXT` needs `layout(lines) out;`");
+}
+
+#[test]
 fn printing() {
     Shader { extensions: "EXT_debug_printf", ..COMPUTE }.check(
         r#"debugPrintfEXT("%v2f", f2) => DebugPrintf("%v2f", f2)

@@ -1,6 +1,7 @@
 //! Calls: what is called, which overload, and how the arguments get there and back.
 
 use smallvec::SmallVec;
+use spivot_ir::spirv::StorageClass;
 use spivot_ir::{Effects, Span, Statement, Value};
 use spivot_preprocess::Name;
 
@@ -157,6 +158,9 @@ impl Checker<'_> {
             let parameter = self.functions.list[index].parameters[position];
             self.check_kept_qualifiers(arg, &parameter)?;
             values.push(match parameter.direction {
+                _ if arg.place().is_some_and(|it| it.space == StorageClass::AtomicCounter && !it.path.is_empty()) => {
+                    return Err(self.unsupported(arg.span, "SPIR-V cannot pass one of an array of atomic counters"));
+                }
                 _ if self.is_handle(parameter.ty) => self.pointer(arg, "an opaque argument")?,
                 Direction::In => self.implicit(arg, parameter.ty, "an argument")?,
                 direction => {

@@ -1,6 +1,6 @@
 //! What is said of the whole stage: execution modes, the workgroup size, and the defaults for blocks.
 
-use spivot_ir::spirv::{Capability, ExecutionMode as M};
+use spivot_ir::spirv::{BuiltIn, Capability, ExecutionMode as M};
 use spivot_ir::{Mode, Span, Type, Value};
 
 use super::layout_table::{Key, On};
@@ -201,7 +201,7 @@ impl Checker<'_> {
                 &[M::EarlyFragmentTests],
             ),
             (self.b.may_use(spivot_ir::Op::BeginInvocationInterlockEXT), INTERLOCKS),
-            (self.writes_depth(), &[M::DepthReplacing]),
+            (self.uses_output(BuiltIn::FragDepth), &[M::DepthReplacing]),
             (self.tree.pragmas.contains(Pragmas::INDEXING_64_BIT), &[M::Shader64BitIndexingEXT]),
         ];
         defaults.extend(implied.into_iter().filter(|row| row.0).map(|row| (row.1, &[][..])));
@@ -225,13 +225,26 @@ impl Checker<'_> {
             return Ok(None);
         }
         self.check_derivative_group(span)?;
+        self.check_mesh_indices(span)?;
         Ok(Stages::WORKGROUP.contains(stage.bit()).then(|| self.workgroup_size()))
     }
 
-    fn writes_depth(&self) -> bool {
-        let is_depth =
-            |key| key == super::interface::BuiltInKey::Variable(spivot_ir::spirv::BuiltIn::FragDepth, Storage::Out);
-        self.interface.built_ins.iter().any(|&(key, id)| is_depth(key) && self.variables[id.0].is_used)
+    fn uses_output(&self, built_in: BuiltIn) -> bool {
+        let wanted = super::interface::BuiltInKey::Variable(built_in, Storage::Out);
+        self.interface.built_ins.iter().any(|&(key, id)| key == wanted && self.variables[id.0].is_used)
+    }
+
+    fn check_mesh_indices(&mut self, span: Span) -> Checked<()> {
+        let rows = [
+            (BuiltIn::PrimitivePointIndicesEXT, M::OutputPoints, "points"),
+            (BuiltIn::PrimitiveLineIndicesEXT, M::OutputLinesEXT, "lines"),
+            (BuiltIn::PrimitiveTriangleIndicesEXT, M::OutputTrianglesEXT, "triangles"),
+        ];
+        for (indices, mode, name) in rows {
+            let is_matched = !self.uses_output(indices) || self.modes.has(mode);
+            ensure!(self, is_matched, span, "`gl_{indices}` needs `layout({name}) out;`");
+        }
+        Ok(())
     }
 
     fn check_derivative_group(&mut self, span: Span) -> Checked<()> {
