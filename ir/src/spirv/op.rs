@@ -157,6 +157,24 @@ impl Op {
         )
     }
 
+    /// False for the opcodes that the IR has another form for: declarations, annotations and control flow.
+    #[rustfmt::skip]
+    pub fn is_statement(self) -> bool {
+        let is_structure = matches!(
+            self,
+            Op::SourceContinued | Op::Source | Op::SourceExtension | Op::Name | Op::MemberName | Op::Line | Op::NoLine
+            | Op::ModuleProcessed | Op::Extension | Op::MemoryModel | Op::EntryPoint | Op::ExecutionMode
+            | Op::ExecutionModeId | Op::Capability | Op::Function | Op::FunctionParameter | Op::FunctionEnd
+            | Op::Decorate | Op::MemberDecorate | Op::GroupDecorate | Op::GroupMemberDecorate | Op::DecorateId
+            | Op::DecorateString | Op::MemberDecorateString | Op::MemberDecorateIdEXT | Op::Phi | Op::LoopMerge
+            | Op::SelectionMerge | Op::Branch | Op::BranchConditional | Op::Switch | Op::Return | Op::ReturnValue
+            | Op::Unreachable | Op::TypeRef | Op::FunctionRef | Op::Text
+        );
+        let is_declaration = matches!(self.class(), Class::Type | Class::Constant)
+            || self.info().is_some_and(|info| info.yields == Yields::Untyped);
+        !is_structure && !is_declaration
+    }
+
     /// Whether the result points into what the first operand points to, by the indices that follow.
     pub fn is_access_chain(self) -> bool {
         matches!(self, Op::AccessChain | Op::InBoundsAccessChain)

@@ -3,7 +3,6 @@
 use super::describe::{describe, mismatch};
 use super::rules::{FIRST, INTS, Inst, RESULT, Slot, value_type};
 use super::scope::{Scope, expect_plain};
-use crate::spirv::{Class, Yields};
 use crate::{
     Case, Construct, ConstructKind, EntitySet, Function, Join, Label, Loop, MAX_NESTING, Op, Place, Region, Result,
     Scalar, SecondaryMap, Span, Statement, Terminator, Type, Value, invalid, over_limit,
@@ -106,7 +105,7 @@ impl<'a> Walk<'a, '_> {
     fn instruction(&mut self, value: Value, may_abort: bool) -> Result<()> {
         let module = self.scope.module;
         let inst = Inst::new(module, value, module[value].span);
-        if module[value].place != Place::Local || !is_instruction(inst.op) {
+        if module[value].place != Place::Local || !inst.op.is_statement() {
             return Err(invalid!(inst.span, "{} cannot stand among a function's instructions", inst.op));
         }
         inst.require(may_abort || !inst.op.is_abort(), "nothing may follow an instruction that ends the invocation")?;
@@ -262,24 +261,6 @@ fn is_loop_test(statement: &Statement, loop_merge: Label) -> bool {
     };
     let arms = [then.bare_exit(), otherwise.bare_exit()];
     merge.params.is_empty() && arms.contains(&Some(loop_merge)) && arms.contains(&Some(merge.label))
-}
-
-/// False for the opcodes that the IR has another form for: declarations, annotations and control flow.
-#[rustfmt::skip]
-fn is_instruction(op: Op) -> bool {
-    let is_structure = matches!(
-        op,
-        Op::SourceContinued | Op::Source | Op::SourceExtension | Op::Name | Op::MemberName | Op::Line | Op::NoLine
-        | Op::ModuleProcessed | Op::Extension | Op::MemoryModel | Op::EntryPoint | Op::ExecutionMode
-        | Op::ExecutionModeId | Op::Capability | Op::Function | Op::FunctionParameter | Op::FunctionEnd | Op::Decorate
-        | Op::MemberDecorate | Op::GroupDecorate | Op::GroupMemberDecorate | Op::DecorateId | Op::DecorateString
-        | Op::MemberDecorateString | Op::MemberDecorateIdEXT | Op::Phi | Op::LoopMerge | Op::SelectionMerge | Op::Branch
-        | Op::BranchConditional | Op::Switch | Op::Return | Op::ReturnValue | Op::Unreachable | Op::TypeRef
-        | Op::FunctionRef | Op::Text
-    );
-    let is_declaration =
-        op.info().is_some_and(|info| info.yields == Yields::Untyped || matches!(info.class, Class::Type | Class::Constant));
-    !is_structure && !is_declaration
 }
 
 #[cfg(test)]

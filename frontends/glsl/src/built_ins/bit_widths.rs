@@ -6,12 +6,15 @@ use super::call::Call;
 use crate::check::{Checked, Checker};
 use crate::ty::{Basic, Ty};
 
-/// `bitfieldExtract` or `bitfieldInsert`, of at most 32 bits. `op` is the instruction for an unsigned operand.
+/// `bitfieldExtract` or `bitfieldInsert`. `op` is the instruction for an unsigned operand. Only long vectors have them
+/// for 64 bits, which stay as they are.
 pub fn field(call: &mut Call, op: Op) -> Checked<Value> {
     let ty = call.signature.result;
-    let basic = ty.basic().unwrap_or(Basic::U32);
-    let (word, is_signed_extract) =
-        (if basic.is_signed() { Basic::I32 } else { Basic::U32 }, basic.is_signed() && op == Op::BitFieldUExtract);
+    let basic = call.checker.component_of(ty).unwrap_or(Basic::U32);
+    let (word, is_signed_extract) = (
+        basic.max(if basic.is_signed() { Basic::I32 } else { Basic::U32 }),
+        basic.is_signed() && op == Op::BitFieldUExtract,
+    );
     let (mut steps, offset) = (Steps { checker: call.checker, shape: ty }, call.values.len() - 2);
     for value in &mut call.values[..offset] {
         *value = steps.convert(*value, basic, word);
@@ -22,8 +25,9 @@ pub fn field(call: &mut Call, op: Op) -> Checked<Value> {
 
 /// `bitCount`, `findLSB`, `findMSB` or `bitfieldReverse`. `op` is the instruction for an unsigned operand.
 pub fn emit(call: &mut Call, op: Op) -> Checked<Value> {
-    let (ty, result) = (call.signature.params[0].0, call.signature.result.basic().unwrap_or(Basic::I32));
-    let basic = ty.basic().unwrap_or(Basic::U32);
+    let (ty, result) =
+        (call.signature.params[0].0, call.checker.component_of(call.signature.result).unwrap_or(Basic::I32));
+    let basic = call.checker.component_of(ty).unwrap_or(Basic::U32);
     let is_signed_search = op == Op::GlslFindUMsb && basic.is_signed();
     if basic.bits() == 32 {
         return call.emit_plain(if is_signed_search { Op::GlslFindSMsb } else { op });
@@ -53,12 +57,15 @@ impl Steps<'_, '_> {
 
     fn with_number(&mut self, op: Op, value: Value, number: u64) -> Value {
         let ty = self.checker.b[value].ty;
-        let number = self.checker.b.constant(ty, number);
+        let component = self.checker.b.types.part(ty, 0).unwrap_or(ty);
+        let number = self.checker.b.constant(component, number);
+        let number = self.checker.replicate_as(ty, self.shape, number);
         self.apply(op, &[value, number])
     }
 
     fn convert(&mut self, value: Value, from: Basic, to: Basic) -> Value {
-        self.checker.convert_value(value, self.shape.with_basic(from), to)
+        let from = self.checker.with_component(self.shape, from);
+        self.checker.convert_value(value, from, to)
     }
 
     /// The result for 8 or 16 bits, and its type.

@@ -26,7 +26,7 @@ pub fn by_columns(call: &mut Call, op: Op) -> Checked<Value> {
 
 /// The instruction's exponent always has 32 bits.
 pub fn narrow_frexp(call: &mut Call, op: Op) -> Checked<Value> {
-    let wide = call.signature.result.with_basic(Basic::I32);
+    let wide = call.checker.with_component(call.signature.result, Basic::I32);
     let types = [call.result_type(), call.checker.lower(wide)];
     let pair = call.struct_of(&types);
     let both = call.checker.emit(op, pair, &call.values);

@@ -11,9 +11,9 @@ use super::{Checked, Checker, ensure};
 
 impl Checker<'_> {
     pub fn bind(&mut self, id: VariableId, qualifiers: &Qualifiers, span: Span) -> Checked<()> {
-        let set = qualifiers.get(Key::Set).unwrap_or(0);
+        let set = qualifiers.get(Key::Set).or(qualifiers.stated(Decoration::DescriptorSet)).unwrap_or(0);
         ensure!(self, self.language.is_vulkan || set == 0, span, "OpenGL has no descriptor sets");
-        match qualifiers.get(Key::Binding) {
+        match qualifiers.get(Key::Binding).or(qualifiers.stated(Decoration::Binding)) {
             Some(binding) => self.set_binding(id, set, binding),
             None if self.options.auto_bind => self.interface.unbound.push((id, set)),
             // That is where OpenGL starts a sampler or an image, and the host may move it.

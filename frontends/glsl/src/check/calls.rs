@@ -5,7 +5,7 @@ use spivot_ir::spirv::StorageClass;
 use spivot_ir::{Effects, Span, Statement, Value};
 use spivot_preprocess::Name;
 
-use super::functions::{Direction, Parameter};
+use super::functions::{Direction, FunctionDef, Parameter};
 use super::scopes::Meaning;
 use super::{Checked, Checker, Conversion, Memory, Operand, Reported, ensure, fail, overloads};
 use crate::built_ins;
@@ -153,6 +153,11 @@ impl Checker<'_> {
     }
 
     fn call_function(&mut self, index: usize, args: &[Operand], span: Span) -> Checked<Operand> {
+        if let Some(instruction) = self.functions.list[index].instruction.clone() {
+            return self
+                .call_instruction(&instruction, index, args, span)
+                .map(|value| self.returned(index, value, span));
+        }
         let (mut values, mut copied_out) = (SmallVec::<[Value; 8]>::new(), Vec::new());
         for (position, arg) in args.iter().enumerate() {
             let parameter = self.functions.list[index].parameters[position];
@@ -179,13 +184,21 @@ impl Checker<'_> {
         self.b.span = span;
         let function = &mut self.functions.list[index];
         function.first_call.get_or_insert(span);
-        let (ty, precision, is_non_uniform, value) =
-            (function.result, function.precision, function.is_non_uniform, self.b.call(function.id, &values));
+        let value = self.b.call(function.id, &values);
         for (arg, temporary) in copied_out {
             let value = self.implicit(&temporary, arg.ty, "an `out` parameter")?;
             self.store(arg, value)?;
         }
-        Ok(if ty == Ty::Void { Operand::void(span) } else { self.result(ty, value, precision, is_non_uniform, span) })
+        Ok(self.returned(index, value, span))
+    }
+
+    fn returned(&mut self, index: usize, value: Value, span: Span) -> Operand {
+        let FunctionDef { result, precision, is_non_uniform, .. } = self.functions.list[index];
+        if result == Ty::Void {
+            Operand::void(span)
+        } else {
+            self.result(result, value, precision, is_non_uniform, span)
+        }
     }
 
     /// A parameter may add memory qualifiers to an image, but not take them away.

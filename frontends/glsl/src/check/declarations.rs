@@ -89,7 +89,8 @@ impl Checker<'_> {
         {
             return self.set_micromap_switch(value, span);
         }
-        if implied == Storage::Global && self.text(name).starts_with("gl_") && self.is_built_in(name) {
+        let is_reserved = self.text(name).starts_with("gl_") && qualifiers.stated(Decoration::BuiltIn).is_none();
+        if implied == Storage::Global && is_reserved && self.is_built_in(name) {
             ensure!(self, initial.is_none(), span, "a built-in cannot have an initialiser");
             return self.redeclare_built_in(declared);
         }
@@ -182,6 +183,9 @@ impl Checker<'_> {
             self.b.span = span;
             value = self.specialisation_constant(id, value);
         }
+        if !declared.qualifiers.decorations.is_empty() {
+            return Err(self.unsupported(span, "a constant cannot have a `spirv_decorate`"));
+        }
         if self.b[value].place == spivot_ir::Place::Spec && self.b.name(value).is_empty() {
             self.b[value].name = self.symbol(declared.name);
         }
@@ -265,6 +269,7 @@ impl Checker<'_> {
             self.precise.variables.insert(value);
         }
         self.mark_aliasing(value, ty, qualifiers.memory);
+        self.decorate_variable(id, &qualifiers.decorations);
     }
 
     /// `invariant a, b;`, `layout(std430) buffer;`, or the forward declaration of a buffer reference.
@@ -285,7 +290,10 @@ impl Checker<'_> {
             };
         }
         let qualifiers = self.read_qualifiers(list, Storage::Out, On::VARIABLE)?;
-        let is_plain = qualifiers.storage.is_none() && !qualifiers.is_const && qualifiers.memory.is_empty();
+        let is_plain = qualifiers.storage.is_none()
+            && !qualifiers.is_const
+            && qualifiers.memory.is_empty()
+            && qualifiers.decorations.is_empty();
         let is_addable =
             (Flags::INVARIANT | Flags::PRECISE).contains(qualifiers.flags) && qualifiers.precision == Precision::None;
         ensure!(

@@ -3,10 +3,11 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use spivot_ir::spirv::{ImageFormat, StorageClass};
-use spivot_ir::{Function, FunctionId, Op, Place, Region, Span, Terminator, Value};
+use spivot_ir::{Decorations, Function, FunctionId, Op, Place, Region, Span, Terminator, Value};
 use spivot_preprocess::Name;
 
 use super::declarations::Declared;
+use super::intrinsics::Instruction;
 use super::layout_table::On;
 use super::lower_types::Layout;
 use super::qualifiers::{Flags, Qualifiers, Storage};
@@ -35,6 +36,7 @@ pub struct Parameter {
     pub memory: Memory,
     pub flags: Flags,
     pub format: ImageFormat,
+    pub decorations: Decorations,
 }
 
 pub struct FunctionDef {
@@ -45,6 +47,8 @@ pub struct FunctionDef {
     pub precision: Precision,
     pub is_non_uniform: bool,
     pub is_defined: bool,
+    /// What stands for its body, if it is a `spirv_instruction`.
+    pub instruction: Option<Box<Instruction>>,
     pub first_call: Option<Span>,
     pub span: Span,
 }
@@ -83,6 +87,7 @@ impl Checker<'_> {
         let (index, parameters) = declared?;
         self.function_attributes(&syntax.attributes, index);
         let Some(body) = &syntax.body else { return Ok(()) };
+        ensure!(self, self.functions.list[index].instruction.is_none(), span, "a `spirv_instruction` has no body");
         if std::mem::replace(&mut self.functions.list[index].is_defined, true) {
             self.error(span, format_args!("`{}` is defined twice", self.describe_function(index)));
             return Err(self.note(self.functions.list[index].span, "it is first declared here"));
@@ -116,18 +121,21 @@ impl Checker<'_> {
             self.read_qualifiers(&syntax.qualifiers, Storage::Local, On::PARAMETER),
             self.resolve_type(&syntax.result),
         );
+        let is_instruction = qualifiers.as_ref().is_ok_and(|qualifiers| qualifiers.instruction.is_some());
         let read: Vec<Checked<Parameter>> =
-            syntax.parameters.iter().map(|parameter| self.parameter(parameter)).collect();
+            syntax.parameters.iter().map(|parameter| self.parameter(parameter, is_instruction)).collect();
         let (qualifiers, result, parameters) = (qualifiers?, result?, read.into_iter().collect::<Checked<Vec<_>>>()?);
         ensure!(
             self,
-            qualifiers.storage.is_none() && qualifiers.layout.is_empty(),
+            qualifiers.storage.is_none()
+                && qualifiers.layout.is_empty()
+                && !qualifiers.flags.intersects(Flags::OF_PARAMETERS),
             span,
             "the result of a function has no storage or layout"
         );
         ensure!(
             self,
-            !self.holds(result).intersects(Holds::HANDLE | Holds::OPEN_ARRAY),
+            is_instruction || !self.holds(result).intersects(Holds::HANDLE | Holds::OPEN_ARRAY),
             span,
             "a function cannot return a `{}`",
             self.describe(result)
@@ -142,6 +150,14 @@ impl Checker<'_> {
         self.functions.list[index].is_non_uniform |= qualifiers.flags.contains(Flags::NON_UNIFORM);
         if qualifiers.flags.contains(Flags::PRECISE) {
             self.precise.functions.push(self.functions.list[index].id);
+        }
+        let function = &mut self.functions.list[index];
+        self.b.functions[function.id].decorations =
+            self.b.module.with_decorations(self.b.module.functions[function.id].decorations, &qualifiers.decorations);
+        if is_instruction {
+            let is_new = !function.is_defined && function.first_call.is_none();
+            (function.instruction, function.parameters) = (qualifiers.instruction, parameters.clone());
+            ensure!(self, is_new, span, "this function is defined or called already, and cannot become an instruction");
         }
         self.functions.main = self.functions.main.or(is_main.then_some(index));
         Ok((index, parameters))
@@ -161,11 +177,18 @@ impl Checker<'_> {
         Err(self.note(earlier, "which is here"))
     }
 
-    fn parameter(&mut self, syntax: &syntax::Parameter) -> Checked<Parameter> {
+    fn parameter(&mut self, syntax: &syntax::Parameter, is_of_instruction: bool) -> Checked<Parameter> {
         let span = syntax.declarator.span;
         let qualifiers = self.read_qualifiers(&syntax.qualifiers, Storage::Local, On::PARAMETER)?;
         let ty = self.member_type(&syntax.ty).and_then(|ty| self.with_sizes(ty, &syntax.declarator.sizes, span))?;
+        ensure!(self, qualifiers.instruction.is_none(), span, "a parameter cannot be a `spirv_instruction`");
+        let is_misplaced = !is_of_instruction && qualifiers.flags.contains(Flags::LITERAL);
+        ensure!(self, !is_misplaced, span, "only a parameter of a `spirv_instruction` can be `spirv_literal`");
+        // A function's body can take the address of no other storage class, so it gets a copy that is written back.
+        let is_copied_back = (qualifiers.flags.contains(Flags::BY_REFERENCE) || self.is_spirv_type(ty))
+            && !(is_of_instruction || qualifiers.is_const || self.is_handle(ty));
         let direction = match qualifiers.storage {
+            None | Some(Storage::In) if is_copied_back => Direction::InOut,
             None | Some(Storage::In) => Direction::In,
             Some(Storage::Out) => Direction::Out,
             Some(Storage::InOut) => Direction::InOut,
@@ -194,6 +217,7 @@ impl Checker<'_> {
             memory: qualifiers.memory,
             flags: qualifiers.flags,
             format,
+            decorations: self.b.intern_decorations(&qualifiers.decorations),
         })
     }
 
@@ -237,6 +261,7 @@ impl Checker<'_> {
             precision,
             is_non_uniform: false,
             is_defined: false,
+            instruction: None,
             first_call: None,
             span,
         });
@@ -274,6 +299,7 @@ impl Checker<'_> {
         let qualifiers = Qualifiers { flags, memory, ..Qualifiers::default() };
         let declared = Declared { name, ty, storage: Storage::Local, qualifiers: &qualifiers, precision, span };
         (self.b[value].name, self.b[value].span) = (self.symbol(name), span);
+        self.b[value].decorations = parameter.decorations;
         let mut id = self.add_variable(Variable::new(ty, value, self.parameter_space(parameter), Storage::Local, span));
         self.apply_qualities(id, declared);
         if self.is_handle(ty) {

@@ -95,8 +95,10 @@ impl Checker<'_> {
         }
         ensure!(self, !qualifiers.flags.contains(Flags::PER_TASK), span, "`taskNV` is for blocks");
         let own = self.without_vertices(id, qualifiers.flags, span)?;
-        self.check_varying(own, storage, qualifiers.flags, span)?;
-        self.locate_varying(id, own, qualifiers, span)?;
+        if qualifiers.stated(Decoration::BuiltIn).is_none() {
+            self.check_varying(own, storage, qualifiers.flags, span)?;
+            self.locate_varying(id, own, qualifiers, span)?;
+        }
         self.capture_variable(id, qualifiers, span)?;
         self.apply_invariant_pragma(id);
         Ok(id)
@@ -127,7 +129,7 @@ impl Checker<'_> {
 
     pub fn locate_varying(&mut self, id: VariableId, own: Ty, qualifiers: &Qualifiers, span: Span) -> Checked<()> {
         let own = self.without_views(own, qualifiers.flags.contains(Flags::PER_VIEW));
-        let Some(location) = qualifiers.get(Key::Location) else {
+        let Some(location) = qualifiers.get(Key::Location).or(qualifiers.stated(Decoration::Location)) else {
             ensure!(
                 self,
                 !qualifiers.has(COMPONENT) && !qualifiers.has(INDEX),

@@ -173,8 +173,7 @@ impl Checker<'_> {
         let (mut members, mut end, mut alignment) = (Vec::new(), 0, 1);
         for index in 0..self.structs[id.0 as usize].members.len() {
             let member = &self.structs[id.0 as usize].members[index];
-            let (name, ty) = (member.symbol, member.ty);
-            let decorations = if member.precision.is_relaxed() { self.relaxed } else { Decorations::NONE };
+            let (name, ty, decorations) = (member.symbol, member.ty, member.decorations);
             let inner = self.lay_out(ty, layout);
             let offset = round_up(end, inner.alignment);
             members.push(Member { name, ty: inner.ty, offset: layout.packing.map(|_| saturate(offset)), decorations });

@@ -22,6 +22,7 @@ pub mod generics;
 mod image_formats;
 mod initializers;
 mod interface;
+mod intrinsics;
 mod layout_table;
 mod literals;
 mod locations;

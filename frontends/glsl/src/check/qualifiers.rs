@@ -2,11 +2,13 @@
 
 use smallvec::SmallVec;
 use spivot_ir::spirv::{Decoration, Dim, StorageClass};
-use spivot_ir::{Annotation, Span};
+use spivot_ir::{Annotation, Span, Symbol};
+use spivot_preprocess::Name;
 
+use super::intrinsics::Instruction;
 use super::layout_table::{self, Key, On, Takes};
 use super::lower_types::Packing;
-use super::types::Holds;
+use super::types::{Holds, MemberDef};
 use super::{Checked, Checker, Memory, Reported, ensure, fail};
 use crate::language::{Gate, Stage, Stages};
 use crate::syntax::{ExprId, Qualifier, QualifierKind, QualifierWord, TypeSyntax};
@@ -40,39 +42,46 @@ const HITS: Stages = Stages::ANY_HIT.union(Stages::CLOSEST_HIT);
 const WORKGROUPS: Stages = Stages::COMPUTE.union(Stages::TASK).union(Stages::MESH);
 const RASTER: Stages = Stages::all().difference(Stages::COMPUTE).difference(Stages::RAY);
 
-/// For each `Storage` in order: its name, its storage class, and the stages that have it.
-const STORAGES: [(&str, StorageClass, Stages); 17] = [
-    ("local", StorageClass::Function, Stages::all()),
-    ("global", StorageClass::Private, Stages::all()),
-    ("in", StorageClass::Input, RASTER),
-    ("out", StorageClass::Output, RASTER),
-    ("inout", StorageClass::Function, Stages::empty()),
-    ("uniform", StorageClass::UniformConstant, Stages::all()),
-    ("buffer", StorageClass::StorageBuffer, Stages::all()),
-    ("shared", StorageClass::Workgroup, WORKGROUPS),
-    ("rayPayloadEXT", StorageClass::RayPayloadKHR, TRACING.union(Stages::ANY_HIT)),
-    ("rayPayloadInEXT", StorageClass::IncomingRayPayloadKHR, HITS.union(Stages::MISS)),
-    ("hitAttributeEXT", StorageClass::HitAttributeKHR, HITS.union(Stages::INTERSECTION)),
-    ("callableDataEXT", StorageClass::CallableDataKHR, TRACING.union(Stages::CALLABLE)),
-    ("callableDataInEXT", StorageClass::IncomingCallableDataKHR, Stages::CALLABLE),
-    ("hitObjectAttributeNV", StorageClass::HitObjectAttributeNV, TRACING),
-    ("hitObjectAttributeEXT", StorageClass::HitObjectAttributeEXT, TRACING),
-    ("taskPayloadSharedEXT", StorageClass::TaskPayloadWorkgroupEXT, Stages::TASK.union(Stages::MESH)),
-    ("tileImageEXT", StorageClass::TileImageEXT, Stages::FRAGMENT),
+/// For each `Storage` in order: itself, its name, its storage class, and the stages that have it.
+#[rustfmt::skip]
+const STORAGES: [(Storage, &str, StorageClass, Stages); 17] = [
+    (Storage::Local, "local", StorageClass::Function, Stages::all()),
+    (Storage::Global, "global", StorageClass::Private, Stages::all()),
+    (Storage::In, "in", StorageClass::Input, RASTER),
+    (Storage::Out, "out", StorageClass::Output, RASTER),
+    (Storage::InOut, "inout", StorageClass::Function, Stages::empty()),
+    (Storage::Uniform, "uniform", StorageClass::UniformConstant, Stages::all()),
+    (Storage::Buffer, "buffer", StorageClass::StorageBuffer, Stages::all()),
+    (Storage::Shared, "shared", StorageClass::Workgroup, WORKGROUPS),
+    (Storage::RayPayload, "rayPayloadEXT", StorageClass::RayPayloadKHR, TRACING.union(Stages::ANY_HIT)),
+    (Storage::RayPayloadIn, "rayPayloadInEXT", StorageClass::IncomingRayPayloadKHR, HITS.union(Stages::MISS)),
+    (Storage::HitAttribute, "hitAttributeEXT", StorageClass::HitAttributeKHR, HITS.union(Stages::INTERSECTION)),
+    (Storage::CallableData, "callableDataEXT", StorageClass::CallableDataKHR, TRACING.union(Stages::CALLABLE)),
+    (Storage::CallableDataIn, "callableDataInEXT", StorageClass::IncomingCallableDataKHR, Stages::CALLABLE),
+    (Storage::HitObjectAttributeNv, "hitObjectAttributeNV", StorageClass::HitObjectAttributeNV, TRACING),
+    (Storage::HitObjectAttribute, "hitObjectAttributeEXT", StorageClass::HitObjectAttributeEXT, TRACING),
+    (Storage::TaskPayload, "taskPayloadSharedEXT", StorageClass::TaskPayloadWorkgroupEXT, Stages::TASK.union(Stages::MESH)),
+    (Storage::TileImage, "tileImageEXT", StorageClass::TileImageEXT, Stages::FRAGMENT),
 ];
 
 impl Storage {
     pub fn name(self) -> &'static str {
-        STORAGES[self as usize].0
+        STORAGES[self as usize].1
     }
 
     /// Of a variable that is no block.
     pub fn space(self) -> StorageClass {
-        STORAGES[self as usize].1
+        STORAGES[self as usize].2
+    }
+
+    /// The one that a global variable or block in this storage class has.
+    pub fn of_space(space: StorageClass) -> Option<Storage> {
+        let space = if space == StorageClass::Uniform { StorageClass::UniformConstant } else { space };
+        STORAGES.iter().find(|row| row.2 == space && space != StorageClass::Function).map(|row| row.0)
     }
 
     pub fn gate(self) -> Gate {
-        Gate::ALWAYS.only(STORAGES[self as usize].2)
+        Gate::ALWAYS.only(STORAGES[self as usize].3)
     }
 }
 
@@ -93,11 +102,14 @@ bitflags::bitflags! {
         const PER_PRIMITIVE = 1 << 11;
         const PER_VIEW = 1 << 12;
         const PER_TASK = 1 << 13;
+        const BY_REFERENCE = 1 << 14;
+        const LITERAL = 1 << 15;
     }
 }
 
 impl Flags {
     pub const INTERPOLATION: Flags = Flags::from_bits_retain(0b11111);
+    pub const OF_PARAMETERS: Flags = Flags::BY_REFERENCE.union(Flags::LITERAL);
     pub const AUXILIARY: Flags = Flags::CENTROID.union(Flags::SAMPLE).union(Flags::PATCH);
 }
 
@@ -138,6 +150,9 @@ pub struct Qualifiers {
     pub memory: Memory,
     pub precision: Precision,
     pub layout: SmallVec<[LayoutEntry; 3]>,
+    /// From `spirv_decorate` and its kin.
+    pub decorations: Vec<Annotation>,
+    pub instruction: Option<Box<Instruction>>,
 }
 
 impl Qualifiers {
@@ -152,6 +167,11 @@ impl Qualifiers {
 
     pub fn has(&self, key: Key) -> bool {
         self.entry(key).is_some()
+    }
+
+    /// The number that a `spirv_decorate` of this kind states.
+    pub fn stated(&self, kind: Decoration) -> Option<u32> {
+        self.decorations.iter().find(|stated| stated.kind == kind)?.literals.first().copied()
     }
 
     pub fn packing(&self) -> Option<Packing> {
@@ -173,6 +193,7 @@ impl Qualifiers {
             list.retain(|old| old.kind != kind);
             list.push(Annotation::new(kind, literals));
         }
+        list.extend(self.decorations.iter().cloned());
         list
     }
 }
@@ -188,9 +209,11 @@ impl Checker<'_> {
         let mut read = Qualifiers::default();
         let mut outcome = Ok(());
         for qualifier in list {
-            if let QualifierKind::Word(word, name) = qualifier.kind {
-                outcome = outcome.and(self.add_word(&mut read, word, self.text(name), qualifier.span));
-            }
+            outcome = outcome.and(match qualifier.kind {
+                QualifierKind::Word(word, name) => self.add_word(&mut read, word, self.text(name), qualifier.span),
+                QualifierKind::Intrinsic(id) => self.intrinsic_qualifier(id, on, &mut read),
+                QualifierKind::Layout(..) => Ok(()),
+            });
         }
         let storage = read.storage.unwrap_or(implied);
         for qualifier in list {
@@ -198,7 +221,7 @@ impl Checker<'_> {
                 QualifierKind::Word(QualifierWord::Flag(flag), name) => {
                     self.check_flag(flag, self.text(name), storage, on, qualifier.span)
                 }
-                QualifierKind::Word(..) => Ok(()),
+                QualifierKind::Word(..) | QualifierKind::Intrinsic(_) => Ok(()),
                 QualifierKind::Layout(name, value) => self
                     .layout_entry(self.text(name), value, storage, on, qualifier.span)
                     .map(|entry| read.layout.push(entry)),
@@ -246,7 +269,8 @@ impl Checker<'_> {
     fn check_flag(&mut self, flag: Flags, text: &str, storage: Storage, on: On, span: Span) -> Checked<()> {
         let stage = self.language.stage;
         let is_allowed = match INTERFACE_FLAGS.iter().find(|row| row.0 == flag) {
-            _ if on == On::PARAMETER => matches!(flag, Flags::PRECISE | Flags::NON_UNIFORM),
+            _ if on == On::PARAMETER => Flags::OF_PARAMETERS.union(Flags::PRECISE | Flags::NON_UNIFORM).contains(flag),
+            None if Flags::OF_PARAMETERS.contains(flag) => false,
             None if flag == Flags::PRECISE => on != On::DEFAULT,
             None => matches!(storage, Storage::Local | Storage::Global | Storage::In) && on == On::VARIABLE,
             Some(_) if on == On::DEFAULT => false,
@@ -308,19 +332,27 @@ impl Checker<'_> {
         Ok(LayoutEntry { name: row.name, key: row.key, value, span })
     }
 
-    /// The precision of a struct's member, and whether it is `precise`.
-    pub fn struct_member_qualifiers(&mut self, list: &[Qualifier], ty: Ty, span: Span) -> Checked<(Precision, bool)> {
+    /// A struct's member without a name.
+    pub fn struct_member(&mut self, list: &[Qualifier], ty: Ty, span: Span) -> Checked<MemberDef> {
         let is_allowed = |qualifier: &&Qualifier| {
             matches!(
                 qualifier.kind,
                 QualifierKind::Word(QualifierWord::Precision(_) | QualifierWord::Flag(Flags::PRECISE), _)
+                    | QualifierKind::Intrinsic(_)
             )
         };
         if let Some(other) = list.iter().find(|qualifier| !is_allowed(qualifier)) {
             return fail!(self, other.span, "a struct's member can only have a precision qualifier");
         }
         let read = self.read_qualifiers(list, Storage::Local, On::MEMBER)?;
-        Ok((self.precision_of(read.precision, ty, span)?, read.flags.contains(Flags::PRECISE)))
+        let (precision, mut annotations) = (self.precision_of(read.precision, ty, span)?, read.decorations);
+        annotations.extend(precision.is_relaxed().then(|| Annotation::new(Decoration::RelaxedPrecision, &[])));
+        Ok(MemberDef {
+            precision,
+            is_precise: read.flags.contains(Flags::PRECISE),
+            decorations: self.b.intern_decorations(&annotations),
+            ..MemberDef::new(Name::EMPTY, Symbol::EMPTY, ty, span)
+        })
     }
 
     /// Fails on memory qualifiers for a variable or parameter whose type takes none.

@@ -64,8 +64,8 @@ pub struct MemberDef {
     pub memory: Memory,
     pub is_precise: bool,
     pub span: Span,
-    /// The rest is for members of blocks.
     pub decorations: Decorations,
+    /// The rest is for members of blocks.
     pub laid_out: Option<Type>,
     pub is_row_major: bool,
     pub offset: Option<u32>,
@@ -114,6 +114,7 @@ impl Checker<'_> {
             &TypeKind::Named(name) => self.named_type(name, span)?,
             TypeKind::Struct(definition) => self.define_struct(definition, span)?,
             &TypeKind::Generic(kind, args) => self.generic_type(kind, args, span)?,
+            &TypeKind::Intrinsic(id) => self.intrinsic_type(id)?,
             TypeKind::Pointer(qualifiers, pointee) => self.declared_pointer(qualifiers, pointee, span)?,
         };
         self.with_sizes(ty, &syntax.sizes, span)
@@ -239,11 +240,10 @@ impl Checker<'_> {
         let id = self.new_struct(symbol, span);
         let mut outcome = Ok(());
         for declaration in &syntax.members {
-            let common = self.member_type(&declaration.ty).and_then(|ty| {
-                Ok((ty, self.struct_member_qualifiers(&declaration.qualifiers, ty, declaration.ty.span)?))
-            });
+            let common = self.member_type(&declaration.ty);
+            let common = common.and_then(|ty| self.struct_member(&declaration.qualifiers, ty, declaration.ty.span));
             for declarator in &declaration.declarators {
-                let added = common.and_then(|(ty, qualities)| self.add_struct_member(id, ty, qualities, declarator));
+                let added = common.clone().and_then(|common| self.add_struct_member(id, common, declarator));
                 outcome = outcome.and(added);
             }
         }
@@ -260,23 +260,17 @@ impl Checker<'_> {
         self.resolve_type(syntax)
     }
 
-    fn add_struct_member(
-        &mut self,
-        id: StructId,
-        ty: Ty,
-        qualities: (Precision, bool),
-        declarator: &Declarator,
-    ) -> Checked<()> {
+    fn add_struct_member(&mut self, id: StructId, common: MemberDef, declarator: &Declarator) -> Checked<()> {
         let span = declarator.span;
         self.check_name(declarator.name, span)?;
-        let ty = self.with_sizes(ty, &declarator.sizes, span)?;
+        let ty = self.with_sizes(common.ty, &declarator.sizes, span)?;
         let holds = self.holds(ty);
         ensure!(self, !holds.contains(Holds::OPEN_ARRAY), span, "an array in a struct needs a size");
 
         let is_counter = self.innermost(ty) == Ty::Opaque(Opaque::AtomicCounter);
         ensure!(self, !is_counter, span, "a struct cannot hold an atomic counter");
-        let member = MemberDef::new(declarator.name, self.symbol(declarator.name), ty, span);
-        self.add_member(id, MemberDef { precision: qualities.0, is_precise: qualities.1, ..member }).map(drop)
+        let (name, symbol) = (declarator.name, self.symbol(declarator.name));
+        self.add_member(id, MemberDef { name, symbol, ty, span, ..common }).map(drop)
     }
 }
 
@@ -336,7 +330,7 @@ impl Checker<'_> {
             Ty::Pointer(_) | Ty::Null => Holds::POINTER,
             Ty::Opaque(Opaque::RayQuery | Opaque::HitObjectNv | Opaque::HitObjectExt) => Holds::HANDLE | Holds::STATE,
             Ty::Image(_) | Ty::Opaque(_) => Holds::HANDLE,
-            Ty::Generic(id) => self.generics[id.0 as usize].holds(),
+            Ty::Generic(id) => self.generics[id.0 as usize].holds(self.b.module),
             Ty::Void | Ty::String | Ty::Function => Holds::empty(),
         }
     }

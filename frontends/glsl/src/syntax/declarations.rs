@@ -5,8 +5,8 @@ use spivot_preprocess::{Name, Token, TokenKind as T};
 
 use super::words::{Keyword, QualifierWord, Word};
 use super::{
-    Attribute, BlockSyntax, Declaration, Declarator, FunctionSyntax, Parameter, Parser, Qualifier, QualifierKind,
-    Sizes, StatementKind, StructSyntax, TypeKind, TypeSyntax,
+    Attribute, BlockSyntax, Declaration, Declarator, FunctionSyntax, IntrinsicKind, Parameter, Parser, Qualifier,
+    QualifierKind, Sizes, StatementKind, StructSyntax, TypeKind, TypeSyntax,
 };
 use crate::check::Checked;
 use crate::check::qualifiers::{Flags, Storage};
@@ -17,6 +17,7 @@ impl Parser<'_> {
         match self.word() {
             Some(Word::Qualifier(QualifierWord::Flag(Flags::NON_UNIFORM))) => self.peek(1).kind != T::LeftParen,
             Some(Word::Qualifier(_) | Word::Keyword(Keyword::Layout | Keyword::Struct | Keyword::Precision)) => true,
+            Some(Word::Intrinsic(_)) => true,
             Some(Word::Type(_) | Word::Generic(_)) => self.after_type() != T::LeftParen,
             Some(Word::Identifier) => self.after_type_name(1) == T::Identifier,
             _ => false,
@@ -116,6 +117,10 @@ impl Parser<'_> {
                     qualifiers.push(Qualifier { kind: QualifierKind::Word(word, text), span });
                 }
                 Some(Word::Keyword(Keyword::Layout)) => self.layout(&mut qualifiers)?,
+                Some(Word::Intrinsic(kind)) if kind != IntrinsicKind::Type => {
+                    let span = self.token().span;
+                    qualifiers.push(Qualifier { kind: QualifierKind::Intrinsic(self.intrinsic(kind)?), span });
+                }
                 _ => return Ok(qualifiers),
             }
         }
@@ -175,6 +180,7 @@ impl Parser<'_> {
                 self.tree.generic_names.insert(name);
                 TypeKind::Generic(kind, if self.eat(T::Less) { self.type_arguments()? } else { Default::default() })
             }
+            Some(Word::Intrinsic(kind @ IntrinsicKind::Type)) => TypeKind::Intrinsic(self.intrinsic(kind)?),
             Some(Word::Identifier) => TypeKind::Named(self.advance().text),
             Some(Word::Keyword(Keyword::Struct)) => {
                 self.advance();

@@ -233,7 +233,7 @@ impl Parser<'_> {
     }
 
     /// One or more items with commas between them, and then `end`.
-    fn list(&mut self, end: T, item: fn(&mut Self) -> Checked<ExprId>) -> Checked<ExprList> {
+    pub(super) fn list(&mut self, end: T, item: fn(&mut Self) -> Checked<ExprId>) -> Checked<ExprList> {
         let start = self.pending.len();
         loop {
             let next = self.nested(item)?;
@@ -275,7 +275,7 @@ impl Parser<'_> {
                 self.take_word();
                 return self.add(ExprKind::BuiltInType(ty), token.span);
             }
-            (_, Some(Word::Generic(_))) => return self.type_expression(),
+            (_, Some(Word::Generic(_) | Word::Intrinsic(_))) => return self.type_expression(),
             (_, Some(Word::Qualifier(QualifierWord::Flag(Flags::NON_UNIFORM)))) => {
                 self.advance();
                 let operand = self.parenthesised()?;

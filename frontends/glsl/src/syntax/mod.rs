@@ -5,6 +5,7 @@
 mod declarations;
 mod directives;
 mod expressions;
+mod intrinsics;
 mod statements;
 mod tree;
 mod words;
@@ -18,6 +19,7 @@ use crate::check::{Checked, Reported};
 use crate::language::type_names::type_named;
 use crate::language::{Language, Options};
 pub use expressions::spelling;
+pub use intrinsics::{Intrinsic, IntrinsicId, IntrinsicKind, OperandsAs};
 pub use tree::*;
 use words::{Classified, Keyword, Word, classify};
 pub use words::{GenericKind, QualifierWord, keyword_gate};
@@ -58,6 +60,7 @@ pub fn parse(tokens: &Tokens, options: &Options, messages: &mut Vec<Message>) ->
         expressions: Vec::with_capacity(tokens.tokens.len() / 2),
         lists: Vec::with_capacity(tokens.tokens.len() / 8),
         types: Vec::new(),
+        intrinsics: Vec::new(),
         pragmas: Pragmas::empty(),
         skipped_names: Default::default(),
         generic_names: Default::default(),

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use spivot_ir::Span;
 use spivot_preprocess::Name;
 
+use super::intrinsics::{Intrinsic, IntrinsicId};
 use super::words::{GenericKind, QualifierWord};
 use crate::language::Language;
 use crate::ty::Ty;
@@ -17,6 +18,7 @@ pub struct Tree {
     pub expressions: Vec<Expr>,
     pub(super) lists: Vec<ExprId>,
     pub(super) types: Vec<TypeSyntax>,
+    pub intrinsics: Vec<Intrinsic>,
     pub pragmas: Pragmas,
     /// The names in text that a syntax error made the parser skip. It may have declared them.
     pub skipped_names: FxHashSet<Name>,
@@ -157,6 +159,7 @@ pub enum TypeKind {
     Named(Name),
     Struct(Box<StructSyntax>),
     Generic(GenericKind, ExprList),
+    Intrinsic(IntrinsicId),
     /// With the qualifiers of what it points to.
     Pointer(Vec<Qualifier>, Box<TypeSyntax>),
 }
@@ -179,6 +182,7 @@ pub enum QualifierKind {
     Word(QualifierWord, Name),
     /// One entry of a `layout(...)`.
     Layout(Name, Option<ExprId>),
+    Intrinsic(IntrinsicId),
 }
 
 #[derive(Debug)]

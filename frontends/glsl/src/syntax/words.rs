@@ -1,5 +1,6 @@
 //! What an identifier-like token is. Most keywords are ordinary names until a version or an extension brings them.
 
+use super::intrinsics::{IntrinsicKind, OperandsAs};
 use super::tree::Abort;
 use crate::check::Memory;
 use crate::check::qualifiers::{Flags, Storage};
@@ -14,6 +15,7 @@ pub enum Word {
     Reserved,
     Type(Ty),
     Generic(GenericKind),
+    Intrinsic(IntrinsicKind),
     Qualifier(QualifierWord),
     Keyword(Keyword),
     Abort(Abort),
@@ -63,6 +65,8 @@ pub enum GenericKind {
     Tensor,
     TensorLayout,
     TensorView,
+    /// A `spirv_type`, whose parameters are in the IR alone.
+    Spirv,
 }
 
 /// A word as the language stands, and whether using it is an error that `keyword_gate` explains.
@@ -95,6 +99,7 @@ const RAYS_NV: Gate = Gate::any(&[E::NV_ray_tracing]);
 const MESH_NV: Gate = Gate::any(&[E::NV_mesh_shader]);
 const MESH: Gate = Gate::any(&[E::EXT_mesh_shader]);
 const MATRICES_NV: Gate = Gate::any(&[E::NV_cooperative_matrix, E::NV_integer_cooperative_matrix]);
+const INTRINSICS: Gate = Gate::any(&[E::EXT_spirv_intrinsics]);
 const TENSOR_ADDRESSING: Gate = Gate::any(&[E::NV_cooperative_matrix2]);
 
 /// The word, when it is one, and whether it is reserved even where it is not available.
@@ -109,6 +114,7 @@ fn keyword(text: &str) -> Option<(Word, Gate, bool)> {
     let memory = |memory, gate| qualifier(Q::Memory(memory), gate);
     let precision = |precision| qualifier(Q::Precision(precision), Gate::ALWAYS);
     let generic = |kind, gate| (Word::Generic(kind), gate, false);
+    let intrinsic = |kind| (Word::Intrinsic(kind), INTRINSICS, false);
     let abort = |abort, gate: Gate| (Word::Abort(abort), gate, false);
     Some(match text {
         "break" => plain(K::Break),
@@ -193,6 +199,16 @@ fn keyword(text: &str) -> Option<(Word, Gate, bool)> {
         "nonprivate" => memory(Memory::NONPRIVATE, SCOPES),
         "nontemporal" => memory(Memory::NONTEMPORAL, Gate::any(&[E::EXT_nontemporal_keyword])),
 
+        "spirv_instruction" => intrinsic(IntrinsicKind::Instruction),
+        "spirv_execution_mode" => intrinsic(IntrinsicKind::Mode(OperandsAs::Literals)),
+        "spirv_execution_mode_id" => intrinsic(IntrinsicKind::Mode(OperandsAs::Ids)),
+        "spirv_decorate" => intrinsic(IntrinsicKind::Decoration(OperandsAs::Literals)),
+        "spirv_decorate_id" => intrinsic(IntrinsicKind::Decoration(OperandsAs::Ids)),
+        "spirv_decorate_string" => intrinsic(IntrinsicKind::Decoration(OperandsAs::Strings)),
+        "spirv_storage_class" => intrinsic(IntrinsicKind::StorageClass),
+        "spirv_type" => intrinsic(IntrinsicKind::Type),
+        "spirv_by_reference" => flag(Flags::BY_REFERENCE, INTRINSICS),
+        "spirv_literal" => flag(Flags::LITERAL, INTRINSICS),
         "vector" => generic(GenericKind::Vector, Gate::any(&[E::EXT_long_vector])),
         "coopmat" => generic(GenericKind::Matrix, Gate::any(&[E::KHR_cooperative_matrix])),
         "fcoopmatNV" => generic(GenericKind::MatrixNv(Basic::F32), MATRICES_NV),

@@ -39,6 +39,7 @@ const DOT: Gate = Gate::any(&[EXT_integer_dot_product]);
 const INTEL: Gate = Gate::any(&[INTEL_shader_integer_functions2]);
 
 const WORDS: Basics = Basics::of(&[U32]);
+const LONGS: Basics = Basics::of(&[I64, U64]);
 const FIELDS: Basics = Basics::of(&[I8, U8, I16, U16, I32, U32]);
 const SIGNED_V: Param = Param::new(Pattern::Vector(Component::Signed));
 const UNSIGNED_V: Param = Param::new(Pattern::Vector(Component::Unsigned));
@@ -68,14 +69,14 @@ const fn counting(code: Op) -> Function {
     over(INTEGERS, Param::new(Pattern::Generic(Component::Signed)), &[T], lowering).needs(SHADER5).precision(Low)
 }
 
-const fn with_carry(code: Op) -> Function {
+const fn with_carry(family: Basics, code: Op) -> Function {
     const PARAMS: &[Param] = &[T, T, T.by(Out)];
-    over(WORDS, T, PARAMS, Lowering::Pair(ByKind::all(code))).needs(SHADER5).precision(High)
+    over(family, T, PARAMS, Lowering::Pair(ByKind::all(code))).needs(SHADER5).precision(High)
 }
 
-const fn multiply(basic: Basic, code: Op) -> Function {
+const fn multiply(family: Basics, code: Op) -> Function {
     const PARAMS: &[Param] = &[T, T, T.by(Out), T.by(Out)];
-    over(Basics::of(&[basic]), VOID, PARAMS, Lowering::Pair(ByKind::all(code))).needs(SHADER5).precision(High)
+    over(family, VOID, PARAMS, Lowering::Pair(ByKind::all(code))).needs(SHADER5).precision(High)
 }
 
 const fn dot(family: Basics, result: Param, params: &'static [Param]) -> Function {
@@ -193,13 +194,15 @@ functions! {
     "unpackFloat8xfe3m2EXT" => repack(vec(E3M2, 8), &[vec(U16, 3)], MICROSCALING);
     "unpackFloat16xfe3m2EXT" => repack(vec(E3M2, 16), &[vec(U32, 3)], MICROSCALING);
 
-    "uaddCarry" => with_carry(Op::IAddCarry);
-    "usubBorrow" => with_carry(Op::ISubBorrow);
-    "umulExtended" => multiply(U32, Op::UMulExtended);
-    "imulExtended" => multiply(I32, Op::SMulExtended);
+    "uaddCarry" => with_carry(WORDS, Op::IAddCarry), with_carry(UNSIGNED, Op::IAddCarry).needs(LONG_VECTORS);
+    "usubBorrow" => with_carry(WORDS, Op::ISubBorrow), with_carry(UNSIGNED, Op::ISubBorrow).needs(LONG_VECTORS);
+    "umulExtended" => multiply(WORDS, Op::UMulExtended), multiply(UNSIGNED, Op::UMulExtended).needs(LONG_VECTORS);
+    "imulExtended" => multiply(Basics::of(&[I32]), Op::SMulExtended), multiply(SIGNED, Op::SMulExtended).needs(LONG_VECTORS);
     "bitfieldExtract" => over(FIELDS, T, &[T, INT, INT], with(bit_widths::field, Op::BitFieldUExtract))
-        .needs(SHADER5).precision_of_first(1);
-    "bitfieldInsert" => over(FIELDS, T, &[T, T, INT, INT], with(bit_widths::field, Op::BitFieldInsert)).needs(SHADER5).precision_of_first(2);
+        .needs(SHADER5).precision_of_first(1),
+        over(LONGS, T, &[V, S, S], with(bit_widths::field, Op::BitFieldUExtract)).needs(LONG_VECTORS);
+    "bitfieldInsert" => over(FIELDS, T, &[T, T, INT, INT], with(bit_widths::field, Op::BitFieldInsert)).needs(SHADER5).precision_of_first(2),
+        over(LONGS, T, &[V, V, S, S], with(bit_widths::field, Op::BitFieldInsert)).needs(LONG_VECTORS);
     "bitfieldReverse" => over(INTEGERS, T, &[T], with(bit_widths::emit, Op::BitReverse)).needs(SHADER5).precision(High);
     "bitCount" => counting(Op::BitCount);
     "findLSB" => counting(Op::GlslFindILsb);

@@ -92,7 +92,8 @@ functions! {
     ]));
     "frexp" => over(FLOATS, T, &[T, t_of(I32).by(Out)], FREXP).needs(EXPONENTS).precision(High),
         over(HALVES, T, &[T, t_of(I16).by(Out)], with(lower::narrow_frexp, Op::GlslFrexpStruct)).needs(EXPONENTS);
-    "ldexp" => over(FLOATS, T, &[T, t_of(I32)], op(Op::GlslLdexp)).needs(EXPONENTS).precision(High);
+    "ldexp" => over(FLOATS, T, &[T, t_of(I32)], op(Op::GlslLdexp)).needs(EXPONENTS).precision(High),
+        over(HALVES, T, &[V, t_of(I16)], op(Op::GlslLdexp)).needs(LONG_VECTORS);
     "min3" => trinary(1);
     "max3" => trinary(4);
     "mid3" => trinary(7);

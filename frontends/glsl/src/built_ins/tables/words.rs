@@ -74,4 +74,5 @@ pub const fn with(lower: Lower, op: Op) -> Lowering {
     Lowering::With(lower, op)
 }
 
+pub const LONG_VECTORS: Gate = Gate::any(&[EXT_long_vector]);
 pub const SHADER5: Gate = Gate::since(400, 310).or(&[ARB_gpu_shader5, NV_gpu_shader5]);

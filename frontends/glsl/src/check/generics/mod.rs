@@ -5,7 +5,7 @@ mod values;
 
 use smallvec::SmallVec;
 use spivot_ir::spirv::Capability;
-use spivot_ir::{Op, Span, Type, Value};
+use spivot_ir::{Module, Op, Span, Type, TypeData, Value};
 
 use super::lower_types::{LaidOut, Layout};
 use super::types::{Holds, holds_of};
@@ -40,9 +40,14 @@ pub struct Generic {
 }
 
 impl Generic {
-    pub fn holds(&self) -> Holds {
+    pub fn holds(&self, module: &Module) -> Holds {
         match self.kind {
             K::Tensor => Holds::HANDLE,
+            K::Spirv => match module.types[self.lowered] {
+                TypeData::Image(_) | TypeData::SampledImage(_) => Holds::HANDLE,
+                TypeData::Other { declaration, .. } if module[declaration].op == Op::TypeTensorARM => Holds::HANDLE,
+                _ => Holds::COOPERATIVE,
+            },
             // These booleans have no form as integers, which a block would need.
             K::Vector if self.element == Some(Basic::Bool) => Holds::COOPERATIVE,
             K::Vector => self.element.map_or(Holds::empty(), holds_of),
@@ -71,6 +76,7 @@ fn shape(kind: K) -> (&'static str, Op, usize, usize) {
         K::Tensor => ("tensorARM", Op::TypeTensorARM, 2, 2),
         K::TensorLayout => ("tensorLayoutNV", Op::TypeTensorLayoutNV, 1, 2),
         K::TensorView => ("tensorViewNV", Op::TypeTensorViewNV, 1, 7),
+        K::Spirv => ("spirv_type", Op::Nop, 0, 0),
     }
 }
 
@@ -128,7 +134,7 @@ impl Checker<'_> {
                 let is_use = self.b.constant_u32(args[USE]).is_none_or(|number| number <= USE_ACCUMULATOR);
                 ensure!(self, is_use, span, "the last parameter of `{name}` must be one of `gl_MatrixUse...`");
             }
-            K::MatrixNv(_) => {}
+            K::MatrixNv(_) | K::Spirv => {}
         }
         if let (K::Tensor, Some(basic)) = (kind, element) {
             self.require(tensor_gate(basic), format_args!("a tensor of `{}`", basic.name()), span)?;
@@ -170,7 +176,11 @@ impl Checker<'_> {
                 BASICS[1..].iter().map(|row| row.0).filter(is_meant).find(|basic| i64::from(basic.bits()) == bits);
             return found.ok_or_else(|| self.error(span, format_args!("there are no such components of {bits} bits")));
         }
-        match self.as_type(id).transpose()? {
+        let as_scalar = |checker: &Self, ty| {
+            let data = checker.as_generic(ty).map(|generic| checker.b.types[generic.lowered]);
+            BASICS.iter().find(|row| data == Some(TypeData::Scalar(row.3))).map_or(ty, |row| Ty::Scalar(row.0))
+        };
+        match self.as_type(id).transpose()?.map(|ty| as_scalar(self, ty)) {
             Some(Ty::Scalar(basic)) if basic != Basic::Bool || matches!(kind, K::Vector | K::Tensor) => Ok(basic),
             _ => fail!(self, span, "the first parameter of `{}` must be a scalar type", name_of(kind)),
         }
@@ -207,7 +217,15 @@ impl Checker<'_> {
         let component = element.map(|basic| self.lower(Ty::Scalar(basic))).map(|ty| self.b.type_ref(ty));
         let operands: SmallVec<[Value; 8]> = component.into_iter().chain(args.iter().copied()).collect();
         let lowered = self.other_type(shape(kind).1, &operands, &[]);
-        Ty::Generic(GenericId(self.generics.insert_full(Generic { kind, element, args, lowered }).0 as u32))
+        self.intern_generic(Generic { kind, element, args, lowered })
+    }
+
+    pub fn spirv_type(&mut self, lowered: Type) -> Ty {
+        self.intern_generic(Generic { kind: K::Spirv, element: None, args: SmallVec::new(), lowered })
+    }
+
+    fn intern_generic(&mut self, generic: Generic) -> Ty {
+        Ty::Generic(GenericId(self.generics.insert_full(generic).0 as u32))
     }
 
     pub fn lay_out_generic(&mut self, id: GenericId, layout: Layout) -> LaidOut {
@@ -235,6 +253,10 @@ impl Checker<'_> {
         matches!(ty, Ty::Vector(_, 5..)) || self.as_generic(ty).is_some_and(|generic| generic.kind == K::Vector)
     }
 
+    pub fn is_spirv_type(&self, ty: Ty) -> bool {
+        self.as_generic(self.innermost(ty)).is_some_and(|generic| generic.kind == K::Spirv)
+    }
+
     /// Whether two parameters are equal, or may be after specialisation.
     pub fn may_equal(&self, first: Value, second: Value) -> bool {
         self.b.constant_u32(first).zip(self.b.constant_u32(second)).is_none_or(|(first, second)| first == second)
@@ -253,7 +275,7 @@ impl Checker<'_> {
     /// The number of components of a vector, if it is fixed.
     pub fn generic_length(&self, id: GenericId) -> Option<u32> {
         let generic = &self.generics[id.0 as usize];
-        self.b.constant_u32(generic.args[0]).filter(|_| generic.is_vector())
+        self.b.constant_u32(*generic.args.first().filter(|_| generic.is_vector())?)
     }
 
     pub fn generic_length_value(&mut self, id: GenericId) -> Value {
@@ -274,6 +296,9 @@ impl Checker<'_> {
 
     pub fn describe_generic(&self, id: GenericId) -> String {
         let generic = &self.generics[id.0 as usize];
+        if generic.kind == K::Spirv {
+            return "spirv_type(...)".into();
+        }
         let element = generic.element.map(|basic| {
             if matches!(generic.kind, K::MatrixNv(_)) { basic.bits().to_string() } else { basic.name().into() }
         });

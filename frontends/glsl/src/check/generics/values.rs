@@ -88,9 +88,14 @@ impl Checker<'_> {
 
     /// The value with a scalar in every component.
     pub fn replicate(&mut self, ty: Ty, scalar: Value) -> Value {
-        let Ty::Generic(id) = ty else { return self.splat(scalar, ty.width().unwrap_or(1)) };
-        let count = if self.generics[id.0 as usize].is_matrix() { Some(1) } else { self.generic_length(id) };
         let lowered = self.lower(ty);
+        self.replicate_as(lowered, ty, scalar)
+    }
+
+    /// `replicate`, for a type in the IR that may have other components than `shape`.
+    pub fn replicate_as(&mut self, lowered: Type, shape: Ty, scalar: Value) -> Value {
+        let Ty::Generic(id) = shape else { return self.splat(scalar, shape.width().unwrap_or(1)) };
+        let count = if self.generics[id.0 as usize].is_matrix() { Some(1) } else { self.generic_length(id) };
         match count {
             Some(count) => self.composite(COMPOSE, lowered, &vec![scalar; count as usize]),
             None => self.composite(REPLICATE, lowered, &[scalar]),
