@@ -2,7 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 use spivot_ir::spirv::{ImageFormat, StorageClass};
-use spivot_ir::{Op, Value};
+use spivot_ir::{Op, Type, Value};
 
 use super::barriers::{VOLATILE, default_scope, stated_scope, stated_semantics};
 use super::call::{Call, Site};
@@ -157,12 +157,19 @@ fn texel_pointer(call: &mut Call, ty: Ty, first_data: usize) -> Checked<Value> {
         _ => (ImageFormat::R32f, "r32f"),
     };
     let (checker, name, image) = (&mut *call.checker, call.site.name, &call.site.args[0]);
-    let has_format = checker.b.types.as_image(checker.b.pointee(call.values[0])).is_some_and(|it| it.format == format);
+    let (image_type, is_in_heap) = image.place().map_or((Type::VOID, false), |it| (it.pointee, it.heap.is_some()));
+    let has_format = checker.b.types.as_image(image_type).is_some_and(|it| it.format == format);
     ensure!(checker, has_format, image.span, "`{name}` needs this image to have the format `{qualifier}`");
     let sample = if first_data == 3 { call.values[2] } else { checker.b.u32(0) };
-    let pointee = checker.lower(ty);
+    let mut args: SmallVec<[Value; 4]> = smallvec![call.values[0], call.values[1], sample];
+    let (op, pointee) = if is_in_heap {
+        args.insert(0, checker.b.type_ref(image_type));
+        (Op::UntypedImageTexelPointerEXT, Type::VOID)
+    } else {
+        (Op::ImageTexelPointer, checker.lower(ty))
+    };
     let ty = checker.b.types.pointer(StorageClass::Image, pointee);
-    let pointer = checker.b.emit(Op::ImageTexelPointer, ty, &[call.values[0], call.values[1], sample]);
+    let pointer = checker.b.emit(op, ty, &args);
     checker.mark(pointer, Precision::None, image.is_non_uniform);
     Ok(pointer)
 }

@@ -32,6 +32,7 @@ impl Checker<'_> {
 
     pub fn member(&mut self, mut base: Operand, index: u32, span: Span) -> Checked<Operand> {
         let Ty::Struct(id) = base.ty else { return Err(super::Reported) };
+        self.follow_descriptor(&mut base, id);
         let member = &self.structs[id.0 as usize].members[index as usize];
         let (ty, precision, memory, is_precise, gate, symbol) =
             (member.ty, member.precision, member.memory, member.is_precise, member.gate, member.symbol);
@@ -216,6 +217,9 @@ impl Checker<'_> {
 
     /// A constant index makes an array without a size large enough. Only some can take any other.
     fn index_open_array(&mut self, base: &Operand, number: Option<i64>, span: Span) -> Checked<()> {
+        if base.place().is_some_and(|place| place.heap.is_some()) {
+            return Ok(());
+        }
         let needed = number.map(|number| number.saturating_add(1).min(i32::MAX.into()) as u32);
         let refusal = "an array without a size can only have a constant index";
         let implicit = match base.place().map(|place| (place.last_step, place.variable)) {
@@ -314,6 +318,7 @@ impl Checker<'_> {
     }
 
     fn runtime_length(&mut self, array: &Operand, span: Span) -> Checked<Value> {
+        ensure!(self, array.place().is_none_or(|place| place.heap.is_none()), span, "a heap has no known length");
         if let Some(place) = array.place()
             && let Step::Member(id, index) = place.last_step
             && let definition = &self.structs[id.0 as usize]

@@ -5,6 +5,7 @@ use spivot_ir::{Annotation, Member, Span, Struct, Type};
 use spivot_preprocess::Name;
 
 use super::declarations::Declared;
+use super::heaps::concerns_heap;
 use super::layout_table::{COMPONENT, Key, On};
 use super::lower_types::{Layout, Packing, round_up};
 use super::qualifiers::{Annotations, Flags, Qualifiers, Storage};
@@ -60,6 +61,10 @@ impl Checker<'_> {
         if self.text(syntax.name).starts_with("gl_") {
             return self.redeclare_built_in_block(syntax, &qualifiers, storage);
         }
+        if concerns_heap(&qualifiers) {
+            return self.heap_block(syntax, &qualifiers, storage);
+        }
+        ensure!(self, syntax.name != Name::EMPTY, span, "this block needs a name");
         let packing = self.block_packing(&qualifiers, storage, span)?;
         let id = if qualifiers.has(Key::Reference) {
             self.begin_reference(syntax, &qualifiers, packing)?
@@ -146,7 +151,7 @@ impl Checker<'_> {
         Ok(storage)
     }
 
-    fn block_packing(&mut self, qualifiers: &Qualifiers, storage: Storage, span: Span) -> Checked<Option<Packing>> {
+    pub fn block_packing(&mut self, qualifiers: &Qualifiers, storage: Storage, span: Span) -> Checked<Option<Packing>> {
         let is_pushed = qualifiers.has(Key::PushConstant);
         let default = self.interface.defaults.get(&storage).and_then(|defaults| defaults.0).filter(|_| !is_pushed);
         let packing = qualifiers.packing().or(default).or(match storage {
@@ -161,7 +166,7 @@ impl Checker<'_> {
     }
 
     /// Blocks of different storage may have one name.
-    fn name_block(&mut self, name: Name, storage: Storage, span: Span) -> Checked<()> {
+    pub fn name_block(&mut self, name: Name, storage: Storage, span: Span) -> Checked<()> {
         let is_new = self.interface.block_names.insert((storage, name));
         ensure!(self, is_new, span, "there is a `{}` block `{}` already", storage.name(), self.text(name));
         if self.scopes.get(name) == Some(Meaning::BlockName) {
@@ -467,7 +472,7 @@ impl Checker<'_> {
         if self.language.has(E::NV_push_constant_bank) { Ok(()) } else { self.note_single(what, span) }
     }
 
-    fn name_block_variable(
+    pub fn name_block_variable(
         &mut self,
         variable: VariableId,
         id: StructId,

@@ -166,6 +166,9 @@ impl Checker<'_> {
                 _ if arg.place().is_some_and(|it| it.space == StorageClass::AtomicCounter && !it.path.is_empty()) => {
                     return Err(self.unsupported(arg.span, "SPIR-V cannot pass one of an array of atomic counters"));
                 }
+                _ if self.is_handle(parameter.ty) && arg.place().is_some_and(|place| place.heap.is_some()) => {
+                    return Err(self.unsupported(arg.span, "a descriptor in a heap cannot be passed: pass its index"));
+                }
                 _ if self.is_handle(parameter.ty) => self.pointer(arg, "an opaque argument")?,
                 Direction::In => self.implicit(arg, parameter.ty, "an argument")?,
                 direction => {

@@ -124,7 +124,8 @@ impl Checker<'_> {
             let name = stated.name();
             ensure!(self, implied == Storage::Global, span, "a local variable cannot be `{name}`");
             ensure!(self, !qualifiers.is_const, span, "`const` cannot be combined with `{name}`");
-            ensure!(self, stated != Storage::Buffer, span, "a `buffer` variable must be a member of a block");
+            let is_for_blocks = matches!(stated, Storage::Buffer | Storage::ResourceHeap | Storage::SamplerHeap);
+            ensure!(self, !is_for_blocks, span, "a `{name}` variable must be a member of a block");
             self.require(stated.gate(), format_args!("a global `{name}` variable"), span)?;
             let is_own = holds.intersects(Holds::STATE | Holds::COOPERATIVE | Holds::POINTER);
             ensure!(self, !is_own, span, "a `{}` cannot be `{name}`: it belongs to one invocation", self.describe(ty));

@@ -94,8 +94,12 @@ impl Checker<'_> {
             let is_stale = definition.block.as_ref().is_some_and(|block| block.is_stale);
             rebuilt.push(is_stale && self.build_block(id).is_ok());
         }
+        self.retype_buffer_pointers();
         for id in (0..self.variables.len()).map(VariableId) {
             let variable = &self.variables[id.0];
+            if variable.heap.is_some() {
+                continue;
+            }
             let (ty, size, span) = (variable.ty, variable.implicit_size.max(1), variable.span);
             if matches!(self.as_array(ty), Some((_, Size::Open))) && !variable.is_runtime_array {
                 _ = self.resize(id, Size::Fixed(size), span);

@@ -25,6 +25,11 @@ pub enum Key {
     TileAttachment,
     Reference,
     ReferenceAlign,
+    InHeap,
+    /// `descriptor_stride` or `descriptor_size`.
+    HeapStride,
+    HeapOffset,
+    BufferType,
     XfbBuffer,
     XfbOffset,
     XfbStride,
@@ -81,6 +86,8 @@ pub enum Takes {
     Nothing(u32),
     /// The least and the most.
     Number(u32, u32),
+    /// An expression that need not be constant, which the declaration reads for itself.
+    Variable,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -99,9 +106,11 @@ pub fn rows_named(name: &str) -> impl Iterator<Item = Row> + Clone {
         FORMATS.iter().filter(move |row| row.0.eq_ignore_ascii_case(name)).map(|&(name, format, _, is_in_es)| {
             let gate = Gate::since(420, if is_in_es { 310 } else { NEVER }).or(&[E::ARB_shader_image_load_store]);
             let on = On::VARIABLE.union(On::PARAMETER);
-            Row { takes: Takes::Nothing(format.0), ..flag(name, Key::Format, on, &[Uniform, Local, In], gate) }
+            let row =
+                Row { takes: Takes::Nothing(format.0), ..flag(name, Key::Format, on, &[Uniform, Local, In], gate) };
+            [row, Row { on: On::MEMBER, storages: HEAPS, ..row }]
         });
-    ROWS.iter().filter(move |row| row.name.eq_ignore_ascii_case(name)).copied().chain(formats)
+    ROWS.iter().filter(move |row| row.name.eq_ignore_ascii_case(name)).copied().chain(formats.flatten())
 }
 
 /// The type of a format's texels in a shader.
@@ -142,11 +151,15 @@ const EVERYWHERE: On = DECLARED.union(On::DEFAULT);
 const PACKED: On = On::BLOCK.union(On::DEFAULT).union(On::POINTEE);
 const MATRICES: On = PACKED.union(On::MEMBER);
 const BLOCKS: &[Storage] = &[Uniform, Buffer, Shared];
+const HEAPS: &[Storage] = &[ResourceHeap, SamplerHeap];
+const WITH_MATRICES: &[Storage] = &[Uniform, Buffer, Shared, ResourceHeap, SamplerHeap];
 const RESOURCES: &[Storage] = &[Uniform, Buffer];
 const RAY_DATA: &[Storage] =
     &[RayPayload, RayPayloadIn, CallableData, CallableDataIn, HitObjectAttributeNv, HitObjectAttribute, TileImage];
 
 const ALWAYS: Gate = Gate::ALWAYS;
+const DESCRIPTOR_HEAPS: Gate = Gate::any(&[E::EXT_descriptor_heap]).vulkan();
+const STRUCTURED_HEAPS: Gate = Gate::any(&[E::EXT_structured_descriptor_heap]).vulkan();
 const LOCATIONS: Gate = Gate::since(330, 300).or(&[E::ARB_separate_shader_objects, E::ARB_explicit_attrib_location]);
 const BINDINGS: Gate = Gate::since(420, 310).or(&[E::ARB_shading_language_420pack]);
 const ENHANCED: Gate = Gate::since(440, NEVER).or(&[E::ARB_enhanced_layouts]);
@@ -182,8 +195,8 @@ static ROWS: &[Row] = &[
     number("local_size_y_id", Key::LocalSizeId(1), ANY, On::DEFAULT, &[In], WORKGROUP),
     number("local_size_z_id", Key::LocalSizeId(2), ANY, On::DEFAULT, &[In], WORKGROUP),
     flag("scalar", Key::Packing(Packing::Scalar), PACKED, BLOCKS, Gate::any(&[E::EXT_scalar_block_layout])),
-    flag("row_major", Key::RowMajor, MATRICES, BLOCKS, ALWAYS),
-    Row { takes: Takes::Nothing(0), ..flag("column_major", Key::RowMajor, MATRICES, BLOCKS, ALWAYS) },
+    flag("row_major", Key::RowMajor, MATRICES, WITH_MATRICES, ALWAYS),
+    Row { takes: Takes::Nothing(0), ..flag("column_major", Key::RowMajor, MATRICES, WITH_MATRICES, ALWAYS) },
     number("offset", Key::Offset, ANY, On::MEMBER, &[Uniform, Buffer, Shared, In, Out], ALWAYS),
     number("offset", Key::Offset, ANY, On::VARIABLE, &[Uniform], ALWAYS.opengl()),
     number("align", Key::Align, ANY, On::BLOCK.union(On::MEMBER), BLOCKS, ALWAYS),
@@ -193,6 +206,13 @@ static ROWS: &[Row] = &[
     number("component", COMPONENT, 3, On::VARIABLE.union(On::MEMBER), &[In, Out], ENHANCED),
     number("index", INDEX, 1, On::VARIABLE, &[Out], Gate::since(330, NEVER).or(&[E::ARB_separate_shader_objects, E::ARB_explicit_attrib_location, E::EXT_blend_func_extended]).only(S::FRAGMENT)),
     number("input_attachment_index", INPUT_ATTACHMENT, 254, On::VARIABLE, &[Uniform], ALWAYS.vulkan()),
+    flag("descriptor_heap", Key::InHeap, WHOLE, RESOURCES, DESCRIPTOR_HEAPS),
+    number("descriptor_stride", Key::HeapStride, ANY, WHOLE, RESOURCES, DESCRIPTOR_HEAPS),
+    flag("buffer_type", Key::BufferType, On::BLOCK, RESOURCES, STRUCTURED_HEAPS),
+    Row { takes: Takes::Variable, ..flag("heap_offset", Key::HeapOffset, On::BLOCK, HEAPS, ALWAYS) },
+    number("descriptor_size", Key::HeapStride, ANY, On::MEMBER, HEAPS, ALWAYS),
+    number("offset", Key::Offset, ANY, On::MEMBER, HEAPS, ALWAYS),
+    flag("scalar", Key::Packing(Packing::Scalar), On::BLOCK, HEAPS, ALWAYS),
     flag("buffer_reference", Key::Reference, On::BLOCK.union(On::VARIABLE), &[Buffer], REFERENCES),
     number("buffer_reference_align", Key::ReferenceAlign, ANY, On::BLOCK.union(On::VARIABLE), &[Buffer], REFERENCES),
     flag("shaderRecordEXT", Key::ShaderRecord, On::BLOCK, &[Buffer], Gate::any(&[E::EXT_ray_tracing]).only(S::RAY)),

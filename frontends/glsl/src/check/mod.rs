@@ -19,6 +19,7 @@ mod expressions;
 mod finish;
 pub mod functions;
 pub mod generics;
+mod heaps;
 mod image_formats;
 mod initializers;
 mod interface;
@@ -87,6 +88,7 @@ pub struct Checker<'a> {
     pub body: statements::Body,
     pub modes: modes::Modes,
     interface: interface::Interface,
+    heaps: heaps::Heaps,
     specialised: emit::Specialised,
     /// The variables that hold constants which are indexed at run time.
     constant_tables: FxHashMap<Value, Value>,
@@ -119,6 +121,7 @@ pub fn check(tree: &Tree, names: &Names, options: &Options, messages: &mut Vec<M
         body: Default::default(),
         modes: Default::default(),
         interface: Default::default(),
+        heaps: Default::default(),
         specialised: Default::default(),
         constant_tables: FxHashMap::default(),
         precise: Default::default(),

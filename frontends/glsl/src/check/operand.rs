@@ -39,6 +39,8 @@ pub struct Place {
     pub alignment: Option<u32>,
     /// The variable that `root` is, unless it came from a reference or a pointer.
     pub variable: Option<VariableId>,
+    /// In a descriptor heap `root` is untyped, and `path` goes through this type.
+    pub heap: Option<Type>,
     pub last_step: Step,
     /// What it is, if that is why it cannot be written: "a uniform".
     pub constant_as: Option<&'static str>,
@@ -135,6 +137,7 @@ impl Place {
             memory: Memory::empty(),
             alignment: None,
             variable: None,
+            heap: None,
             last_step: Step::None,
             constant_as: None,
             snapshot: None,

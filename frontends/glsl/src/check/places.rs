@@ -69,6 +69,9 @@ impl Checker<'_> {
 
     /// A pointer to a place, apart from its swizzle.
     pub fn address(&mut self, place: &Place, is_non_uniform: bool) -> Value {
+        if let Some(base) = place.heap {
+            return self.address_in_heap(place, base);
+        }
         if place.path.is_empty() {
             return place.root;
         }

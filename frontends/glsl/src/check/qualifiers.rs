@@ -35,6 +35,8 @@ pub enum Storage {
     HitObjectAttribute,
     TaskPayload,
     TileImage,
+    ResourceHeap,
+    SamplerHeap,
 }
 
 const TRACING: Stages = Stages::RAY_GENERATION.union(Stages::CLOSEST_HIT).union(Stages::MISS);
@@ -44,7 +46,7 @@ const RASTER: Stages = Stages::all().difference(Stages::COMPUTE).difference(Stag
 
 /// For each `Storage` in order: itself, its name, its storage class, and the stages that have it.
 #[rustfmt::skip]
-const STORAGES: [(Storage, &str, StorageClass, Stages); 17] = [
+const STORAGES: [(Storage, &str, StorageClass, Stages); 19] = [
     (Storage::Local, "local", StorageClass::Function, Stages::all()),
     (Storage::Global, "global", StorageClass::Private, Stages::all()),
     (Storage::In, "in", StorageClass::Input, RASTER),
@@ -62,6 +64,8 @@ const STORAGES: [(Storage, &str, StorageClass, Stages); 17] = [
     (Storage::HitObjectAttribute, "hitObjectAttributeEXT", StorageClass::HitObjectAttributeEXT, TRACING),
     (Storage::TaskPayload, "taskPayloadSharedEXT", StorageClass::TaskPayloadWorkgroupEXT, Stages::TASK.union(Stages::MESH)),
     (Storage::TileImage, "tileImageEXT", StorageClass::TileImageEXT, Stages::FRAGMENT),
+    (Storage::ResourceHeap, "resourceheap", StorageClass::UniformConstant, Stages::all()),
+    (Storage::SamplerHeap, "samplerheap", StorageClass::UniformConstant, Stages::all()),
 ];
 
 impl Storage {
@@ -320,7 +324,10 @@ impl Checker<'_> {
         let value = match (row.takes, value) {
             (Takes::Nothing(value), None) => value,
             (Takes::Nothing(_), Some(_)) => return fail!(self, span, "`{text}` takes no value"),
-            (Takes::Number(..), None) => return fail!(self, span, "`{text}` needs a value: `{text} = ...`"),
+            (Takes::Variable, Some(_)) => 0,
+            (Takes::Number(..) | Takes::Variable, None) => {
+                return fail!(self, span, "`{text}` needs a value: `{text} = ...`");
+            }
             (Takes::Number(least, most), Some(expression)) => {
                 let operand = self.constant_expression(expression, "the value of a layout qualifier")?;
                 let number = self.constant_integer(&operand, "the value of a layout qualifier")?;

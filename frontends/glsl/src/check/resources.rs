@@ -4,6 +4,7 @@ use spivot_ir::spirv::{Decoration, ImageFormat, StorageClass};
 use spivot_ir::{Annotation, Span, Value};
 
 use super::declarations::Declared;
+use super::heaps::concerns_heap;
 use super::layout_table::{INPUT_ATTACHMENT, Key, texel_of};
 use super::lower_types::{Layout, Packing};
 use super::qualifiers::{Qualifiers, Storage};
@@ -20,6 +21,9 @@ const LOOSE_UNIFORMS: &str = "LooseUniforms";
 impl Checker<'_> {
     pub fn uniform(&mut self, declared: Declared, initial: Option<Value>) -> Checked<Meaning> {
         let Declared { name, ty, qualifiers, span, .. } = declared;
+        if concerns_heap(qualifiers) {
+            return self.heap_uniform(declared);
+        }
         let (element, is_handle) = (self.innermost(ty), self.is_handle(ty));
         if !is_handle && self.language.is_vulkan {
             return self.loose_uniform(declared, initial);
@@ -92,7 +96,7 @@ impl Checker<'_> {
         Ok(format)
     }
 
-    fn check_uniform_layout(&mut self, declared: Declared, element: Ty, format: ImageFormat) -> Checked<()> {
+    pub fn check_uniform_layout(&mut self, declared: Declared, element: Ty, format: ImageFormat) -> Checked<()> {
         let Declared { qualifiers, span, .. } = declared;
         let kind = if let Ty::Image(image) = element { Some(image.kind) } else { None };
         ensure!(self, kind != Some(ImageKind::Attachment), span, "an attachment must be declared `tileImageEXT`");

@@ -115,6 +115,7 @@ impl Checker<'_> {
             TypeKind::Struct(definition) => self.define_struct(definition, span)?,
             &TypeKind::Generic(kind, args) => self.generic_type(kind, args, span)?,
             &TypeKind::Intrinsic(id) => self.intrinsic_type(id)?,
+            TypeKind::Block(_) => return fail!(self, span, "only a heap can have a block as a member"),
             TypeKind::Pointer(qualifiers, pointee) => self.declared_pointer(qualifiers, pointee, span)?,
         };
         self.with_sizes(ty, &syntax.sizes, span)

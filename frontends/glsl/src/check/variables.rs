@@ -4,6 +4,7 @@ use spivot_ir::spirv::{Decoration, StorageClass};
 use spivot_ir::{Op, Span, Statement, Type, Value};
 use spivot_preprocess::Name;
 
+use super::heaps::HeapView;
 use super::lower_types::Layout;
 use super::qualifiers::Storage;
 use super::scopes::Meaning;
@@ -31,6 +32,8 @@ pub struct Variable {
     pub implicit_size: u32,
     /// An array of resources without a size, which is indexed at run time.
     pub is_runtime_array: bool,
+    /// If `value` is a descriptor heap, the part of it that this is.
+    pub heap: Option<Box<HeapView>>,
     pub is_used: bool,
     pub is_written: bool,
     pub built_in_flags: VariableFlags,
@@ -51,6 +54,7 @@ impl Variable {
             constant_as: None,
             implicit_size: 0,
             is_runtime_array: false,
+            heap: None,
             is_used: false,
             is_written: false,
             built_in_flags: VariableFlags::empty(),
@@ -169,7 +173,7 @@ impl Checker<'_> {
     pub fn variable(&mut self, id: VariableId, span: Span) -> Operand {
         self.variables[id.0].is_used = true;
         let variable = &self.variables[id.0];
-        let form = variable.space.map_or(Form::Value(variable.value), |space| {
+        let mut form = variable.space.map_or(Form::Value(variable.value), |space| {
             // The qualifiers of a reference are about what it refers to.
             let is_reference = !variable.memory.is_empty() && matches!(self.innermost(variable.ty), Ty::Reference(_));
             Form::Place(Place {
@@ -179,6 +183,11 @@ impl Checker<'_> {
                 ..Place::new(variable.value, space, self.b.pointee(variable.value))
             })
         });
-        Operand { ty: variable.ty, form, precision: variable.precision, is_non_uniform: variable.is_non_uniform, span }
+        let Variable { ty, precision, is_non_uniform, .. } = *variable;
+        if let (Some(view), Form::Place(place)) = (variable.heap.clone(), &mut form) {
+            self.b.span = span;
+            self.enter_heap(place, &view);
+        }
+        Operand { ty, form, precision, is_non_uniform, span }
     }
 }

@@ -57,7 +57,7 @@ impl Parser<'_> {
             let is_name = self.word() == Some(Word::Identifier);
             match self.peek(1).kind {
                 _ if self.eat(T::Semicolon) => return Ok(StatementKind::Qualify(qualifiers, Vec::new())),
-                T::LeftBrace if is_name => return self.block(qualifiers),
+                _ if self.is_at_block() => return self.block(qualifiers),
                 T::Semicolon | T::Comma if is_name => return self.qualified_names(qualifiers),
                 _ => {}
             }
@@ -205,7 +205,9 @@ impl Parser<'_> {
         let mut members = Vec::new();
         loop {
             let mut qualifiers = self.qualifiers()?;
-            let (ty, declarators) = (self.declared_type(&mut qualifiers)?, self.declarators()?);
+            let is_block = !qualifiers.is_empty() && self.is_at_block();
+            let ty = if is_block { self.nested(Self::member_block)? } else { self.declared_type(&mut qualifiers)? };
+            let declarators = self.declarators()?;
             if let Some(initialised) = declarators.iter().find(|declarator| declarator.initializer.is_some()) {
                 self.error(initialised.span, "a member cannot have an initialiser");
             }
@@ -236,17 +238,28 @@ impl Parser<'_> {
         Ok(Declarator { name: name.text, sizes: self.sizes()?, initializer: None, span: name.span })
     }
 
+    /// After qualifiers. Only what has to do with heaps may lack a name.
+    fn is_at_block(&mut self) -> bool {
+        self.is(T::LeftBrace) || self.peek(1).kind == T::LeftBrace && self.word() == Some(Word::Identifier)
+    }
+
+    /// The name and the members.
+    fn bare_block(&mut self) -> Checked<BlockSyntax> {
+        let span = self.token().span;
+        let name = if self.is(T::LeftBrace) { Name::EMPTY } else { self.advance().text };
+        Ok(BlockSyntax { qualifiers: Vec::new(), name, members: self.members()?, instance: None, span })
+    }
+
+    fn member_block(&mut self) -> Checked<TypeSyntax> {
+        let block = self.bare_block()?;
+        Ok(TypeSyntax { span: block.span, kind: TypeKind::Block(Box::new(block)), sizes: Sizes::new() })
+    }
+
     fn block(&mut self, qualifiers: Vec<Qualifier>) -> Checked<StatementKind> {
-        let (name, members) = (self.advance(), self.members()?);
+        let bare = self.bare_block()?;
         let instance = if self.is(T::Identifier) { Some(self.declarator()?) } else { None };
         self.expect_semicolon()?;
-        Ok(StatementKind::Block(Box::new(BlockSyntax {
-            qualifiers,
-            name: name.text,
-            members,
-            instance,
-            span: name.span,
-        })))
+        Ok(StatementKind::Block(Box::new(BlockSyntax { qualifiers, instance, ..bare })))
     }
 
     fn function(

@@ -160,6 +160,8 @@ pub enum TypeKind {
     Struct(Box<StructSyntax>),
     Generic(GenericKind, ExprList),
     Intrinsic(IntrinsicId),
+    /// A member of a heap. Its qualifiers and its instance are those of the member.
+    Block(Box<BlockSyntax>),
     /// With the qualifiers of what it points to.
     Pointer(Vec<Qualifier>, Box<TypeSyntax>),
 }

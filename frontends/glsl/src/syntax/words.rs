@@ -99,6 +99,7 @@ const RAYS_NV: Gate = Gate::any(&[E::NV_ray_tracing]);
 const MESH_NV: Gate = Gate::any(&[E::NV_mesh_shader]);
 const MESH: Gate = Gate::any(&[E::EXT_mesh_shader]);
 const MATRICES_NV: Gate = Gate::any(&[E::NV_cooperative_matrix, E::NV_integer_cooperative_matrix]);
+const HEAPS: Gate = Gate::any(&[E::EXT_structured_descriptor_heap]).vulkan();
 const INTRINSICS: Gate = Gate::any(&[E::EXT_spirv_intrinsics]);
 const TENSOR_ADDRESSING: Gate = Gate::any(&[E::NV_cooperative_matrix2]);
 
@@ -209,6 +210,8 @@ fn keyword(text: &str) -> Option<(Word, Gate, bool)> {
         "spirv_type" => intrinsic(IntrinsicKind::Type),
         "spirv_by_reference" => flag(Flags::BY_REFERENCE, INTRINSICS),
         "spirv_literal" => flag(Flags::LITERAL, INTRINSICS),
+        "resourceheap" => storage(Storage::ResourceHeap, HEAPS),
+        "samplerheap" => storage(Storage::SamplerHeap, HEAPS),
         "vector" => generic(GenericKind::Vector, Gate::any(&[E::EXT_long_vector])),
         "coopmat" => generic(GenericKind::Matrix, Gate::any(&[E::KHR_cooperative_matrix])),
         "fcoopmatNV" => generic(GenericKind::MatrixNv(Basic::F32), MATRICES_NV),
