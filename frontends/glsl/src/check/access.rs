@@ -311,13 +311,30 @@ impl Checker<'_> {
         let (count, precision) = match size {
             Size::Fixed(count) => (self.b.i32(count as i32), Precision::None),
             Size::Spec(count) => (count, Precision::None),
-            Size::Open => (self.runtime_length(base, span)?, Precision::High),
+            Size::Open => (self.runtime_length(base, Type::U32, span)?, Precision::High),
         };
         let value = if self.b[count].ty == Type::I32 { count } else { self.emit(Op::Bitcast, Type::I32, &[count]) };
         Ok(Operand { precision, ..Operand::of_value(Ty::INT, value, span) })
     }
 
-    fn runtime_length(&mut self, array: &Operand, span: Span) -> Checked<Value> {
+    /// `base.length64()`.
+    pub fn wide_length(&mut self, base: &Operand, span: Span) -> Checked<Operand> {
+        self.require(Gate::any(&[E::EXT_shader_64bit_indexing]), "`length64()`", span)?;
+        let (unsigned, signed) = (Ty::Scalar(Basic::U64), Ty::Scalar(Basic::I64));
+        let count = match self.as_array(base.ty) {
+            Some((_, Size::Open)) => {
+                let ty = self.lower(unsigned);
+                self.b.span = span;
+                Operand::of_value(unsigned, self.runtime_length(base, ty, span)?, span)
+            }
+            Some(_) => self.length(base, span)?,
+            None => return fail!(self, span, "a `{}` has no `length64()`", self.describe(base.ty)),
+        };
+        let value = self.value(&count).map(|value| self.convert_value(value, count.ty, Basic::I64))?;
+        Ok(Operand::of_value(signed, value, span))
+    }
+
+    fn runtime_length(&mut self, array: &Operand, ty: Type, span: Span) -> Checked<Value> {
         ensure!(self, array.place().is_none_or(|place| place.heap.is_none()), span, "a heap has no known length");
         if let Some(place) = array.place()
             && let Step::Member(id, index) = place.last_step
@@ -331,7 +348,7 @@ impl Checker<'_> {
             ensure!(self, place.alignment.is_none(), span, "an array behind a buffer reference has no `length()`");
             whole.path.pop();
             let pointer = self.address(&whole, array.is_non_uniform);
-            return Ok(self.b.emit_with(Op::ArrayLength, Type::U32, &[pointer], &[index]));
+            return Ok(self.b.emit_with(Op::ArrayLength, ty, &[pointer], &[index]));
         }
         fail!(self, span, "this array has no size yet, and so no `length()`")
     }

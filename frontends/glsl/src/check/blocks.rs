@@ -236,7 +236,7 @@ impl Checker<'_> {
         qualifiers.memory |= block.memory;
         let ty = self.with_sizes(ty, &declarator.sizes, span)?;
         let (ty, holds) = (self.with_view_count(ty, qualifiers.flags, 0), self.holds(ty));
-        let is_barred = holds.intersects(Holds::HANDLE | Holds::COOPERATIVE | Holds::POINTER);
+        let is_barred = holds.intersects(Holds::HANDLE | Holds::COOPERATIVE | Holds::POINTER | Holds::NO_LAYOUT);
         ensure!(self, !is_barred, span, "a block cannot hold a `{}`", self.describe(ty));
         let takes_memory =
             matches!(storage, Storage::Buffer | Storage::Uniform | Storage::Shared) || holds.contains(Holds::REFERENCE);

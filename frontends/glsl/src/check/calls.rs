@@ -31,6 +31,9 @@ impl Checker<'_> {
             ExprKind::Field(base, name) if self.text(name) == "length" && args.is_empty() => {
                 self.expression(base).and_then(|base| self.length(&base, span))
             }
+            ExprKind::Field(base, name) if self.text(name) == "length64" && args.is_empty() => {
+                self.expression(base).and_then(|base| self.wide_length(&base, span))
+            }
             _ => Err(self.error(span, "only a function, a type or `length()` can be called")),
         }
     }

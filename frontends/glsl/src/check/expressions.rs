@@ -89,7 +89,14 @@ impl Checker<'_> {
         let value = match operator {
             None => self.implicit(source, target.ty, "the assigned value")?,
             Some(operator) => {
-                let result = self.binary(operator, target, source, span)?;
+                let result = match (self.as_generic(target.ty).and_then(|generic| generic.element), source.ty) {
+                    // A matrix is scaled only by its own type of scalar, which an assignment converts to.
+                    (Some(basic), Ty::Scalar(_)) if operator == Binary::Multiply => {
+                        let factor = self.implicit(source, Ty::Scalar(basic), "the factor")?;
+                        self.binary(operator, target, &source.with_value(Ty::Scalar(basic), factor), span)?
+                    }
+                    _ => self.binary(operator, target, source, span)?,
+                };
                 let (found, wanted) = (result.ty, target.ty);
                 ensure!(
                     self,
@@ -130,6 +137,7 @@ impl Checker<'_> {
         };
         let fits = |basic: &crate::ty::Basic| match operator {
             Unary::Not => operand.ty == Ty::BOOL,
+            Unary::Complement if self.as_generic(operand.ty).is_some_and(|generic| generic.is_matrix()) => false,
             Unary::Complement => basic.is_integer() && self.language.since(130, 300),
             _ => basic.is_integer() || basic.is_float(),
         };

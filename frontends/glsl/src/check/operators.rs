@@ -175,6 +175,9 @@ impl Checker<'_> {
                 self.emit(join, Type::BOOL, &[so_far, next])
             }));
         }
+        if let Some(op) = self.as_generic(ty).and_then(|vector| instruction(operator, vector.element?)) {
+            return Ok(self.compare_generic(operator, op, ty, [left, right]));
+        }
         let mut so_far = None;
         for index in 0..self.count_parts(self.b[left].ty, span)? {
             let parts = [self.extract(left, index), self.extract(right, index)];

@@ -60,7 +60,7 @@ impl Checker<'_> {
             "SPIR-V allows no variable pointer to a matrix, or to anything that holds one"
         );
         let is_data = pointee != Ty::Void
-            && !holds.intersects(Holds::HANDLE | Holds::POINTER | Holds::COOPERATIVE | Holds::BLOCK);
+            && !holds.intersects(Holds::HANDLE | Holds::POINTER | Holds::COOPERATIVE | Holds::BLOCK | Holds::NO_LAYOUT);
         ensure!(self, is_data, span, "a pointer cannot point to a `{}`", self.describe(pointee));
         Ok(())
     }

@@ -38,6 +38,8 @@ bitflags::bitflags! {
         /// A scalar of 8 or 16 bits.
         const NARROW = 1 << 13;
         const MATRIX = 1 << 14;
+        /// A long vector that can be in shared memory, but in no block.
+        const NO_LAYOUT = 1 << 15;
     }
 }
 
@@ -181,7 +183,10 @@ impl Checker<'_> {
         let is_integer = matches!(operand.ty, Ty::INT | Ty::UINT);
         ensure!(self, is_integer, span, "{what} must be an `int` or `uint`, not `{}`", self.describe(operand.ty));
         let value = self.value(operand)?;
-        let count = self.number_of(self.default_of(value)).unwrap_or(1);
+        // An expression may be meant only for other values than the defaults of its constants.
+        let is_derived =
+            self.b[value].place == spivot_ir::Place::Spec && self.b[value].op != spivot_ir::Op::SpecConstant;
+        let count = self.number_of(self.default_of(value)).filter(|_| !is_derived).unwrap_or(1);
         ensure!(
             self,
             (1..=i32::MAX.into()).contains(&count),

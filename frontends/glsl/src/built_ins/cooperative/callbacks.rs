@@ -84,11 +84,11 @@ pub fn per_element(call: &mut Arguments, op: Op) -> Checked<Operand> {
     call.count(function.parameters.len()..=function.parameters.len())?;
     let mut operands = Operands::of(&[call.value(1)?, function.reference]);
     for (index, &parameter) in function.parameters.iter().enumerate().skip(3) {
-        // The function gets one component of such a matrix at a time.
-        let is_matrix = call.checker.as_generic(call.ty(index)).is_some_and(|generic| generic.is_matrix());
-        let fits = !is_matrix || call.ty(index) == matrix && parameter == component;
-        call.expect(fits, index, "have the type of the second, and the function must take a component of it")?;
-        operands.ids.push(if is_matrix { call.value(index)? } else { call.converted(index, parameter)? });
+        // Of a matrix like the second argument, the function gets one component at a time.
+        let given = if call.ty(index) == matrix { component } else { call.ty(index) };
+        let is_matrix = call.checker.as_generic(given).is_some_and(|generic| generic.is_matrix());
+        call.expect(given == parameter && !is_matrix, index, "have the type of the function's parameter")?;
+        operands.ids.push(call.value(index)?);
     }
     declare_vendor(call);
     call.writing(0, op, &operands)

@@ -71,11 +71,8 @@ pub fn multiply_add(call: &mut Arguments, op: Op) -> Checked<Operand> {
     let kind = if op == Op::CooperativeMatrixMulAddNV { NVIDIA } else { K::Matrix };
     call.count(3..=if kind == K::Matrix { 4 } else { 3 })?;
     let [mut a, mut b, mut c] = [call.generic(0, kind)?, call.generic(1, kind)?, call.generic(2, kind)?];
-    // The product must be one without any specialisation too.
     for size in [&mut a, &mut b, &mut c].into_iter().flat_map(|matrix| &mut matrix.args[ROWS..=COLUMNS]) {
-        if call.checker.b[*size].op == Op::SpecConstant {
-            *size = call.checker.default_of(*size);
-        }
+        *size = call.checker.stated_default(*size);
     }
     expect_equal(call, 1, [b.args[SCOPE], a.args[SCOPE]], "the scope of the first")?;
     expect_equal(call, 2, [c.args[SCOPE], a.args[SCOPE]], "the scope of the first")?;

@@ -48,8 +48,10 @@ impl Generic {
                 TypeData::Other { declaration, .. } if module[declaration].op == Op::TypeTensorARM => Holds::HANDLE,
                 _ => Holds::COOPERATIVE,
             },
-            // These booleans have no form as integers, which a block would need.
-            K::Vector if self.element == Some(Basic::Bool) => Holds::COOPERATIVE,
+            // A block would need these booleans as integers, and Vulkan lays out no vector of an unknown length.
+            K::Vector if self.element == Some(Basic::Bool) || module.constant_u32(self.args[0]).is_none() => {
+                Holds::NO_LAYOUT
+            }
             K::Vector => self.element.map_or(Holds::empty(), holds_of),
             _ => Holds::COOPERATIVE,
         }
@@ -192,6 +194,12 @@ impl Checker<'_> {
         let fits = if is_boolean { operand.ty == Ty::BOOL } else { matches!(operand.ty, Ty::INT | Ty::UINT) };
         ensure!(self, fits, operand.span, "this parameter of a type cannot be a `{}`", self.describe(operand.ty));
         let value = self.value(operand)?;
+        ensure!(
+            self,
+            self.number_of(value).unwrap_or(0) >= 0,
+            operand.span,
+            "a parameter of a type cannot be negative"
+        );
         Ok(self.b.constant_u32(value).filter(|_| !is_boolean).map_or(value, |number| self.b.u32(number)))
     }
 
@@ -229,10 +237,9 @@ impl Checker<'_> {
     }
 
     pub fn lay_out_generic(&mut self, id: GenericId, layout: Layout) -> LaidOut {
-        let Generic { kind, element, ref args, lowered } = self.generics[id.0 as usize];
-        let (Some(basic), K::Vector) = (element, kind) else { return LaidOut { ty: lowered, size: 0, alignment: 1 } };
-        let count = self.default_count(Size::Spec(args[0])).clamp(1, MAX_COMPONENTS);
-        LaidOut { ty: lowered, ..self.lay_out_vector(basic, count, layout) }
+        let Generic { element, lowered, .. } = self.generics[id.0 as usize];
+        // Of these types, only a vector of one component can be in a block.
+        LaidOut { ty: lowered, ..self.lay_out_vector(element.unwrap_or(Basic::U8), 1, layout) }
     }
 
     /// The same shape with other components.
@@ -260,6 +267,11 @@ impl Checker<'_> {
     /// Whether two parameters are equal, or may be after specialisation.
     pub fn may_equal(&self, first: Value, second: Value) -> bool {
         self.b.constant_u32(first).zip(self.b.constant_u32(second)).is_none_or(|(first, second)| first == second)
+    }
+
+    /// The default of a specialisation constant. Shapes must fit without any specialisation too.
+    pub fn stated_default(&self, parameter: Value) -> Value {
+        if self.b[parameter].op == Op::SpecConstant { self.default_of(parameter) } else { parameter }
     }
 
     /// Whether a `coopmat` has one of these uses, or may have after specialisation.

@@ -77,12 +77,13 @@ impl Checker<'_> {
                 (shaped == types[0] && self.component_of(types[1])?.is_integer()).then_some(own)
             }
             K::Vector => self.common_basic(own, others),
-            _ if is_scalar => self.basic_conversion(others, own).map(|_| own),
+            K::VectorNv if is_scalar => self.basic_conversion(others, own).map(|_| own),
             _ => (own == others).then_some(own),
         }
     }
 
-    fn compare_generic(&mut self, operator: Binary, op: Op, ty: Ty, values: [Value; 2]) -> Value {
+    /// `op` compares each component.
+    pub fn compare_generic(&mut self, operator: Binary, op: Op, ty: Ty, values: [Value; 2]) -> Value {
         let each_type = self.with_component(ty, Basic::Bool);
         let each_type = self.lower(each_type);
         let each = self.b.emit(op, each_type, &values);

@@ -133,7 +133,9 @@ impl Checker<'_> {
     /// Whether two types differ only in what a constructor converts.
     pub fn converts_whole(&self, from: Ty, to: Ty) -> bool {
         let Some((source, target)) = self.as_generic(from).zip(self.as_generic(to)) else { return false };
-        let has_shape = || [SCOPE, ROWS, COLUMNS].iter().all(|&at| self.may_equal(source.args[at], target.args[at]));
+        let is_alike =
+            |at: usize| self.may_equal(self.stated_default(source.args[at]), self.stated_default(target.args[at]));
+        let has_shape = || [SCOPE, ROWS, COLUMNS].into_iter().all(is_alike);
         match (source.kind, target.kind) {
             (K::Matrix, K::Matrix) => has_shape() && self.may_take_use(source, target),
             (K::MatrixNv(_), K::MatrixNv(_)) => has_shape(),
@@ -155,7 +157,10 @@ impl Checker<'_> {
     pub fn with_plain_vectors<'o>(&mut self, ty: Ty, args: &'o [Operand]) -> Checked<Cow<'o, [Operand]>> {
         let mut plain = Cow::Borrowed(args);
         for (index, arg) in args.iter().enumerate() {
-            let Some(vector) = self.as_generic(arg.ty).filter(|generic| generic.is_vector()) else { continue };
+            let takes_cooperative =
+                matches!(ty, Ty::Generic(_)) || matches!(ty, Ty::Vector(..)) && self.language.has(E::EXT_long_vector);
+            let is_taken = |generic: &&Generic| generic.kind == K::Vector || takes_cooperative && generic.is_vector();
+            let Some(vector) = self.as_generic(arg.ty).filter(is_taken) else { continue };
             let (basic, length) = (vector.element.unwrap_or(Basic::F32), self.b.constant_u32(vector.args[0]));
             // Where its length is not known, a vector gives what a single argument must.
             let needed = ty.width().filter(|_| args.len() == 1);

@@ -163,7 +163,7 @@ impl Checker<'_> {
     fn misfit_in_heap(&mut self, ty: Ty, heap: Storage) -> Option<Ty> {
         let (element, holds) = (self.innermost(ty), self.holds(ty));
         let fits = match element {
-            _ if holds.intersects(Holds::STATE | Holds::COOPERATIVE | Holds::POINTER) => false,
+            _ if holds.intersects(Holds::STATE | Holds::COOPERATIVE | Holds::POINTER | Holds::NO_LAYOUT) => false,
             _ if !holds.contains(Holds::HANDLE) => true,
             Ty::Struct(id) if !self.heaps.buffer_spaces.contains_key(&id) => {
                 if !self.heaps.checked.insert((id, heap)) {
