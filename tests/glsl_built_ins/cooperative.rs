@@ -129,6 +129,24 @@ fn operations_call_the_function_that_they_are_given() {
 }
 
 #[test]
+fn the_maintenance_extension_has_capabilities_of_its_own() {
+    let shader = Shader {
+        extensions: "EXT_cooperative_matrix_maintenance1",
+        declarations: "coopmat<float, 3, 8, 4, 2> acc; coopmat<int, 3, 4, 8, 0> a;",
+        ..COMPUTE
+    };
+    shader.check(
+        "coopMatTransposeEXT(a, acc) => Store(a, ConvertFToS(CooperativeMatrixConvertUseEXT(acc)))
+        coopMatGetCoordinateEXT(acc, u) => CooperativeMatrixGetCoordinateEXT(acc, u)
+        coopmat<int, 3, 4, 8, 1>(a) => error: cannot be made of",
+    );
+    shader.check_declared(
+        "coopMatTransposeEXT(a, acc) => CooperativeMatrixTransposeEXT
+        coopmat<int, 3, 4, 8, 2>(a) => OpCapability CooperativeMatrixConversionsEXT",
+    );
+}
+
+#[test]
 fn cooperative_vectors_reach_memory_by_bytes() {
     let shader = Shader {
         extensions: "NV_cooperative_vector",

@@ -8,6 +8,8 @@ use super::layout_table::Key;
 use super::qualifiers::Qualifiers;
 use super::variables::VariableId;
 use super::{Checked, Checker, ensure};
+use crate::language::Extension as E;
+use crate::syntax::GenericKind as K;
 
 impl Checker<'_> {
     pub fn bind(&mut self, id: VariableId, qualifiers: &Qualifiers, span: Span) -> Checked<()> {
@@ -18,6 +20,11 @@ impl Checker<'_> {
             None if self.options.auto_bind => self.interface.unbound.push((id, set)),
             // That is where OpenGL starts a sampler or an image, and the host may move it.
             None if !self.language.is_vulkan && self.is_handle(self.variables[id.0].ty) => self.set_binding(id, set, 0),
+            // The extensions for tensors and for descriptor heaps do not ask for one, and hosts expect what glslang gives.
+            None if self.language.has(E::EXT_descriptor_heap) || self.has_kind(self.variables[id.0].ty, K::Tensor) => {
+                self.warn(span, "this resource has no `layout(binding = ...)`, and gets binding 0");
+                self.set_binding(id, set, 0);
+            }
             None => {
                 self.error(span, "this resource needs `layout(binding = ...)`");
                 self.note(Span::NONE, "--auto-bind chooses bindings");

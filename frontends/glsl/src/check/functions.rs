@@ -17,7 +17,7 @@ use super::types::Holds;
 use super::variables::{Variable, VariableId};
 use super::{Checked, Checker, Memory, Reported, ensure, fail};
 use crate::built_ins;
-use crate::syntax::{self, FunctionSyntax, Statement};
+use crate::syntax::{self, FunctionSyntax, GenericKind, Statement};
 use crate::ty::{Opaque, Precision, Ty};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -185,7 +185,7 @@ impl Checker<'_> {
         let is_misplaced = !is_of_instruction && qualifiers.flags.contains(Flags::LITERAL);
         ensure!(self, !is_misplaced, span, "only a parameter of a `spirv_instruction` can be `spirv_literal`");
         // A function's body can take the address of no other storage class, so it gets a copy that is written back.
-        let is_copied_back = (qualifiers.flags.contains(Flags::BY_REFERENCE) || self.is_spirv_type(ty))
+        let is_copied_back = (qualifiers.flags.contains(Flags::BY_REFERENCE) || self.has_kind(ty, GenericKind::Spirv))
             && !(is_of_instruction || qualifiers.is_const || self.is_handle(ty));
         let direction = match qualifiers.storage {
             None | Some(Storage::In) if is_copied_back => Direction::InOut,

@@ -86,12 +86,10 @@ pub fn transfer(call: &mut Arguments, op: Op) -> Checked<Operand> {
 
 fn decoder(call: &mut Arguments, index: usize, layout: &Generic, gives_vector: bool) -> Checked<Value> {
     let (function, rank) = (callback(call, index)?, rank(call, layout));
-    let is_coordinates = |ty| {
-        call.checker
-            .as_array(ty)
-            .is_some_and(|(element, size)| element == Ty::UINT && call.checker.default_count(size) == rank)
+    let fits = match function.parameters[..] {
+        [Ty::Reference(_), block, within] => call.is_coordinates(block, rank) && call.is_coordinates(within, rank),
+        _ => false,
     };
-    let fits = matches!(function.parameters[..], [Ty::Reference(_), block, within] if is_coordinates(block) && is_coordinates(within));
     call.expect(fits, index, format_args!("be a function of a buffer reference and two `uint[{rank}]`"))?;
     let component = call.checker.component_of(call.ty(0)).unwrap_or(Basic::F32);
     if gives_vector {

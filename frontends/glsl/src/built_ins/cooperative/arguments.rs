@@ -78,6 +78,13 @@ impl<'c> Arguments<'c, '_> {
         found.ok_or_else(|| self.refuse(index, format_args!("be a `{}`", crate::check::generics::name_of(kind))))
     }
 
+    /// Whether it is an array of one `uint` for each dimension.
+    pub fn is_coordinates(&self, ty: Ty, rank: u32) -> bool {
+        self.checker
+            .as_array(ty)
+            .is_some_and(|(element, size)| element == Ty::UINT && self.checker.default_count(size) == rank)
+    }
+
     /// An array in memory, whose address the instruction gets.
     pub fn array(&mut self, index: usize, reach: Reach, is_write: bool) -> Checked<&'c Operand> {
         let array = &self.site.args[index];

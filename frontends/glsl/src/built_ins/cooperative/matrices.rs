@@ -70,15 +70,19 @@ pub fn expect_use(call: &mut Arguments, index: usize, matrix: &Generic, wanted: 
 pub fn multiply_add(call: &mut Arguments, op: Op) -> Checked<Operand> {
     let kind = if op == Op::CooperativeMatrixMulAddNV { NVIDIA } else { K::Matrix };
     call.count(3..=if kind == K::Matrix { 4 } else { 3 })?;
-    let [mut a, mut b, mut c] = [call.generic(0, kind)?, call.generic(1, kind)?, call.generic(2, kind)?];
-    for size in [&mut a, &mut b, &mut c].into_iter().flat_map(|matrix| &mut matrix.args[ROWS..=COLUMNS]) {
-        *size = call.checker.stated_default(*size);
-    }
+    let [a, b, c] = [call.generic(0, kind)?, call.generic(1, kind)?, call.generic(2, kind)?];
     expect_equal(call, 1, [b.args[SCOPE], a.args[SCOPE]], "the scope of the first")?;
     expect_equal(call, 2, [c.args[SCOPE], a.args[SCOPE]], "the scope of the first")?;
-    expect_equal(call, 1, [b.args[ROWS], a.args[COLUMNS]], "as many rows as the first has columns")?;
-    expect_equal(call, 2, [c.args[ROWS], a.args[ROWS]], "as many rows as the first")?;
-    expect_equal(call, 2, [c.args[COLUMNS], b.args[COLUMNS]], "as many columns as the second")?;
+    let sizes = [
+        (1, b.args[ROWS], a.args[COLUMNS], "as many rows as the first has columns"),
+        (2, c.args[ROWS], a.args[ROWS], "as many rows as the first"),
+        (2, c.args[COLUMNS], b.args[COLUMNS], "as many columns as the second"),
+    ];
+    for (index, own, other, what) in sizes {
+        // Two constants can be specialised apart. Two expressions of them may always be equal.
+        let is_derived = |size| !matches!(call.checker.b[size].op, Op::Constant | Op::SpecConstant);
+        call.expect(own == other || is_derived(own) || is_derived(other), index, format_args!("have {what}"))?;
+    }
     let mut operands = Operands::of(&[call.value(0)?, call.value(1)?, call.value(2)?]);
     if kind == K::Matrix {
         for (index, (matrix, wanted)) in [(&a, USE_A), (&b, USE_B), (&c, USE_ACCUMULATOR)].into_iter().enumerate() {
@@ -104,16 +108,19 @@ pub fn transpose(call: &mut Arguments, op: Op) -> Checked<Operand> {
     if is_nvidia || !call.checker.may_have_use(&result, &[USE_A]) {
         expect_use(call, 0, &result, USE_B)?;
     }
-    call.expect(result.element == source.element, 0, "have the components of the second")?;
+    call.expect(!is_nvidia || result.element == source.element, 0, "have the components of the second")?;
     expect_equal(call, 0, [result.args[SCOPE], source.args[SCOPE]], "the scope of the second")?;
     expect_equal(call, 0, [result.args[ROWS], source.args[COLUMNS]], "as many rows as the second has columns")?;
     expect_equal(call, 0, [result.args[COLUMNS], source.args[ROWS]], "as many columns as the second has rows")?;
     let operands = Operands::of(&[call.value(1)?]);
-    let transposed = call.emit(op, result.lowered, &operands);
+    let ty = call.checker.with_component(call.ty(0), source.element.unwrap_or(Basic::F32));
+    let lowered = call.checker.lower(ty);
+    let transposed = call.emit(op, lowered, &operands);
     if !is_nvidia {
         call.checker.b.decorate(transposed, Decoration::CooperativeMatrixTransposeEXT, &[]);
     }
-    call.write(0, transposed)
+    let converted = call.checker.convert_generic(transposed, ty, call.ty(0));
+    call.write(0, converted)
 }
 
 /// `(matrix, index)`: the row and column of one of the invocation's components.

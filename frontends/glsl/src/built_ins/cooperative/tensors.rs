@@ -39,8 +39,8 @@ pub fn transfer(call: &mut Arguments, op: Op) -> Checked<Operand> {
     let (element, data) = (call.checker.part_type(call.ty(0), 0), call.ty(2));
     let fits = call.checker.as_array(data).map_or(data, |array| array.0) == element;
     call.expect(fits, 2, "be an element of the tensor, or an array of them")?;
-    let coordinates = call.checker.array_of(Ty::UINT, Size::Fixed(rank));
-    let mut operands = Operands::of(&[call.value(0)?, call.converted(1, coordinates)?]);
+    call.expect(call.is_coordinates(call.ty(1), rank), 1, format_args!("be a `uint[{rank}]`"))?;
+    let mut operands = Operands::of(&[call.value(0)?, call.value(1)?]);
     if is_write {
         operands.ids.push(call.value(2)?);
     }

@@ -128,7 +128,7 @@ impl Checker<'_> {
         let (name, first) = (name_of(kind), self.b.constant_u32(args[0]));
         match kind {
             K::Vector | K::VectorNv | K::Tensor => {
-                let fits = first.map_or(kind != K::Tensor, |count| (1..=MAX_COMPONENTS).contains(&count));
+                let fits = first.is_none_or(|count| (1..=MAX_COMPONENTS).contains(&count));
                 ensure!(self, fits, span, "the last parameter of `{name}` must be from 1 to {MAX_COMPONENTS}");
             }
             K::TensorLayout | K::TensorView => self.complete_addressing(kind, &mut args, span)?,
@@ -260,18 +260,14 @@ impl Checker<'_> {
         matches!(ty, Ty::Vector(_, 5..)) || self.as_generic(ty).is_some_and(|generic| generic.kind == K::Vector)
     }
 
-    pub fn is_spirv_type(&self, ty: Ty) -> bool {
-        self.as_generic(self.innermost(ty)).is_some_and(|generic| generic.kind == K::Spirv)
+    /// Whether it is of this kind, or an array of such.
+    pub fn has_kind(&self, ty: Ty, kind: K) -> bool {
+        self.as_generic(self.innermost(ty)).is_some_and(|generic| generic.kind == kind)
     }
 
     /// Whether two parameters are equal, or may be after specialisation.
     pub fn may_equal(&self, first: Value, second: Value) -> bool {
         self.b.constant_u32(first).zip(self.b.constant_u32(second)).is_none_or(|(first, second)| first == second)
-    }
-
-    /// The default of a specialisation constant. Shapes must fit without any specialisation too.
-    pub fn stated_default(&self, parameter: Value) -> Value {
-        if self.b[parameter].op == Op::SpecConstant { self.default_of(parameter) } else { parameter }
     }
 
     /// Whether a `coopmat` has one of these uses, or may have after specialisation.

@@ -133,8 +133,9 @@ impl Checker<'_> {
     /// Whether two types differ only in what a constructor converts.
     pub fn converts_whole(&self, from: Ty, to: Ty) -> bool {
         let Some((source, target)) = self.as_generic(from).zip(self.as_generic(to)) else { return false };
-        let is_alike =
-            |at: usize| self.may_equal(self.stated_default(source.args[at]), self.stated_default(target.args[at]));
+        // The shapes must be one without any specialisation too.
+        let stated = |size: Value| if self.b[size].op == Op::SpecConstant { self.default_of(size) } else { size };
+        let is_alike = |at: usize| self.may_equal(stated(source.args[at]), stated(target.args[at]));
         let has_shape = || [SCOPE, ROWS, COLUMNS].into_iter().all(is_alike);
         match (source.kind, target.kind) {
             (K::Matrix, K::Matrix) => has_shape() && self.may_take_use(source, target),
