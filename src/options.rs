@@ -23,6 +23,8 @@ pub struct Options {
     pub assembly: bool,
     /// For a SPIR-V target: rewrite variable pointers as indices, for devices that lack the feature.
     pub without_variable_pointers: bool,
+    /// For desktop GLSL for Vulkan: write variable pointers with `GL_SPIVOT_variable_pointers`, and not as indices.
+    pub keep_pointers: bool,
     /// Negate the Y of the position that a vertex, tessellation evaluation or geometry shader writes.
     pub flip_y: bool,
     /// Move the depth of that position from Vulkan's range, 0 to w, to OpenGL's, -w to w.
@@ -54,6 +56,7 @@ impl Options {
             optimize: false,
             assembly: false,
             without_variable_pointers: false,
+            keep_pointers: false,
             flip_y: false,
             opengl_depth: false,
             plain_uniforms: false,

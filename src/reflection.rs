@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use spivot_ir::spirv::{Decoration, ExecutionModel};
-use spivot_ir::{Module, Scalar};
+use spivot_ir::{Member, Module, Scalar};
 
 use crate::Target;
 
@@ -20,8 +20,21 @@ pub struct Reflection {
     pub entry_points: Vec<EntryPoint>,
     /// Those that the output has. In Metal each is the function constant with its id, unless it has a macro.
     pub specialization_constants: Vec<SpecializationConstant>,
+    /// For an OpenGL or WebGL shader: the members of the uniform buffer `LooseUniforms`, which is in std140 layout.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub loose_uniforms: Vec<LooseUniform>,
     /// For Metal: the shader depends on NaNs, infinities or exact rounding, so compile it without fast math.
     pub needs_precise_math: bool,
+}
+
+/// A uniform that GLSL input declared outside any block.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct LooseUniform {
+    /// Its name in the input.
+    pub name: String,
+    /// In bytes.
+    pub offset: u32,
 }
 
 /// One entry point.
@@ -208,9 +221,17 @@ impl Reflection {
             target: target.to_string(),
             entry_points: module.entry_points.iter().map(entry_point).collect(),
             specialization_constants: Vec::new(),
+            loose_uniforms: loose_uniforms(module),
             needs_precise_math: false,
         }
     }
+}
+
+fn loose_uniforms(module: &Module) -> Vec<LooseUniform> {
+    let blocks = module.globals.iter().filter_map(|&global| module.types.as_struct(module.pointee(global)));
+    let gathered = blocks.filter(|block| module.str(block.name) == spivot_frontend_glsl::LOOSE_UNIFORMS);
+    let member = |member: &Member| Some(LooseUniform { name: module.str(member.name).into(), offset: member.offset? });
+    gathered.flat_map(|block| &block.members).filter_map(member).collect()
 }
 
 fn stage(model: ExecutionModel) -> Stage {

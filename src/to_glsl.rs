@@ -18,8 +18,11 @@ pub fn write(steps: &mut Steps, options: &Options) -> Result<(Output, Reflection
     // GLSL for Vulkan keeps the sets, bindings and constant ids, as SPIR-V does.
     let mut reflection = to_spirv::reflect(&steps.module, options);
     reflection.entry_points.iter_mut().for_each(|entry| entry.output_name = "main".into());
-    let choices =
-        glsl::Options { has_plain_uniforms: options.plain_uniforms, has_wide_varyings: options.wide_varyings };
+    let choices = glsl::Options {
+        keeps_pointers: options.keep_pointers,
+        has_plain_uniforms: options.plain_uniforms,
+        has_wide_varyings: options.wide_varyings,
+    };
     let Written { text, resources, attributes } = glsl::write(steps, target, choices)?;
     if let Some(entry) = reflection.entry_points.first_mut().filter(|_| !target.is_vulkan) {
         entry.resources = resources.into_iter().map(resource).collect();

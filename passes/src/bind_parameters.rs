@@ -29,11 +29,22 @@ pub fn is_resource(module: &Module, ty: Type) -> bool {
 /// Afterwards the logical pointers among a call's arguments point into different local variables, so that copying
 /// them in and out is the same as passing them. Logical pointers must be variables, parameters or access chains.
 pub fn bind_parameters(module: &mut Module) -> Result<()> {
+    bind_all_but(module, &[StorageClass::Function, StorageClass::PhysicalStorageBuffer])
+}
+
+/// `bind_parameters`, for a target that can pass any pointer into a storage buffer or workgroup memory.
+pub fn bind_parameters_but_variable_pointers(module: &mut Module) -> Result<()> {
+    use StorageClass as Space;
+    bind_all_but(module, &[Space::Function, Space::PhysicalStorageBuffer, Space::StorageBuffer, Space::Workgroup])
+}
+
+fn bind_all_but(module: &mut Module, passed_spaces: &'static [StorageClass]) -> Result<()> {
     if !module.may_use(Op::FunctionParameter) {
         return Ok(());
     }
     move_aliased_variables(module)?;
     let mut binder = Binder {
+        passed_spaces,
         limit: GrowthLimit::new(module),
         copies: FxHashMap::default(),
         cloned: Substitution::default(),
@@ -148,6 +159,7 @@ pub fn first_chain(module: &Module, mut chain: Value) -> Value {
 }
 
 struct Binder {
+    passed_spaces: &'static [StorageClass],
     limit: GrowthLimit,
     copies: FxHashMap<(FunctionId, Vec<Step>), FunctionId>,
     cloned: Substitution,
@@ -166,8 +178,8 @@ impl Binder {
         }
         let Some((callee, args)) = builder.as_call(inst) else { return Ok(Rewrite::Keep) };
         let is_bound = |&arg: &Value| {
-            let space = builder.space(arg).filter(|&space| space != StorageClass::PhysicalStorageBuffer);
-            space.is_some_and(|space| space != StorageClass::Function) || is_resource(builder, builder[arg].ty)
+            builder.space(arg).is_some_and(|space| !self.passed_spaces.contains(&space))
+                || is_resource(builder, builder[arg].ty)
         };
         if !args.iter().any(is_bound) {
             self.pending.push(callee);

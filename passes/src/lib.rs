@@ -34,7 +34,7 @@ mod tidy_control;
 mod tidy_values;
 mod variable_uses;
 
-pub use bind_parameters::{bind_parameters, first_chain, is_resource};
+pub use bind_parameters::{bind_parameters, bind_parameters_but_variable_pointers, first_chain, is_resource};
 pub use clip_space::{ClipSpace, convert_clip_space};
 pub use cloning::{GrowthLimit, clone_function, separate_entry_points};
 pub use combined_samplers::split_combined_samplers;

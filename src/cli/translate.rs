@@ -57,6 +57,9 @@ pub struct Arguments {
     /// Negate the Y of the position that the shader writes
     #[arg(long)]
     flip_y: bool,
+    /// For GLSL for Vulkan: write variable pointers with GL_SPIVOT_variable_pointers, and not as indices
+    #[arg(long)]
+    keep_pointers: bool,
     /// Move the depth of the position from 0..w to OpenGL's -w..w
     #[arg(long)]
     opengl_depth: bool,
@@ -138,6 +141,7 @@ impl Arguments {
         options.dump_ir.clone_from(&self.dump_ir);
         options.assembly = self.output.is_none() || self.has_extension("spvasm");
         options.buffer_sizes_index = self.buffer_sizes_index.unwrap_or(options.buffer_sizes_index);
+        options.keep_pointers = self.keep_pointers;
         options.without_variable_pointers = self.without.contains(&Feature::VariablePointers);
         (options.flip_y, options.opengl_depth) = (self.flip_y, self.opengl_depth);
         (options.plain_uniforms, options.wide_varyings) = (self.plain_uniforms, self.wide_varyings);

@@ -1,10 +1,11 @@
 //! SPIR-V can make one access volatile, visible or aligned; GLSL says that of a whole variable or reference type.
 //! So each declaration gets the strongest ordering, and the weakest alignment, among its accesses.
 
-use spivot_ir::spirv::{EnumKind, ImageOperands, Kind, MemoryAccess, OperandWalk, Scope};
+use spivot_ir::spirv::{EnumKind, ImageOperands, Kind, MemoryAccess, OperandWalk, Scope, StorageClass};
 use spivot_ir::{Module, Op, Type, Value};
 
 use crate::physical::is_physical;
+use crate::pointers::is_followed;
 use crate::program::Program;
 
 /// From the narrowest scope to the widest.
@@ -53,12 +54,22 @@ pub fn gather(module: &Module, program: &mut Program) {
             let root = module.root(pointer);
             let access = if is_physical(module, root) {
                 program.reference_accesses.entry(module.pointee(root)).or_default()
+            } else if is_shared_with_pointers(module, program, root) {
+                &mut program.pointers.access
             } else {
                 program.variable_accesses.entry(root).or_default()
             };
             add_operands(module, inst, pointer, access);
         }
     });
+    let buffers = module.globals.iter().filter(|&&global| program.pointers.buffers.contains(global));
+    program.variable_accesses.extend(buffers.map(|&buffer| (buffer, program.pointers.access)));
+}
+
+/// Kept pointers, and the buffers that they may point into, all have the same qualifiers.
+fn is_shared_with_pointers(module: &Module, program: &Program, root: Value) -> bool {
+    let is_in_buffer = module.space(root) == Some(StorageClass::StorageBuffer);
+    is_in_buffer && (is_followed(module, root) || program.pointers.buffers.contains(root))
 }
 
 /// Reads the memory or image operands of any instruction by its grammar.

@@ -115,6 +115,7 @@ features! {
     SHARED_BLOCKS = vulkan("workgroup memory with a layout", "GL_EXT_shared_memory_block", 450, 310);
     SCALAR_LAYOUT = vulkan("this block's layout", "GL_EXT_scalar_block_layout", 450, 310);
     MEMBER_OFFSETS = core("a member's offset", 440, NEVER).or_desktop("GL_ARB_enhanced_layouts", 140);
+    VARIABLE_POINTERS = vulkan("keeping pointers", "GL_SPIVOT_variable_pointers", 450, NEVER);
     BUFFER_REFERENCES = vulkan("a physical pointer", "GL_EXT_buffer_reference", 450, 320);
     BUFFER_REFERENCES_UVEC2 = vulkan("a pointer in a vector", "GL_EXT_buffer_reference_uvec2", 450, 320);
     NON_UNIFORM = vulkan("indexing resources freely", "GL_EXT_nonuniform_qualifier", 450, 310);

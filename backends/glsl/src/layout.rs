@@ -18,6 +18,12 @@ pub enum Packing {
     Scalar,
 }
 
+impl Packing {
+    pub fn name(self) -> &'static str {
+        ["std140", "std430", "scalar"][self as usize]
+    }
+}
+
 /// What a block's member passes on to all that is in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Rules {
@@ -102,6 +108,25 @@ impl Layouts {
             }
         }
         layouts
+    }
+
+    /// For what a kept pointer points to: the packing that lays it out so, and the stride of an array of it, if it can
+    /// be in one. It needs `measure_pointees`.
+    pub fn pointee(&self, ty: Type) -> Option<(Packing, Option<u64>)> {
+        [Packing::Std430, Packing::Std140, Packing::Scalar].into_iter().find_map(|packing| {
+            let form = self.form(ty, Rules { packing, row_major: false }).filter(|form| form.is_plain)?;
+            let stride = form.size.next_multiple_of(aggregate_alignment(form.alignment, packing));
+            Some((packing, (!form.is_open()).then_some(stride)))
+        })
+    }
+
+    pub fn measure_pointees(&mut self, module: &Module) {
+        let pointers = module.types.all().filter_map(|ty| module.types.as_pointer(ty));
+        for pointer in pointers.filter(|pointer| pointer.space == StorageClass::StorageBuffer) {
+            for packing in [Packing::Std430, Packing::Std140, Packing::Scalar] {
+                self.measure(module, pointer.pointee, Rules { packing, row_major: false });
+            }
+        }
     }
 
     /// `None` if GLSL cannot have the layout.

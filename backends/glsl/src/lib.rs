@@ -13,6 +13,7 @@ mod non_uniform;
 mod opengl;
 mod overlaps;
 mod physical;
+mod pointers;
 mod precision;
 mod print;
 mod program;
@@ -33,9 +34,10 @@ pub use opengl::{AttributeReport, ResourceReport, constant_macro};
 use program::Program;
 pub use target::{Profile, Target};
 
-/// Choices that only OpenGL and ES have.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
+    pub keeps_pointers: bool,
+    /// Only OpenGL and ES have the rest.
     pub has_plain_uniforms: bool,
     pub has_wide_varyings: bool,
 }
@@ -52,7 +54,13 @@ pub fn write(steps: &mut Steps, target: Target, options: Options) -> Result<Writ
     let mut program = Program::new(&steps.module, target)?;
     built_ins::refuse_mixed_blocks(&steps.module)?;
 
-    steps.run("lower-variable-pointers", passes::lower_variable_pointers)?;
+    let keeps_pointers = options.keeps_pointers && pointers::has_any(&steps.module);
+    if keeps_pointers {
+        program.require(&has::VARIABLE_POINTERS).map_err(|error| error.or_at(steps.module.entry_points[0].span))?;
+        pointers::refuse_others(&steps.module)?;
+    } else {
+        steps.run("lower-variable-pointers", passes::lower_variable_pointers)?;
+    }
     // Before the passes that simplify, which drop the copies and temporaries that may carry the decoration.
     steps.apply("mark-non-uniform", non_uniform::mark_descriptor_indices)?;
 
@@ -65,7 +73,8 @@ pub fn write(steps: &mut Steps, target: Target, options: Options) -> Result<Writ
         steps.run("pass-by-value", passes::pass_by_value)?;
     }
     steps.apply("forward-temporaries", passes::forward_temporaries)?;
-    steps.run("bind-parameters", passes::bind_parameters)?;
+    let bind = if keeps_pointers { passes::bind_parameters_but_variable_pointers } else { passes::bind_parameters };
+    steps.run("bind-parameters", bind)?;
 
     // Before anything is refused, so that what has no effect is not.
     steps.apply("remove-dead-code", passes::remove_dead_code)?;
@@ -80,6 +89,9 @@ pub fn write(steps: &mut Steps, target: Target, options: Options) -> Result<Writ
 
     // Memory. A block is not a value, and neither is what is declared with padding.
     steps.run("compute-addresses", physical::compute_addresses)?;
+    if keeps_pointers {
+        steps.run("keep-pointers", |module| pointers::keep(module, &mut program))?;
+    }
     let mut layouts = Layouts::new(&steps.module);
     if target.is_vulkan {
         steps.run("move-out-of-padding", |module| overlaps::move_members_out_of_padding(module, &mut layouts))?;
@@ -121,6 +133,10 @@ pub fn write(steps: &mut Steps, target: Target, options: Options) -> Result<Writ
     steps.apply("sink-declarations", passes::sink_declarations)?;
     if !has_array_values {
         opengl::arrays::refuse_array_values(&steps.module, &mut program)?;
+    }
+
+    if keeps_pointers {
+        layouts.measure_pointees(&steps.module);
     }
 
     let (text, mut host_names) = print::print(&steps.module, program, &layouts)?;

@@ -59,7 +59,7 @@ pub fn compute_addresses(module: &mut Module) -> Result<()> {
 }
 
 /// The operands of which a pointer is kept or computed with, not accessed.
-fn value_operands(module: &Module, inst: Value) -> &[Value] {
+pub fn value_operands(module: &Module, inst: Value) -> &[Value] {
     let args = module.args(inst);
     match module[inst].op {
         Op::Store => &args[1..],

@@ -8,6 +8,7 @@ use crate::access_qualifiers::Access;
 use crate::built_ins::BuiltInVariable;
 use crate::features::{self as has, Feature};
 use crate::lower::Intrinsic;
+use crate::pointers::KeptPointers;
 use crate::target::{Requirements, Target};
 
 pub struct Program {
@@ -23,6 +24,7 @@ pub struct Program {
     pub variable_accesses: FxHashMap<Value, Access>,
     /// The same for physical pointers, by what they point to.
     pub reference_accesses: FxHashMap<Type, Access>,
+    pub pointers: KeptPointers,
     /// By the template that calls it.
     pub intrinsics: FxHashMap<Symbol, Intrinsic>,
     /// The definitions of the functions that the version lacks.
@@ -45,6 +47,7 @@ impl Program {
             own_vertices: EntitySet::new(),
             variable_accesses: FxHashMap::default(),
             reference_accesses: FxHashMap::default(),
+            pointers: KeptPointers::default(),
             intrinsics: FxHashMap::default(),
             polyfills: String::new(),
         };

@@ -14,6 +14,9 @@ use spivot_preprocess::{Message, Tokens};
 
 pub use language::{Macros, Options, Stage};
 
+/// The name of the block that gathers the uniforms which an OpenGL or WebGL shader declares outside any.
+pub const LOOSE_UNIFORMS: &str = "LooseUniforms";
+
 /// The module, whose entry point is `main`, unless there is an error among the messages. It is not yet validated.
 pub fn read(tokens: &Tokens, options: &Options, messages: &mut Vec<Message>) -> Option<Module> {
     let tree = syntax::parse(tokens, options, messages)?;

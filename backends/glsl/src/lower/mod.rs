@@ -21,7 +21,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spivot_ir::spirv::{Class, Decoration, FPFastMathMode};
 use spivot_ir::{
-    Builder, Effects, EntitySet, Module, Op, Result, Rewrite, Scalar, Span, Symbol, Type, TypeData, Value, unsupported,
+    Builder, Contents, Effects, EntitySet, Module, Op, Result, Rewrite, Scalar, Span, Symbol, Type, TypeData, Value,
+    unsupported,
 };
 use spivot_passes::{convert, convert_components, with_sign};
 
@@ -141,7 +142,8 @@ fn fill_array(builder: &mut Builder, construct: Value) -> Value {
 /// glslang has no constructor for one.
 pub fn is_array_of_extension_type(module: &Module, ty: Type) -> bool {
     let element = module.types.innermost_element(ty);
-    element != ty && matches!(module.types[element], TypeData::Other { .. })
+    let is_pointer = module.types.as_pointer(element).is_some() && module.types.contains(ty, Contents::LOGICAL_POINTER);
+    element != ty && (is_pointer || matches!(module.types[element], TypeData::Other { .. }))
 }
 
 pub fn known_number(module: &Module, value: Value, what: &str) -> Result<u32> {
@@ -163,6 +165,10 @@ impl Lowering<'_> {
             | Op::Store
             | Op::AccessChain
             | Op::InBoundsAccessChain
+            | Op::PtrAccessChain
+            | Op::PtrEqual
+            | Op::PtrNotEqual
+            | Op::PtrDiff
             | Op::FunctionCall
             | Op::Native
             | Op::CopyObject

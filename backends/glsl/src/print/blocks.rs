@@ -24,7 +24,7 @@ pub fn block(printer: &mut Printer, ty: Type, space: StorageClass, name: Name, m
     if layout.packing == Packing::Scalar || layout.packing == Packing::Std430 && space == StorageClass::Uniform {
         require(printer, &has::SCALAR_LAYOUT);
     }
-    qualifiers.layout.push(["std140", "std430", "scalar"][layout.packing as usize].into());
+    qualifiers.layout.push(layout.packing.name().into());
 
     let members = block_members(module, ty);
     let names = if module.types.as_struct(ty).is_some() { member_names(printer, ty) } else { ["value".into()].into() };
@@ -33,8 +33,9 @@ pub fn block(printer: &mut Printer, ty: Type, space: StorageClass, name: Name, m
     for index in by_offset(&members) {
         let (member, rules) = (members[index], layout.rules(index));
         let (Some(form), Some(offset)) = (layouts.form(member.ty, rules), member.offset) else { continue };
-        let mut own =
-            Qualifiers::of(printer, member.decorations, |kind| is_about_memory(kind) && has_memory_qualifiers);
+        let omitted = printer.dialect.program.pointers.omitted_qualifiers(ty);
+        let applies = |kind| is_about_memory(kind) && has_memory_qualifiers && !omitted.contains(&kind);
+        let mut own = Qualifiers::of(printer, member.decorations, applies);
         for (is_set, keyword) in [(form.is_coherent, "coherent"), (form.is_volatile, "volatile")] {
             if is_set && has_memory_qualifiers {
                 own.keyword(keyword);
@@ -193,6 +194,17 @@ pub fn reference_type(printer: &mut Printer, pointee: Type) {
         });
     }
     printer.write_name(printer.dialect.reference_names[pointee]);
+}
+
+/// The name of a block that is pointed to as a whole. It is declared as a type, which several variables can have.
+pub fn pointed_block(printer: &mut Printer, ty: Type) {
+    if printer.dialect.reference_names[ty] == Name::None {
+        let name = claim_type_name(printer, ty, "", "Block");
+        printer.dialect.reference_names[ty] = name;
+        let qualifiers = Qualifiers { layout: vec!["block_type".into()], keywords: vec!["buffer".into()] };
+        hoist(printer, |printer| block(printer, ty, StorageClass::StorageBuffer, name, qualifiers));
+    }
+    printer.write_name(printer.dialect.reference_names[ty]);
 }
 
 pub fn define_references(printer: &mut Printer) {

@@ -109,13 +109,18 @@ pub fn zero(printer: &mut Printer, ty: Type) {
     if let TypeData::Scalar(scalar) = types[ty] {
         return literal(printer, 0, scalar, Precedence::Any);
     }
-    if types.leaves(ty) <= MAX_INLINE_LEAVES && !types.contains(ty, Contents::SPEC_LENGTH) || !types.is_aggregate(ty) {
+    if types.contains(ty, Contents::LOGICAL_POINTER) && !types.is_aggregate(ty) {
+        return printer.text("nullptr");
+    }
+    // An array of pointers has no constructor.
+    let has_constructor = !types.contains(ty, Contents::SPEC_LENGTH | Contents::LOGICAL_POINTER);
+    if types.leaves(ty) <= MAX_INLINE_LEAVES && has_constructor || !types.is_aggregate(ty) {
         return zero_constructor(printer, ty);
     }
     if !printer.dialect.zeros.contains_key(&ty) {
         let name = printer.names.claim_outermost("zeros", "zeros");
         let is_constant = declare_value(printer, ty, name, |printer| match types.part_count(ty) {
-            Some(..=MAX_WRITTEN_ZEROS) if !types.contains(ty, Contents::SPEC_LENGTH) => zero_constructor(printer, ty),
+            Some(..=MAX_WRITTEN_ZEROS) if has_constructor => zero_constructor(printer, ty),
             _ => null_initializer(printer),
         });
         printer.dialect.zeros.insert(ty, (name, is_constant));

@@ -5,16 +5,21 @@ use spivot_ir::{Contents, Module, Op, Place, Scalar, Symbol, TypeData, Value};
 
 use super::constants::{composite, constant};
 use super::places::place;
+use super::pointers::{address, arithmetic};
 use super::resources::has_memory_qualifiers;
 use super::types::{member_name, value_type};
 use super::{Printer, hoist};
 use crate::lower::{Passing, library_function};
+use crate::pointers::is_kept_space;
 use crate::target::Profile;
 
 pub fn atom(printer: &mut Printer, value: Value, context: Precedence) {
     let place = printer.module[value].place;
     if place == Place::Constant && printer.name_of(value) == Name::None {
         return constant(printer, value, context);
+    }
+    if place == Place::Global && is_kept_space(printer.module, value) {
+        return address(printer, value, context);
     }
     printer.dialect.is_constant &= !printer.dialect.computed.contains(value);
     printer.name(value);
@@ -27,9 +32,11 @@ pub fn operation(printer: &mut Printer, inst: Value, context: Precedence) {
         printer.dialect.is_constant &= is_constant_operation(module, inst);
     }
     match node.op {
-        Op::Load => place(printer, module.args(inst)[0]),
+        Op::Load => place(printer, module.args(inst)[0], context),
+        Op::AccessChain | Op::InBoundsAccessChain if is_kept_space(module, inst) => address(printer, inst, context),
+        Op::PtrAccessChain | Op::PtrDiff => arithmetic(printer, inst, context),
         // A pointer that is an argument is passed by naming its place.
-        Op::AccessChain | Op::InBoundsAccessChain => place(printer, inst),
+        Op::AccessChain | Op::InBoundsAccessChain => place(printer, inst, context),
         Op::FunctionCall => {
             let Some((callee, args)) = module.as_call(inst) else { return };
             printer.write_name(printer.function_names[callee]);

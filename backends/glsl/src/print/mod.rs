@@ -11,6 +11,7 @@ mod interface;
 mod modes;
 mod numbers;
 mod places;
+mod pointers;
 mod qualifiers;
 mod resources;
 mod specialised;
@@ -41,7 +42,7 @@ pub struct Glsl<'a> {
     span: Span,
     struct_names: SecondaryMap<Type, Name>,
     padded_names: FxHashMap<(Type, Rules), Name>,
-    /// By what the reference points to.
+    /// By what the reference points to. A block that kept pointers point to has its name here too.
     reference_names: SecondaryMap<Type, Name>,
     undefined_references: Vec<Type>,
     member_names: SecondaryMap<Type, Option<Rc<[String]>>>,
@@ -198,11 +199,11 @@ impl Dialect for Glsl<'_> {
     }
 
     fn write_place(printer: &mut Writer<Self>, pointer: Value) {
-        places::place(printer, pointer);
+        places::place(printer, pointer, Precedence::Postfix);
     }
 
-    fn write_target(printer: &mut Writer<Self>, store: Value, _: Precedence) {
-        places::target(printer, store);
+    fn write_target(printer: &mut Writer<Self>, store: Value, context: Precedence) {
+        places::target(printer, store, context);
     }
 
     fn allows_compound_assignment(_: &Writer<Self>, _: Value) -> bool {

@@ -6,27 +6,29 @@ use spivot_backend_text::Precedence;
 use spivot_ir::{Contents, Place, Span, Type, TypeData, Value, unsupported};
 use spivot_passes::first_chain;
 
+use super::pointers::follow;
 use super::types::member_name;
 use super::{Printer, fail, require};
 use crate::features as has;
 use crate::layout::block_type;
 use crate::non_uniform::is_non_uniform;
 use crate::physical::is_physical;
+use crate::pointers::is_followed;
 
-pub fn target(printer: &mut Printer, store: Value) {
+pub fn target(printer: &mut Printer, store: Value, context: Precedence) {
     let (module, pointer) = (printer.module, printer.module.args(store)[0]);
     if module.types.contains(module.pointee(pointer), Contents::SPEC_LENGTH) {
         printer.fail(unsupported!(module[store].span, "GLSL cannot assign an array whose length is specialised"));
     }
-    place(printer, pointer);
+    place(printer, pointer, context);
 }
 
-pub fn place(printer: &mut Printer, pointer: Value) {
+pub fn place(printer: &mut Printer, pointer: Value, context: Precedence) {
     let (module, layouts) = (printer.module, printer.dialect.layouts);
     let (root, mut indices) = module.path(pointer);
     let (mut ty, mut rules) = (module.pointee(root), None);
     let layout = || layouts.block(block_type(module, root)?, module.space(root)?);
-    let mut position = 0;
+    let (mut position, mut has_arrow) = (0, false);
     if is_physical(module, root) {
         if module[root].place != Place::Local {
             fail(printer, unsupported!(Span::NONE, "GLSL cannot follow a pointer that is a constant"));
@@ -36,6 +38,8 @@ pub fn place(printer: &mut Printer, pointer: Value) {
             printer.text(".value");
             rules = layout().map(|layout| layout.rules(0));
         }
+    } else if is_followed(module, root) {
+        has_arrow = follow(printer, root, !indices.is_empty(), context);
     } else if let (TypeData::Array { element, .. }, Some(&index)) = (module.types[ty], indices.first()) {
         outer_element(printer, pointer, root, index);
         (ty, position) = (element, 1);
@@ -60,7 +64,7 @@ pub fn place(printer: &mut Printer, pointer: Value) {
         let known = module.constant_u32(indices[position]);
         match (module.types[ty], known) {
             (TypeData::Struct(_), Some(number)) => {
-                printer.out.push('.');
+                printer.text(if std::mem::take(&mut has_arrow) { "" } else { "." });
                 member_name(printer, ty, number);
                 if rules.is_none() && module.types.contains(ty, Contents::LAYOUT) {
                     rules = layout().map(|layout| layout.rules(number as usize));

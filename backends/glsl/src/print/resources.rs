@@ -81,7 +81,11 @@ pub fn declare(printer: &mut Printer, variable: Value) {
     require(printer, if is_memory { &has::MEMORY_QUALIFIERS } else { &has::ALWAYS });
     let is_bound =
         matches!(space, Space::UniformConstant | Space::Uniform | Space::StorageBuffer | Space::TileAttachmentQCOM);
+    let kept = &printer.dialect.program.pointers;
+    let (omitted, is_pointed_to) = (kept.omitted_qualifiers(element), kept.block_types.contains(element));
+    let is_reached = kept.buffers.contains(variable);
     let mut qualifiers = Qualifiers::of(printer, module[variable].decorations, |kind| match kind {
+        _ if is_reached && omitted.contains(&kind) => false,
         // Where a version cannot state these, the host sets them by name.
         Decoration::DescriptorSet | Decoration::Binding => is_bound && target.has_in_core(&has::BINDINGS),
         Decoration::Location if space == Space::UniformConstant && !target.is_vulkan => {
@@ -113,7 +117,12 @@ pub fn declare(printer: &mut Printer, variable: Value) {
     }
 
     let name = printer.names.text(printer.name_of(variable));
-    if let Some(block) = block_type(module, variable) {
+    if is_pointed_to && space == Space::StorageBuffer {
+        qualifiers.write(printer);
+        blocks::pointed_block(printer, element);
+        printer.out.extend([" ", &name]);
+        dimensions(printer, ty);
+    } else if let Some(block) = block_type(module, variable) {
         require(printer, if space == Space::Workgroup { &has::SHARED_BLOCKS } else { &has::ALWAYS });
         let suffix = if target.is_vulkan { "" } else { crate::opengl::stage_suffix(printer.dialect.program.stage) };
         let block_name = claim_type_name(printer, block, suffix, "Block");

@@ -7,6 +7,7 @@ use spivot_backend_text::{Name, Precedence};
 use spivot_ir::spirv::{FPEncoding, StorageClass};
 use spivot_ir::{Contents, Length, Op, Scalar, Span, Type, TypeData, Value, unsupported};
 
+use super::pointers::pointer_type;
 use super::{Printer, blocks, capture, fail, hoist, require};
 use crate::features::{self as has, Feature};
 use crate::images::type_name;
@@ -151,6 +152,11 @@ pub fn element_type(printer: &mut Printer, ty: Type) {
             if pointer.space == StorageClass::PhysicalStorageBuffer && pointer.pointee != Type::VOID =>
         {
             blocks::reference_type(printer, pointer.pointee)
+        }
+        TypeData::Pointer(pointer)
+            if matches!(pointer.space, StorageClass::StorageBuffer | StorageClass::Workgroup) =>
+        {
+            pointer_type(printer, ty, pointer)
         }
         TypeData::Pointer(_) => fail(printer, unsupported!(Span::NONE, "GLSL cannot keep this pointer as a value")),
         TypeData::Sampler => {

@@ -4,6 +4,7 @@
 //! specifications says. `resolve` then chooses between alternatives and checks the version.
 
 mod interface;
+mod mixed_buffers;
 mod resolve;
 mod rules;
 

@@ -122,6 +122,10 @@ impl Requirements<'_> {
         }
     }
 
+    pub fn holds_narrow(&self, ty: Type) -> bool {
+        self.holds[ty].intersects(Holds::NARROW)
+    }
+
     fn is_block(&self, ty: Type) -> bool {
         self.module.types.as_struct(ty).is_some_and(|block| self.module.has(block.decorations, Decoration::Block))
     }
@@ -150,16 +154,13 @@ impl Requirements<'_> {
         self.may_mix_buffers |= holds.contains(Holds::BUFFER_POINTER);
     }
 
-    /// Choosing between, or comparing, pointers into different buffers takes the full capability. Whether that
-    /// happens is not traced: a source that did without it is believed.
+    /// Choosing between, or comparing, pointers into different buffers takes the full capability. The trace may see
+    /// that where it cannot happen, so a source that did without it is believed.
     pub(super) fn note_mixed_buffers(&mut self) {
-        let (module, origin) = (self.module, &self.module.origin);
-        let buffers =
-            module.globals.iter().filter(|&&global| module.space(global) == Some(StorageClass::StorageBuffer));
-        let count = buffers.map(|&buffer| if self.is_block(module.pointee(buffer)) { 1 } else { 2 });
+        let origin = &self.module.origin;
         let did_without = origin.capabilities.contains(&C::VariablePointersStorageBuffer)
             && !origin.capabilities.contains(&C::VariablePointers);
-        if self.may_mix_buffers && !did_without && count.sum::<usize>() > 1 {
+        if self.may_mix_buffers && !did_without && super::mixed_buffers::are_buffers_mixed(self.module) {
             self.require(C::VariablePointers);
         }
     }

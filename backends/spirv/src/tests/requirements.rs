@@ -38,6 +38,7 @@ fn variable_pointers_are_the_least_that_will_do() {
     let select = |other| format!("%p: ptr<StorageBuffer, $Data> = Select true, %a, %{other}");
     check(&shader(&one, &select("a")), Vulkan1_1, "VariablePointersStorageBuffer");
     check(&shader(&two, &select("b")), Vulkan1_1, "VariablePointersStorageBuffer VariablePointers");
+    check(&shader(&two, &select("a")), Vulkan1_1, "VariablePointersStorageBuffer");
     let joined = "(%p: ptr<StorageBuffer, $Data>) = if true ^0 { exit ^0(%a) } else { exit ^0(%a) }";
     check(&shader(&two, joined), Vulkan1_1, "");
     let shared = "global %w: ptr<Workgroup, u32> = Variable";

@@ -216,9 +216,8 @@ impl Writer<'_> {
             return self.unique_strided_type(Op::TypeUntypedPointerKHR, &[space], stride);
         }
         // Putting off every struct that a member points to breaks all cycles, and bounds the depth of recursion.
-        let is_new_struct =
-            self.module.types.as_struct(pointer.pointee).is_some() && self.types.ids[pointer.pointee] == 0;
-        if is_physical && is_new_struct && self.types.open_structs > 0 {
+        let is_struct = self.module.types.as_struct(pointer.pointee).is_some();
+        if is_physical && is_struct && self.types.ids[pointer.pointee] == 0 && self.types.open_structs > 0 {
             let id = self.new_id();
             self.emit(Section::Declarations, Op::TypeForwardPointer, &[id, space]);
             self.types.forward.push((id, pointer));
@@ -227,6 +226,13 @@ impl Writer<'_> {
         let pointee = self.type_id(pointer.pointee);
         self.requirements.note_pointee(pointer.space, pointer.pointee);
         match self.types.ids[ty] {
+            // spirv-val takes the cast of any other pointer to a narrow type for arithmetic on it.
+            0 if is_physical && is_struct && self.requirements.holds_narrow(pointer.pointee) => {
+                let id = self.new_id();
+                self.emit(Section::Declarations, Op::TypeForwardPointer, &[id, space]);
+                self.emit_type(Op::TypePointer, id, &[space, pointee], stride);
+                id
+            }
             0 => self.unique_strided_type(Op::TypePointer, &[space, pointee], stride),
             declared_by_a_member => declared_by_a_member,
         }

@@ -37,6 +37,7 @@ impl Checker<'_> {
         let (ty, precision, memory, is_precise, gate, symbol) =
             (member.ty, member.precision, member.memory, member.is_precise, member.gate, member.symbol);
         ensure!(self, self.language.allows(gate), span, "`{}` {}", self.b.str(symbol), self.language.missing(gate));
+        self.spill_pointers(&mut base)?;
         match &mut base.form {
             Form::Place(place) => {
                 let step = self.b.i32(index as i32);
@@ -167,6 +168,7 @@ impl Checker<'_> {
         }
         let is_non_uniform = base.is_non_uniform || index.is_non_uniform;
         self.b.span = span;
+        self.spill_pointers(&mut base)?;
         if base.place().is_none() {
             let whole = self.value(&base)?;
             let part = match (number.and_then(|number| u32::try_from(number).ok()), base.ty) {
@@ -346,6 +348,7 @@ impl Checker<'_> {
         {
             let mut whole = Place { pointee: block.ty, ..place.clone() };
             ensure!(self, place.alignment.is_none(), span, "an array behind a buffer reference has no `length()`");
+            ensure!(self, place.variable.is_some(), span, "SPIR-V has no `length()` of an array behind a pointer");
             whole.path.pop();
             let pointer = self.address(&whole, array.is_non_uniform);
             return Ok(self.b.emit_with(Op::ArrayLength, ty, &[pointer], &[index]));

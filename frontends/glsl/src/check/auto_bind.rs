@@ -15,6 +15,9 @@ impl Checker<'_> {
     pub fn bind(&mut self, id: VariableId, qualifiers: &Qualifiers, span: Span) -> Checked<()> {
         let set = qualifiers.get(Key::Set).or(qualifiers.stated(Decoration::DescriptorSet)).unwrap_or(0);
         ensure!(self, self.language.is_vulkan || set == 0, span, "OpenGL has no descriptor sets");
+        if self.language.is_vulkan && self.sizes(self.variables[id.0].ty).count() > 1 {
+            return Err(self.unsupported(span, "in Vulkan an array of resources has one dimension"));
+        }
         match qualifiers.get(Key::Binding).or(qualifiers.stated(Decoration::Binding)) {
             Some(binding) => self.set_binding(id, set, binding),
             None if self.options.auto_bind => self.interface.unbound.push((id, set)),

@@ -75,7 +75,9 @@ impl Checker<'_> {
                 span,
                 "`buffer_reference_align` needs `buffer_reference`"
             );
-            self.name_block(syntax.name, storage, span)?;
+            if !qualifiers.has(Key::BlockType) {
+                self.name_block(syntax.name, storage, span)?;
+            }
             self.new_block(self.text(syntax.name), packing, span)
         };
         let mut members = self.read_members(syntax, &qualifiers, storage)?;
@@ -83,6 +85,9 @@ impl Checker<'_> {
         let has_member_locations = is_varying && self.locate_members(&mut members, &qualifiers, storage, syntax)?;
         let buffer = if storage == Storage::Out { self.capture_members(&mut members, &qualifiers)? } else { None };
         self.complete_block(id, members, storage)?;
+        if qualifiers.has(Key::BlockType) {
+            return self.name_block_type(syntax, &qualifiers, id);
+        }
         if qualifiers.has(Key::Reference) && syntax.instance.is_none() {
             return Ok(());
         }
@@ -413,6 +418,10 @@ impl Checker<'_> {
                 "the offset of this member must be a multiple of {needed}"
             );
 
+            let size = member.ty.width().map_or(0, |width| width * least);
+            let straddles = if size > 16 { stated % 16 != 0 } else { stated % 16 + size > 16 };
+            let refusal = "at this offset the vector would cross a multiple of 16 bytes";
+            ensure!(self, !straddles || stated.is_multiple_of(alignment), member.span, "{refusal}");
             return Ok(round_up(stated.into(), member.alignment).min(u32::MAX.into()) as u32);
         }
         Ok(round_up(end, alignment.max(member.alignment)).min(u32::MAX.into()) as u32)

@@ -37,6 +37,12 @@ impl Checker<'_> {
     /// Whether running it needlessly is cheap, and can neither fault nor race.
     fn can_speculate(&self, arm: &Arm) -> bool {
         let is_harmless = |inst: Value| match self.b[inst].op {
+            // Nothing is loaded through these here, so they are the operands of a choice between pointers.
+            Op::AccessChain | Op::PtrAccessChain
+                if matches!(self.b.space(inst), Some(StorageClass::StorageBuffer | StorageClass::Workgroup)) =>
+            {
+                true
+            }
             Op::AccessChain => {
                 self.b.args(inst)[1..].iter().all(|&index| self.is_early(index))
                     && self.b[self.b.args(inst)[0]].op == Op::Variable
@@ -146,7 +152,10 @@ impl Checker<'_> {
     fn common_type(&mut self, first: Ty, second: Ty, span: Span) -> Checked<Ty> {
         let by_conversion =
             [(first, second), (second, first)].into_iter().find(|&(from, to)| self.conversion(from, to).is_some());
-        let Some(ty) = by_conversion.map(|pair| pair.1).or_else(|| self.common_pointer(first, second)) else {
+        let are_pointers = matches!((first, second), (Ty::Pointer(_), Ty::Pointer(_)));
+        let Some(ty) =
+            (if are_pointers { self.common_pointer(first, second) } else { by_conversion.map(|pair| pair.1) })
+        else {
             return fail!(
                 self,
                 span,

@@ -5,6 +5,7 @@ use spivot_ir::spirv::ImageFormat;
 use spivot_ir::{Op, Span, Value};
 
 use super::convert::arithmetic_gate;
+use super::types::Holds;
 use super::{Checked, Checker, Operand, ensure, fail};
 use crate::language::{Extension as E, Gate};
 use crate::ty::{Basic, ImageKind, ImageType, Opaque, Size, Ty};
@@ -40,6 +41,8 @@ impl Checker<'_> {
         let lowered = self.lower(ty);
         if matches!(ty, Ty::Generic(_)) {
             self.compose_generic(lowered, parts)
+        } else if self.holds(ty).contains(Holds::POINTER) {
+            self.compose_in_memory(lowered, parts)
         } else {
             self.emit(Op::CompositeConstruct, lowered, parts)
         }
@@ -105,7 +108,11 @@ impl Checker<'_> {
         }
         let is_non_uniform = args.iter().any(|arg| arg.is_non_uniform);
         self.mark(value, Default::default(), is_non_uniform);
-        Ok(Operand { precision: args[0].precision, is_non_uniform, ..Operand::of_value(ty, value, span) })
+        Ok(Operand {
+            precision: args[0].precision.max(args[1].precision),
+            is_non_uniform,
+            ..Operand::of_value(ty, value, span)
+        })
     }
 
     fn structure_at_address(&mut self, args: &[Operand], span: Span) -> Checked<Value> {

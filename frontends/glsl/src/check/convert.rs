@@ -97,7 +97,9 @@ impl Checker<'_> {
         let is_allowed =
             has_any || language.has(E::EXT_shader_implicit_conversions) || language.has_any(EXPLICIT_TYPES);
         let computes = |basic| language.allows(arithmetic_gate(basic));
-        (is_allowed && computes(from) && computes(to)).then_some(conversion)
+        // Widening takes no arithmetic, so any of the extensions for explicit types brings it.
+        let is_widened = from.is_float() == to.is_float() && language.has_any(EXPLICIT_TYPES);
+        (is_allowed && (computes(from) || is_widened) && computes(to)).then_some(conversion)
     }
 
     /// The operand's value as a `to`, by an implicit conversion. `what` is the subject of the message.
@@ -148,6 +150,12 @@ impl Checker<'_> {
         self.require(arithmetic_gate(basic), format_args!("arithmetic on `{}`", basic.name()), span)
     }
 
+    /// The extensions for storage alone allow their types only in blocks and interfaces.
+    pub fn require_variables_of(&mut self, ty: Ty, span: Span) -> Checked<()> {
+        let Some(basic) = self.innermost(ty).basic().filter(|basic| basic.bits() < 32) else { return Ok(()) };
+        self.require(arithmetic_gate(basic), format_args!("a `{}` outside a block", basic.name()), span)
+    }
+
     /// Converts each component of a value that has components, as a constructor does.
     pub fn convert_value(&mut self, value: Value, from: Ty, to: Basic) -> Value {
         if let Ty::Generic(_) = from {
@@ -179,7 +187,14 @@ impl Checker<'_> {
             let (one, zero) = (self.small_constant(target, 1), self.small_constant(target, 0));
             return self.emit(Op::Select, ty, &[value, one, zero]);
         }
+        // A constant of a type that is only for storage would take the capability for arithmetic.
+        let is_only_stored = to.bits() < 32 && !self.language.allows(arithmetic_gate(to)) && !self.scopes.is_global();
         match conversion_op(source, to) {
+            op @ (Op::FConvert | Op::SConvert | Op::UConvert)
+                if is_only_stored && (op != Op::UConvert || !to.is_signed()) =>
+            {
+                self.b.emit(op, ty, &[value])
+            }
             // Its result must be unsigned.
             Op::UConvert if to.is_signed() => {
                 let unsigned = self.b.types.reshaped(ty, spivot_ir::Scalar::int(to.bits() as u8, false));

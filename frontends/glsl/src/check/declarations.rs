@@ -38,6 +38,9 @@ const RUNTIME_GLOBALS: Gate = Gate::since(0, NEVER).or(&[E::EXT_shader_non_const
 
 impl Checker<'_> {
     pub fn declaration(&mut self, declaration: &Declaration) {
+        if let Some(block) = self.as_block_type(&declaration.ty) {
+            return self.buffers_of_type(block, declaration);
+        }
         let implied = if self.scopes.is_global() { Storage::Global } else { Storage::Local };
         let qualifiers = self.read_qualifiers(&declaration.qualifiers, implied, On::VARIABLE);
         let ty = self.resolve_type(&declaration.ty);
@@ -111,7 +114,9 @@ impl Checker<'_> {
             (Storage::Uniform, Some(Initial { is_constant: false, .. })) => {
                 return fail!(self, span, "a uniform's initialiser must be constant");
             }
-            (Storage::Uniform, initial) => self.uniform(declared, initial.map(|initial| initial.value))?,
+            (Storage::Uniform, initial) => {
+                self.uniform(declared, self.text(name), initial.map(|initial| initial.value))?
+            }
             (_, _) => Meaning::Variable(self.interface_variable(declared)?),
         };
         self.declare(name, meaning, span)
@@ -198,6 +203,9 @@ impl Checker<'_> {
     fn own_variable(&mut self, declared: Declared, initial: Option<Initial>) -> Checked<VariableId> {
         let Declared { name, ty, storage, qualifiers, span, .. } = declared;
         self.check_open_sizes(ty, span)?;
+        if storage != Storage::Shared {
+            self.require_variables_of(ty, span)?;
+        }
         if qualifiers.is_const {
             let may_vary =
                 storage == Storage::Local || self.language.has(E::EXT_shader_non_constant_global_initializers);

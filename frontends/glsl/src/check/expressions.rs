@@ -26,6 +26,9 @@ impl Checker<'_> {
             ExprKind::Assign(operator, target, source) => self.assignment(operator, target, source, span),
             ExprKind::Conditional(condition, chosen, other) => self.conditional(condition, [chosen, other], span),
             ExprKind::Index(base, Some(index)) => self.indexing(base, index, span),
+            ExprKind::Field(base, name) if let Some(member) = self.split_member(base, name) => {
+                self.operand_for(member, name, span)
+            }
             ExprKind::Field(base, name) => self.expression(base).and_then(|base| self.field(base, name, span)),
             ExprKind::Call(callee, args) => self.call(callee, self.tree.list(args), span),
             ExprKind::Index(_, None) => Err(self.error(span, "expected an index")),
@@ -53,7 +56,7 @@ impl Checker<'_> {
             links.push((operator, right, self.tree[id].span));
             id = left;
         }
-        let mut left = self.expression(id)?;
+        let mut left = self.operand_of(links.last().map(|link| link.0), id)?;
         for &(operator, right, span) in links.iter().rev() {
             left = match operator {
                 Binary::Comma => self.expression(right).and_then(|last| self.as_result(last))?,
@@ -61,11 +64,22 @@ impl Checker<'_> {
                 _ => {
                     // Read now: the right side may change it.
                     let left = self.loaded(&left)?;
-                    self.expression(right).and_then(|right| self.binary(operator, &left, &right, span))?
+                    self.operand_of(Some(operator), right)
+                        .and_then(|right| self.binary(operator, &left, &right, span))?
                 }
             };
         }
         Ok(left)
+    }
+
+    /// An address that is only compared is no variable pointer, and may be that of anything.
+    fn operand_of(&mut self, operator: Option<Binary>, id: ExprId) -> Checked<Operand> {
+        match (operator, self.tree[id].kind) {
+            (Some(Binary::Equal | Binary::NotEqual), ExprKind::Unary(Unary::AddressOf, place)) => {
+                self.expression(place).and_then(|place| self.address_of(&place, self.tree[id].span))
+            }
+            _ => self.expression(id),
+        }
     }
 
     /// The same value, which cannot be assigned to.
@@ -120,7 +134,7 @@ impl Checker<'_> {
             Unary::Prefix(step) | Unary::Postfix(step) => {
                 return self.increment(step, operator == Unary::Prefix(step), &operand, span);
             }
-            Unary::AddressOf => return self.address_of(&operand, span),
+            Unary::AddressOf => return self.kept_address(&operand, span),
             Unary::Dereference => return self.dereference(&operand, span),
             Unary::NonUniform => return self.non_uniform(operand, span),
             Unary::Plus => ("+", None),

@@ -1,6 +1,6 @@
 //! What is decided for the module as a whole, before and after the walk.
 
-use spivot_ir::spirv::{Capability, Decoration, ExecutionModel, MemoryModel, StorageClass};
+use spivot_ir::spirv::{Capability, Decoration, ExecutionModel, MemoryModel};
 use spivot_ir::{Annotation, Contents, EntitySet, EntryPoint, FunctionId, Source, Span};
 use spivot_passes::promote_variables;
 
@@ -56,6 +56,7 @@ impl Checker<'_> {
                 self.declare_extension(choice);
             }
         }
+        self.qualify_pointed_buffers();
         let main = self.functions.main.map(|index| &self.functions.list[index]).filter(|main| main.is_defined);
         let Some((main, span)) = main.map(|main| (main.id, main.span)) else {
             return if self.has_errors() {
@@ -186,6 +187,8 @@ impl Checker<'_> {
 
     /// The steps that need the call graph.
     fn link(&mut self, main: FunctionId) -> spivot_ir::Result<()> {
+        // Even what is never called may not be recursive.
+        self.b.reachable_functions(self.functions.list.iter().map(|function| function.id))?;
         self.b.order_functions()?;
         for id in self.b.function_order.clone() {
             let function = &self.functions.list[spivot_ir::EntityRef::index(id)];
@@ -205,14 +208,15 @@ impl Checker<'_> {
         let mut unwritten = EntitySet::new();
         let copies = self.functions.parameter_copies.iter().map(|id| &self.variables[id.0]);
         unwritten.extend(copies.filter(|copy| !copy.is_written).map(|copy| copy.value));
-        let has_pointers = !self.pointers.is_empty();
-        if has_pointers || !unwritten.is_empty() {
+        if !self.pointers.is_empty() || !unwritten.is_empty() {
             promote_variables(self.b.module, |module, variable| {
-                let is_pointer = || {
-                    module.space(variable) == Some(StorageClass::Function)
-                        && module.types.contains(module.pointee(variable), Contents::LOGICAL_POINTER)
-                };
-                unwritten.contains(variable) || has_pointers && is_pointer()
+                // SPIR-V cannot put a pointer into a composite value, or take one out.
+                let pointee = module.pointee(variable);
+                if module.types.contains(pointee, Contents::LOGICAL_POINTER) {
+                    !module.types.is_aggregate(pointee)
+                } else {
+                    unwritten.contains(variable)
+                }
             });
         }
     }

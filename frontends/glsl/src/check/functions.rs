@@ -195,6 +195,7 @@ impl Checker<'_> {
             Some(other) => return fail!(self, span, "a parameter cannot be `{}`", other.name()),
         };
         let holds = self.holds(ty);
+        self.require_variables_of(ty, span)?;
         ensure!(self, ty != Ty::Void, span, "a parameter cannot be `void`");
         ensure!(self, !holds.contains(Holds::OPEN_ARRAY), span, "an array parameter needs a size");
         let is_read_only = qualifiers.is_const || holds.contains(Holds::HANDLE) && !holds.contains(Holds::STATE);

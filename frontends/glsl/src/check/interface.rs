@@ -39,7 +39,6 @@ pub struct Interface {
     pub counter_offsets: FxHashMap<u32, u32>,
     /// By binding and offset, where each atomic counter ends.
     pub counters: BTreeMap<(u32, u32), u32>,
-    pub loose_uniforms: Option<VariableId>,
     /// The kinds of which a shader has at most one.
     pub singles: Vec<&'static str>,
     pub shared_blocks: Vec<VariableId>,

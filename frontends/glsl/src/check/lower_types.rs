@@ -101,7 +101,7 @@ impl Checker<'_> {
                 let block = self.structs[id.0 as usize].block.as_ref().map_or(Type::VOID, |block| block.ty);
                 handle(self.b.types.pointer(StorageClass::PhysicalStorageBuffer, block))
             }
-            Ty::Pointer(id) => handle(self.pointers[id.0 as usize].lowered),
+            Ty::Pointer(id) => handle(self.b.types.intern(TypeData::Pointer(self.pointers[id.0 as usize].lowered))),
             Ty::Image(image) => handle(self.lower_image(image, layout.format)),
             Ty::Opaque(Opaque::AtomicCounter) => LaidOut { ty: Type::U32, size: 4, alignment: 4 },
             Ty::Opaque(Opaque::Sampler | Opaque::ShadowSampler) => handle(self.b.types.intern(TypeData::Sampler)),

@@ -7,6 +7,7 @@
 mod access;
 mod attributes;
 mod auto_bind;
+mod block_types;
 mod blocks;
 mod built_in_variables;
 mod calls;
@@ -27,6 +28,7 @@ mod intrinsics;
 mod layout_table;
 mod literals;
 mod locations;
+mod loose_uniforms;
 pub mod lower_types;
 mod macros;
 mod modes;
@@ -89,9 +91,12 @@ pub struct Checker<'a> {
     pub modes: modes::Modes,
     interface: interface::Interface,
     heaps: heaps::Heaps,
+    loose_uniforms: loose_uniforms::LooseUniforms,
     specialised: emit::Specialised,
     /// The variables that hold constants which are indexed at run time.
     constant_tables: FxHashMap<Value, Value>,
+    /// The buffers whose addresses are taken.
+    pointed_buffers: Vec<variables::VariableId>,
     precise: precise::Precise,
     /// Whether the expression that is being checked must be constant.
     wants_constant: bool,
@@ -122,8 +127,10 @@ pub fn check(tree: &Tree, names: &Names, options: &Options, messages: &mut Vec<M
         modes: Default::default(),
         interface: Default::default(),
         heaps: Default::default(),
+        loose_uniforms: Default::default(),
         specialised: Default::default(),
         constant_tables: FxHashMap::default(),
+        pointed_buffers: Vec::new(),
         precise: Default::default(),
         wants_constant: false,
         relaxed,

@@ -6,8 +6,9 @@ use spivot_preprocess::Name;
 
 use super::layout_table::{Key, On};
 use super::lower_types::{Packing, round_up};
-use super::qualifiers::{Qualifiers, Storage};
+use super::qualifiers::{Annotations, Qualifiers, Storage};
 use super::scopes::Meaning;
+use super::types::MemberDef;
 use super::{Checked, Checker, Form, Memory, Operand, Place, ensure, fail};
 use crate::language::{Extension as E, Gate};
 use crate::syntax::{Binary, BlockSyntax, Qualifier};
@@ -77,7 +78,24 @@ impl Checker<'_> {
             alignment: block.reference_alignment,
             ..Place::new(root, StorageClass::PhysicalStorageBuffer, block.ty)
         };
+        if !memory.is_empty() {
+            self.qualify_referent(id, memory);
+        }
         Ok(Operand::new(Ty::Struct(id), Form::Place(place), span))
+    }
+
+    /// Without the Vulkan memory model one reference cannot be coherent or volatile, so all of its type become so.
+    fn qualify_referent(&mut self, id: StructId, memory: Memory) {
+        let added: Annotations =
+            self.memory_annotations(memory - Memory::READONLY - Memory::WRITEONLY - Memory::RESTRICT).collect();
+        let definition = &mut self.structs[id.0 as usize];
+        let has_all = |member: &MemberDef| added.iter().all(|it| self.b.has(member.decorations, it.kind));
+        if let Some(block) = definition.block.as_mut().filter(|_| !definition.members.iter().all(has_all)) {
+            block.is_stale = true;
+            for member in &mut definition.members {
+                member.decorations = self.b.with_decorations(member.decorations, &added);
+            }
+        }
     }
 
     /// A constructor from or to a reference, if it is one.

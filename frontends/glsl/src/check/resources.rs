@@ -6,32 +6,27 @@ use spivot_ir::{Annotation, Span, Value};
 use super::declarations::Declared;
 use super::heaps::concerns_heap;
 use super::layout_table::{INPUT_ATTACHMENT, Key, texel_of};
-use super::lower_types::{Layout, Packing};
+use super::lower_types::Layout;
 use super::qualifiers::{Qualifiers, Storage};
 use super::scopes::Meaning;
-use super::types::{Holds, MemberDef};
-use super::variables::VariableId;
+use super::types::Holds;
 use super::{Checked, Checker, Memory, ensure, fail};
 use crate::language::{Extension as E, Gate};
-use crate::ty::{Basic, ImageKind, Opaque, Size, Ty};
-
-/// The name of the block that gathers the loose uniforms of a legacy shader.
-const LOOSE_UNIFORMS: &str = "LooseUniforms";
+use crate::ty::{Basic, ImageKind, Opaque, Ty};
 
 impl Checker<'_> {
-    pub fn uniform(&mut self, declared: Declared, initial: Option<Value>) -> Checked<Meaning> {
-        let Declared { name, ty, qualifiers, span, .. } = declared;
+    /// `text` is its name for the host.
+    pub fn uniform(&mut self, declared: Declared, text: &str, initial: Option<Value>) -> Checked<Meaning> {
+        let Declared { ty, qualifiers, span, .. } = declared;
         if concerns_heap(qualifiers) {
             return self.heap_uniform(declared);
         }
         let (element, is_handle) = (self.innermost(ty), self.is_handle(ty));
         if !is_handle && self.language.is_vulkan {
-            return self.loose_uniform(declared, initial);
+            return self.loose_uniform(declared, text, initial);
         }
         if self.language.is_vulkan && matches!(element, Ty::Struct(_)) {
-            return Err(
-                self.unsupported(span, "Vulkan has no uniform struct that holds an opaque type: declare it apart")
-            );
+            return self.split_uniform(declared, text);
         }
         if !is_handle || !self.language.has(E::EXT_nonuniform_qualifier) {
             self.check_open_sizes(ty, span)?;
@@ -44,8 +39,7 @@ impl Checker<'_> {
             false if qualifiers.has(Key::TileAttachment) => StorageClass::TileAttachmentQCOM,
             false => StorageClass::UniformConstant,
         };
-        let id =
-            self.add_global(self.text(name), ty, Layout { format, ..Layout::default() }, Storage::Uniform, space, span);
+        let id = self.add_global(text, ty, Layout { format, ..Layout::default() }, Storage::Uniform, space, span);
         self.apply_qualities(id, declared);
         let mut annotations = qualifiers.annotations();
         annotations.extend(self.memory_annotations(qualifiers.memory));
@@ -183,39 +177,5 @@ impl Checker<'_> {
         self.interface.counters.insert((binding, offset), end);
         self.interface.counter_offsets.insert(binding, end);
         Ok(offset)
-    }
-
-    /// Vulkan has these only in blocks. Those of a legacy shader are gathered in one, in std140 layout.
-    fn loose_uniform(&mut self, declared: Declared, initial: Option<Value>) -> Checked<Meaning> {
-        let Declared { name, ty, span, .. } = declared;
-        if !self.language.is_legacy {
-            self.error(span, "in Vulkan a uniform that is not opaque must be in a block");
-            return Err(self.note(
-                Span::NONE,
-                "--auto-bind gathers such uniforms for GLSL 110 to 130 and 330, and ES 100 and 300",
-            ));
-        }
-        if initial.is_some() {
-            return Err(
-                self.unsupported(span, "a uniform in a block cannot keep its initialiser: the host must set it")
-            );
-        }
-        ensure!(self, self.sizes(ty).all(|size| size != Size::Open), span, "an array of uniforms needs a size");
-        let variable = self.interface.loose_uniforms.unwrap_or_else(|| self.add_loose_uniforms(span));
-        let Ty::Struct(block) = self.variables[variable.0].ty else { return Err(super::Reported) };
-        let laid_out = Some(self.lay_out(ty, Layout::packed(Packing::Std140)).ty);
-        let decorations = if declared.precision.is_relaxed() { self.relaxed } else { Default::default() };
-        let member = MemberDef::new(name, self.symbol(name), ty, span);
-        let index =
-            self.add_member(block, MemberDef { precision: declared.precision, laid_out, decorations, ..member })?;
-        Ok(Meaning::Member(variable, index))
-    }
-
-    fn add_loose_uniforms(&mut self, span: Span) -> VariableId {
-        let block = self.new_block(LOOSE_UNIFORMS, Some(Packing::Std140), span);
-        let variable =
-            self.add_global("", Ty::Struct(block), Layout::default(), Storage::Uniform, StorageClass::Uniform, span);
-        self.interface.unbound.push((variable, 0));
-        *self.interface.loose_uniforms.insert(variable)
     }
 }

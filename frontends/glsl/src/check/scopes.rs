@@ -5,18 +5,22 @@ use spivot_preprocess::{Name, Names};
 
 use super::variables::VariableId;
 use super::{Checked, Checker, ensure};
-use crate::ty::{Precision, Ty};
+use crate::ty::{Precision, StructId, Ty};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Meaning {
     Variable(VariableId),
     /// A member of a block that has no instance name.
     Member(VariableId, u32),
+    /// A uniform struct whose members are separate uniforms. Indexes `LooseUniforms::split`.
+    Split(usize),
     Type(Ty),
     /// Indexes `Functions::overloads`.
     Functions(usize),
     /// The name of a block, which can be used for nothing else.
     BlockName,
+    /// A `layout(block_type)` block, which only buffers and pointers can have as their type.
+    BlockType(StructId),
     /// Its declaration had an error. Its uses are not reported again.
     Faulty,
 }

@@ -326,6 +326,11 @@ impl Checker<'_> {
         {
             self.error(first.span, "a `switch` must start with a `case` or `default`");
         }
+        // The versions between had no such rule.
+        let needs_statement = self.language.since(460, 320) || !self.language.since(440, 310);
+        if let Some(last) = labels.last().filter(|_| statements.is_empty() && needs_statement) {
+            self.error(last.span, "the last label of a `switch` must be followed by a statement");
+        }
         let (mut values, mut is_default) = (Vec::new(), false);
         for label in labels {
             let S::Case(expression) = label.kind else { continue };

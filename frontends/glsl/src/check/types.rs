@@ -128,6 +128,7 @@ impl Checker<'_> {
         match self.scopes.get(name) {
             Some(Meaning::Type(ty)) => Ok(ty),
             Some(Meaning::Faulty) => Err(Reported),
+            Some(Meaning::BlockType(_)) => fail!(self, span, "only a buffer or a pointer can have the type `{text}`"),
             Some(_) => fail!(self, span, "`{text}` is not a type"),
             None => crate::built_ins::footprint_type(self, text).ok_or_else(|| self.undeclared(name, "type", span)),
         }

@@ -149,11 +149,14 @@ impl Checker<'_> {
     }
 
     pub fn name(&mut self, name: Name, span: Span) -> Checked<Operand> {
-        let meaning = match self.scopes.get(name) {
-            Some(meaning) => meaning,
-            None if self.text(name).starts_with("gl_") => return self.first_use_of_built_in(name, span),
-            None => return Err(self.undeclared(name, "variable", span)),
-        };
+        match self.scopes.get(name) {
+            Some(meaning) => self.operand_for(meaning, name, span),
+            None if self.text(name).starts_with("gl_") => self.first_use_of_built_in(name, span),
+            None => Err(self.undeclared(name, "variable", span)),
+        }
+    }
+
+    pub fn operand_for(&mut self, meaning: Meaning, name: Name, span: Span) -> Checked<Operand> {
         match meaning {
             Meaning::Variable(id) if !self.variables[id.0].built_in_flags.is_empty() => self.read_built_in(id, span),
             Meaning::Variable(id) => Ok(self.variable(id, span)),
@@ -163,8 +166,12 @@ impl Checker<'_> {
             }
             Meaning::Functions(set) => self.function_as_operand(set, name, span),
             Meaning::Type(_) => fail!(self, span, "`{}` is a type, not a value", self.text(name)),
-            Meaning::BlockName => {
+            Meaning::BlockName | Meaning::BlockType(_) => {
                 fail!(self, span, "`{}` is the name of a block, not of its instance", self.text(name))
+            }
+            Meaning::Split(_) => {
+                let refusal = "holds an opaque type, so only its members can be used";
+                Err(self.unsupported(span, format_args!("`{}` {refusal}", self.text(name))))
             }
             Meaning::Faulty => Err(Reported),
         }

@@ -10,9 +10,9 @@ use crate::language::{Extension as E, Gate, Language, Options, Stage};
 const DESKTOP_VERSIONS: [u16; 13] = [110, 120, 130, 140, 150, 330, 400, 410, 420, 430, 440, 450, 460];
 const ES_VERSIONS: [u16; 4] = [100, 300, 310, 320];
 
-const PRAGMAS: [(&[&str], Pragmas); 4] = [
+/// `use_variable_pointers` needs no row: the capability is declared wherever it is needed.
+const PRAGMAS: [(&[&str], Pragmas); 3] = [
     (&["use_vulkan_memory_model"], Pragmas::VULKAN_MEMORY_MODEL),
-    (&["use_variable_pointers"], Pragmas::VARIABLE_POINTERS),
     (&["shader_64bit_indexing"], Pragmas::INDEXING_64_BIT),
     (&["STDGL", "invariant", "(", "all", ")"], Pragmas::INVARIANT_ALL),
 ];

@@ -32,9 +32,8 @@ bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default)]
     pub struct Pragmas: u8 {
         const VULKAN_MEMORY_MODEL = 1;
-        const VARIABLE_POINTERS = 1 << 1;
-        const INVARIANT_ALL = 1 << 2;
-        const INDEXING_64_BIT = 1 << 3;
+        const INVARIANT_ALL = 1 << 1;
+        const INDEXING_64_BIT = 1 << 2;
     }
 }
 
