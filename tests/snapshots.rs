@@ -3,14 +3,15 @@
 //! To accept new results, run `UPDATE_EXPECTED=1 cargo test --test snapshots`, read the diff, and run
 //! `.ci/judge-expected`.
 //!
-//! A shader's first line is `; snapshot:` and then any of these words:
+//! A shader is SPIR-V assembly or GLSL. Its first line is `; snapshot:` or `// snapshot:`, and then any of these words:
 //!
 //! | Word | Effect |
 //! |---|---|
 //! | a target | `shaders/T/N.spvasm` gives `expected/T/N.TARGET.metal`, `.glsl` or `.spvasm`, or `.refused` with the message |
 //! | `reflect` | also `expected/T/N.TARGET.json` |
 //! | `keep-bindings` | as `--bindings keep` |
-//! | `run` | `.ci/judge-expected` runs the Metal or GLSL output and compares its results with the shader's |
+//! | `keep-pointers`, `auto-bind` | as the options of those names |
+//! | `run` | `.ci/judge-expected` runs each output in another language, and compares its results with the shader's |
 //!
 //! Warnings go to `expected/T/N.TARGET.warnings`.
 
@@ -27,14 +28,16 @@ type Files = BTreeMap<PathBuf, String>;
 
 fn main() {
     // An expected file without a shader gets a trial too, which fails.
-    let mut cases: BTreeMap<String, Vec<PathBuf>> = BTreeMap::new();
+    let mut cases: BTreeMap<String, (Option<PathBuf>, Vec<PathBuf>)> = BTreeMap::new();
     for shader in files_under("shaders".as_ref()) {
-        cases.entry(case_name(&shader)).or_default();
+        cases.insert(case_name(&shader), (Some(shader), Vec::new()));
     }
     for expected in files_under("expected".as_ref()) {
-        cases.entry(case_name(&expected)).or_default().push(expected);
+        cases.entry(case_name(&expected)).or_default().1.push(expected);
     }
-    let trials = cases.into_iter().map(|(name, expected)| Trial::test(name.clone(), move || check(&name, &expected)));
+    let trials = cases
+        .into_iter()
+        .map(|(name, (shader, expected))| Trial::test(name.clone(), move || check(&name, shader, &expected)));
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit();
 }
 
@@ -51,9 +54,8 @@ fn case_name(path: &Path) -> String {
     parts.join("/")
 }
 
-fn check(name: &str, expected: &[PathBuf]) -> Result<(), Failed> {
-    let shader = format!("shaders/{name}.spvasm");
-    let found = if Path::new(&shader).exists() { results(name, &shader)? } else { Files::new() };
+fn check(name: &str, shader: Option<PathBuf>, expected: &[PathBuf]) -> Result<(), Failed> {
+    let found = shader.map(|shader| results(name, &shader.to_string_lossy())).transpose()?.unwrap_or_default();
     let is_update = std::env::var_os("UPDATE_EXPECTED").is_some_and(|value| value == "1");
     let mut faults = String::new();
     for stale in expected.iter().filter(|&path| !found.contains_key(path)) {
@@ -80,9 +82,9 @@ fn check(name: &str, expected: &[PathBuf]) -> Result<(), Failed> {
 
 fn results(name: &str, shader: &str) -> Result<Files, Failed> {
     let source = fs::read_to_string(shader)?;
-    let header = source.lines().next().and_then(|line| line.strip_prefix("; snapshot:"));
+    let header = source.lines().next().and_then(|line| Some(line.split_once(" snapshot:")?.1));
     let (flags, targets): (Vec<&str>, Vec<&str>) = (header.unwrap_or_default().split_whitespace())
-        .partition(|word| ["reflect", "keep-bindings", "run"].contains(word));
+        .partition(|word| ["reflect", "keep-bindings", "keep-pointers", "auto-bind", "run"].contains(word));
     if targets.is_empty() {
         return Err(format!("{shader} must start with a line such as `; snapshot: msl3.2`").into());
     }
@@ -90,6 +92,7 @@ fn results(name: &str, shader: &str) -> Result<Files, Failed> {
     for target in targets {
         let mut options = Options::new(target.parse::<Target>()?);
         options.assembly = true;
+        (options.keep_pointers, options.auto_bind) = (flags.contains(&"keep-pointers"), flags.contains(&"auto-bind"));
         if flags.contains(&"keep-bindings") {
             options.bindings = Bindings::Keep;
         }

@@ -283,6 +283,7 @@ fn arithmetic(op: Op, left: &Datum, right: &Datum) -> Datum {
         Op::IEqual => (left == right).into(),
         Op::INotEqual => (left != right).into(),
         Op::ULessThan => (left < right).into(),
+        Op::UGreaterThanEqual => (left >= right).into(),
         Op::AtomicExchange => right,
         Op::AtomicUMax => left.max(right),
         _ => panic!("{op} is not evaluated"),

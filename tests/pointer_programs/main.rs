@@ -35,22 +35,40 @@ fn read(words: &[u32]) -> Module {
     spivot_frontend_spirv::read(words, &mut Vec::new()).unwrap()
 }
 
+fn assert_same_results(seed: u64, source: &str, translated: &Module) {
+    let (original, mut random) = (read(&spivot_frontend_spirv::assemble(source).unwrap().words), Random(seed));
+    for _ in 0..4 {
+        let mut buffer = || (0..BUFFER_WORDS).map(|_| random.below(1 << 20) as u32).collect();
+        let before: Vec<Vec<u32>> = vec![buffer(), buffer(), buffer()];
+        let expected = evaluate(&original, before.clone());
+        assert!(evaluate(translated, before) == expected, "seed {seed} computes something else when translated");
+    }
+}
+
 #[test]
 fn lowering_keeps_what_programs_compute() {
     let mut options = Options::new("vulkan1.2".parse().unwrap());
     options.without_variable_pointers = true;
     for seed in seeds() {
         let source = program(seed);
-        let original = read(&spivot_frontend_spirv::assemble(&source).unwrap().words);
         let lowered = read(translate(seed, &source, &options).as_words().unwrap());
         assert_eq!(lowered.origin.capabilities, [Capability::Shader], "seed {seed}");
-        let mut random = Random(seed);
-        for _ in 0..4 {
-            let mut buffer = || (0..BUFFER_WORDS).map(|_| random.below(1 << 20) as u32).collect();
-            let before: Vec<Vec<u32>> = vec![buffer(), buffer(), buffer()];
-            let expected = evaluate(&original, before.clone());
-            assert!(evaluate(&lowered, before) == expected, "seed {seed} computes something else when lowered");
-        }
+        assert_same_results(seed, &source, &lowered);
+    }
+}
+
+#[test]
+fn programs_keep_their_pointers_through_glsl() {
+    let mut options = Options::new("glsl450-vulkan".parse().unwrap());
+    options.keep_pointers = true;
+    for seed in seeds() {
+        let source = program(seed);
+        let glsl = translate(seed, &source, &options);
+        let input = Input::from(glsl.as_text().unwrap()).named("kept.comp");
+        let back = spivot::translate(input, &Options::new("vulkan1.2".parse().unwrap()));
+        let back = read(back.unwrap_or_else(|error| panic!("seed {seed}: {error}")).output.as_words().unwrap());
+        assert!(back.origin.capabilities.contains(&Capability::VariablePointersStorageBuffer), "seed {seed}");
+        assert_same_results(seed, &source, &back);
     }
 }
 

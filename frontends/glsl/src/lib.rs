@@ -7,6 +7,8 @@ mod built_ins;
 mod check;
 mod language;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod ty;
 
 use spivot_ir::Module;

@@ -1,0 +1,60 @@
+use super::COMPUTE;
+
+#[test]
+fn each_fault_is_reported_once() {
+    let messages = COMPUTE.compile(
+        "float a = true;
+        void main() {
+            int b = ;
+            vec2 v; a = b;
+            v.z = 1;
+            break;
+        }",
+    );
+    let lines: Vec<&str> = messages.as_ref().unwrap_err().lines().map(|line| &line[..1]).collect();
+    assert_eq!(lines.into_iter().filter(|&line| line != "0").collect::<String>(), "3156", "{messages:?}");
+}
+
+#[test]
+fn a_failed_call_lists_its_candidates() {
+    COMPUTE.refuses(
+        "void f(int a, float b) {}\n void f(float a, int b) {}\n void main() { f(1, 1); f(true); }",
+        &[
+            "3: the call `f(int, int)` is ambiguous",
+            "1: candidate: `void f(int, float)`",
+            "2: candidate",
+            "3: …matches no",
+        ],
+    );
+}
+
+#[test]
+fn what_is_missing_is_named() {
+    COMPUTE.refuses("void main() { subgroupAdd(1); }", &["1: …GL_KHR_shader_subgroup_arithmetic"]);
+    COMPUTE.refuses("void main() { int64_t big; }", &["1: `int64_t`…int64"]);
+    COMPUTE.refuses("void main() { gl_FragCoord; }", &["1: `gl_FragCoord`…compute"]);
+    COMPUTE.refuses("void main() { int length_of; lenght_of = 1; }", &["did you mean `length_of`?"]);
+}
+
+#[test]
+fn recursion_is_refused_even_if_it_is_never_called() {
+    COMPUTE.refuses("void g();\n void f() { g(); }\n void g() { f(); }\n void main() {}", &["recursive"]);
+}
+
+#[test]
+fn a_switch_cannot_end_with_a_label() {
+    COMPUTE.refuses("void main() { switch (1) { case 0: break;\n default: } }", &["2: the last label"]);
+}
+
+#[test]
+fn nesting_has_limits_and_a_chain_of_operators_has_none() {
+    let in_main = |body: String| format!("int n; void main() {{ {body}; }}");
+    let check = move || {
+        COMPUTE.refuses(&in_main("(".repeat(300) + "1" + &")".repeat(300)), &["expressions nest more than 256"]);
+        COMPUTE.refuses(&in_main("{".repeat(600) + &"}".repeat(600)), &["statements nest more than 500"]);
+        COMPUTE.refuses(&in_main(format!("int a{}", "[1]".repeat(300))), &["types nest more than"]);
+        COMPUTE.check(&in_main(format!("n = n{}", " + n".repeat(20_000))), &["Store %n"]);
+    };
+    // As much as a main thread has.
+    std::thread::Builder::new().stack_size(8 << 20).spawn(check).unwrap().join().unwrap();
+}
