@@ -68,6 +68,8 @@ fn matrices_convert_and_compute_by_component() {
         M(int, B)(ub) => Bitcast(UConvert(ub))
         f * acc => MatrixTimesScalar(acc, f)
         acc *= 2 => Store(acc, MatrixTimesScalar(acc, 2))
+        acc * 2 => error: cannot be applied
+        M(bfloat16_t, A) m; bfloat16_t x = m[0]; f += x => Store(f, FAdd(f, FConvert(x)))
         iacc / iacc => SDiv(iacc, iacc)
         i = acc.length() => Store(i, Bitcast(CooperativeMatrixLengthKHR()))
         acc + f => error: cannot be applied

@@ -69,3 +69,10 @@ fn what_the_grammar_or_the_ir_lacks_is_refused() {
     with("buffer B { spirv_decorate(35, 8) float x; };").check("i => error: must come from a layout qualifier");
     with("void own(spirv_literal int x) {}").check("i => error: only a parameter of a `spirv_instruction`");
 }
+
+#[test]
+fn lists_of_requirements_are_limited() {
+    let names: Vec<String> = (0..1001).map(|number| format!("\"SPV_{number}\"")).collect();
+    let statement = format!("spirv_type(extensions = [{}], id = 20) x", names.join(", "));
+    with("").check(&format!("{statement} => error: more than 1000 SPIR-V requirements"));
+}

@@ -103,14 +103,8 @@ impl Checker<'_> {
         let value = match operator {
             None => self.implicit(source, target.ty, "the assigned value")?,
             Some(operator) => {
-                let result = match (self.as_generic(target.ty).and_then(|generic| generic.element), source.ty) {
-                    // A matrix is scaled only by its own type of scalar, which an assignment converts to.
-                    (Some(basic), Ty::Scalar(_)) if operator == Binary::Multiply => {
-                        let factor = self.implicit(source, Ty::Scalar(basic), "the factor")?;
-                        self.binary(operator, target, &source.with_value(Ty::Scalar(basic), factor), span)?
-                    }
-                    _ => self.binary(operator, target, source, span)?,
-                };
+                let source = self.converted_for_assignment(target, source)?;
+                let result = self.binary(operator, target, &source, span)?;
                 let (found, wanted) = (result.ty, target.ty);
                 ensure!(
                     self,
@@ -126,6 +120,16 @@ impl Checker<'_> {
         };
         self.store(target, value)?;
         Ok(Operand { span, ..target.with_value(target.ty, value) })
+    }
+
+    /// `+=` and its kin convert two things that `+` does not: a float that has no arithmetic, and the scalar that goes
+    /// with a cooperative matrix.
+    fn converted_for_assignment(&mut self, target: &Operand, source: &Operand) -> Checked<Operand> {
+        let is_for_matrix = self.as_generic(target.ty).is_some_and(|generic| generic.is_matrix());
+        let converts = source.ty.basic().is_some_and(|basic| is_for_matrix || basic.is_encoded());
+        let Some(basic) = self.component_of(target.ty).filter(|_| converts) else { return Ok(source.clone()) };
+        let ty = source.ty.with_basic(basic);
+        self.implicit(source, ty, "the right side").map(|value| source.with_value(ty, value))
     }
 
     #[inline(never)]

@@ -71,7 +71,8 @@ pub fn named(name: &str) -> Option<Function> {
         "coopVecStoreNV" => (VECTORS, vectors::transfer, Op::CooperativeVectorStoreNV),
         "coopVecMatMulNV" => (VECTORS, vectors::multiply, Op::CooperativeVectorMatrixMulNV),
         "coopVecMatMulAddNV" => (VECTORS, vectors::multiply, Op::CooperativeVectorMatrixMulAddNV),
-        "coopVecOuterProductAccumulateNV" => (VECTORS, vectors::outer_product, Op::CooperativeVectorOuterProductAccumulateNV),
+        "coopVecOuterProductAccumulateNV" =>
+            (VECTORS, vectors::outer_product, Op::CooperativeVectorOuterProductAccumulateNV),
         "coopVecReduceSumAccumulateNV" => (VECTORS, vectors::accumulate, Op::CooperativeVectorReduceSumAccumulateNV),
 
         "bitcastQCOM" => (QCOM, arrays::reinterpret, Op::BitCastArrayQCOM),

@@ -86,7 +86,7 @@ impl Checker<'_> {
             }
             (None, None) => {}
         }
-        self.meet(&instruction.requirements);
+        self.meet(&instruction.requirements, span)?;
         let ty = self.lower(result);
         self.b.span = span;
         let value = self.b.emit_with(op, ty, &ids, &literals);

@@ -24,6 +24,9 @@ const LAYOUT_DECORATIONS: [Decoration; 9] = [
     Decoration::MatrixStride, Decoration::Offset, Decoration::ArrayStrideIdEXT, Decoration::OffsetIdEXT,
 ];
 
+/// Extensions, capabilities and execution modes are kept in lists, which are searched.
+const MAX_LISTED: usize = 1000;
+
 /// The extensions and capabilities that an intrinsic needs.
 #[derive(Clone, Debug, Default)]
 pub struct Requirements {
@@ -48,7 +51,7 @@ impl Checker<'_> {
             read.instruction = Some(Box::new(self.instruction_qualifier(syntax, requirements)?));
             return Ok(());
         }
-        self.meet(&requirements);
+        self.meet(&requirements, span)?;
         let Some((&(number, _), rest)) = syntax.operands.split_first() else {
             return fail!(self, span, "this SPIR-V qualifier needs a number");
         };
@@ -70,6 +73,7 @@ impl Checker<'_> {
     fn requirements(&mut self, syntax: &Intrinsic) -> Checked<Requirements> {
         let (mut found, tree) = (Requirements::default(), self.tree);
         let listed = |list: Option<ExprList>| tree.list(list.unwrap_or_default());
+        self.check_listed(listed(syntax.extensions).len() + listed(syntax.capabilities).len(), syntax.span)?;
         for &id in listed(syntax.extensions) {
             found.extensions.push(self.literal_string(id)?);
         }
@@ -81,9 +85,16 @@ impl Checker<'_> {
         Ok(found)
     }
 
-    fn meet(&mut self, requirements: &Requirements) {
+    fn check_listed(&mut self, count: usize, span: Span) -> Checked<()> {
+        let text = format_args!("there are more than {MAX_LISTED} SPIR-V requirements and execution modes");
+        if count > MAX_LISTED { Err(self.over_limit(span, text)) } else { Ok(()) }
+    }
+
+    fn meet(&mut self, requirements: &Requirements, span: Span) -> Checked<()> {
+        self.check_listed(self.b.origin.extensions.len() + self.modes.list.len(), span)?;
         requirements.extensions.iter().for_each(|name| self.declare_extension(name));
         requirements.capabilities.iter().for_each(|&capability| self.declare_capability(capability));
+        Ok(())
     }
 
     /// The grammar's row for a number.

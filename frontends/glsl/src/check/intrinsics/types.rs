@@ -36,7 +36,7 @@ impl Checker<'_> {
             given.push(self.type_operand(operand, is_id, layout)?);
         }
         self.check_operands(op.info().map_or(&[], |info| info.operands), &given, op, span)?;
-        self.meet(&requirements);
+        self.meet(&requirements, span)?;
         if let Some(&(_, opaque)) = OPAQUES.iter().find(|row| row.0 == op) {
             return Ok(Ty::Opaque(opaque));
         }
