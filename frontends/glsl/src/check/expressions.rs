@@ -5,7 +5,7 @@ use spivot_ir::spirv::Decoration;
 use spivot_ir::{Op, Span};
 
 use super::types::Holds;
-use super::{Checked, Checker, Form, Operand, ensure, fail};
+use super::{Checked, Checker, Form, Memory, Operand, ensure, fail};
 use crate::language::Gate;
 use crate::syntax::{Binary, ExprId, ExprKind, Unary, spelling};
 use crate::ty::Ty;
@@ -104,7 +104,8 @@ impl Checker<'_> {
             None => self.implicit(source, target.ty, "the assigned value")?,
             Some(operator) => {
                 let source = self.converted_for_assignment(target, source)?;
-                let result = self.binary(operator, target, &source, span)?;
+                let old = self.readable_for_assignment(target);
+                let result = self.binary(operator, &old, &source, span)?;
                 let (found, wanted) = (result.ty, target.ty);
                 ensure!(
                     self,
@@ -120,6 +121,18 @@ impl Checker<'_> {
         };
         self.store(target, value)?;
         Ok(Operand { span, ..target.with_value(target.ty, value) })
+    }
+
+    /// glslang lets `+=` and its kin read what is `writeonly`, and shaders in wide use rely on that.
+    fn readable_for_assignment(&mut self, target: &Operand) -> Operand {
+        let mut readable = target.clone();
+        if let Form::Place(place) = &mut readable.form
+            && place.memory.contains(Memory::WRITEONLY)
+        {
+            place.memory.remove(Memory::WRITEONLY);
+            self.warn(target.span, "this is `writeonly`, and the assignment reads it");
+        }
+        readable
     }
 
     /// `+=` and its kin convert two things that `+` does not: a float that has no arithmetic, and the scalar that goes

@@ -52,3 +52,10 @@ fn the_best_overload_needs_the_mildest_conversions() {
     let source = "void f(double x) { n = 1; } void f(float x) { n = 2; } void main() { f(1); }";
     SHADER.check(source, &["Store %n, 2i32", "!Store %n, 1i32"]);
 }
+
+#[test]
+fn only_a_compound_assignment_may_read_what_is_writeonly() {
+    let shader = Shader { preamble: "#version 460\nwriteonly buffer Data { int x; };", ..COMPUTE };
+    shader.check("void main() { x |= 1; }", &["Load", "BitwiseOr", "Store"]);
+    shader.refuses("void main() { x = x | 1; }", &["1: this is `writeonly`, and cannot be read"]);
+}
