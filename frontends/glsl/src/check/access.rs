@@ -160,6 +160,16 @@ impl Checker<'_> {
                 "index {number} is past the end of a `{}`",
                 self.describe(base.ty)
             ),
+            // An expression may be meant only for other values than the defaults of its constants.
+            (Some(number), Size::Spec(count)) if self.b[count].op == Op::SpecConstant => {
+                let default = self.default_count(size);
+                ensure!(
+                    self,
+                    number < default.into(),
+                    index.span,
+                    "index {number} is past the default size, {default}"
+                );
+            }
             (_, Size::Open) if matches!(base.ty, Ty::Array(_)) => self.index_open_array(&base, number, span)?,
             _ => {}
         }

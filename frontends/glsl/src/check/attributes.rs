@@ -1,7 +1,7 @@
 //! Attributes of loops, branches and functions.
 
 use smallvec::{SmallVec, smallvec};
-use spivot_ir::spirv::{ExecutionMode, FunctionControl, LoopControl, SelectionControl};
+use spivot_ir::spirv::{ExecutionMode, FunctionControl, LoopControl, SelectionControl, Version};
 
 use super::{Checked, Checker, ensure};
 use crate::language::{Extension as E, Gate};
@@ -42,6 +42,14 @@ const ATTRIBUTES: [(&str, Meaning, Gate); 18] = [
     ("maximally_reconverges", Meaning::Mode(ExecutionMode::MaximallyReconvergesKHR), Gate::any(&[E::EXT_maximal_reconvergence])),
 ];
 
+fn first_version(control: LoopControl) -> Version {
+    match control {
+        LoopControl::DependencyInfinite | LoopControl::DependencyLength => Version(1, 1),
+        _ if (LoopControl::MinIterations.0..=LoopControl::PartialCount.0).contains(&control.0) => Version(1, 4),
+        _ => Version(1, 0),
+    }
+}
+
 impl Checker<'_> {
     /// What `pick` makes of each attribute. One that is unknown or out of place is a hint, and only gets a warning.
     fn picked<'s, T>(
@@ -79,6 +87,8 @@ impl Checker<'_> {
                 attributes,
                 |meaning| if let Meaning::Loop(bit, least) = meaning { Some((bit, least)) } else { None },
             );
+        // They are hints, which an older SPIR-V can do without.
+        picked.retain(|each| self.language.spirv_version >= first_version(each.0.0));
         picked.sort_by_key(|each| each.0.0);
         picked.dedup_by_key(|each| each.0.0);
         let mut control: SmallVec<[u32; 2]> = smallvec![0];

@@ -38,6 +38,13 @@ impl Checker<'_> {
         }
     }
 
+    #[inline(never)]
+    pub fn cast(&mut self, ty: ExprId, args: &[ExprId], span: Span) -> Checked<Operand> {
+        let is_allowed = matches!(self.as_type(ty).transpose()?, Some(ty) if !matches!(ty, Ty::Struct(_)));
+        ensure!(self, is_allowed, span, "only a scalar, a vector, a matrix or a reference can be the type of a cast");
+        self.call(ty, args, span)
+    }
+
     /// The type that an expression spells, such as `S[2]`, unless it spells none.
     pub fn as_type(&mut self, id: ExprId) -> Option<Checked<Ty>> {
         let (mut sizes, mut base) = (crate::syntax::Sizes::new(), id);

@@ -294,6 +294,7 @@ impl Checker<'_> {
                     let value = id.map_or(default, |id| self.specialisation_constant(id, default));
                     self.set_micromap_switch(value, span)
                 }
+                &[(name, span)] if self.text(name).starts_with("gl_") => self.specialise_built_in(list, name, span),
                 &[(name, span)] => self.declare_reference_ahead(list, name, span),
                 _ => fail!(self, span, "a layout qualifier cannot be added to a variable"),
             };
@@ -312,6 +313,18 @@ impl Checker<'_> {
             "only `invariant` and `precise` can be added to a variable; a declaration needs a type and a name"
         );
         names.iter().try_for_each(|&(name, span)| self.add_flags(qualifiers.flags, name, span))
+    }
+
+    /// `layout(constant_id = 1) gl_MaxImageUnits;`
+    fn specialise_built_in(&mut self, list: &[Qualifier], name: Name, span: Span) -> Checked<()> {
+        let qualifiers = &self.read_qualifiers(list, Storage::Global, On::VARIABLE)?;
+        let (is_new, old) = (self.scopes.get(name).is_none(), self.name(name, span)?);
+        let Some(value) = self.early_value(&old).filter(|_| is_new && qualifiers.has(Key::ConstantId)) else {
+            return fail!(self, span, "only a built-in constant that is not yet used can be given a `constant_id`");
+        };
+        let declared =
+            Declared { name, ty: old.ty, storage: Storage::Global, qualifiers, precision: old.precision, span };
+        self.constant(declared, value).map(|id| self.scopes.bind_globally(name, Meaning::Variable(id)))
     }
 
     fn add_flags(&mut self, flags: Flags, name: Name, span: Span) -> Checked<()> {

@@ -31,6 +31,7 @@ impl Checker<'_> {
             }
             ExprKind::Field(base, name) => self.expression(base).and_then(|base| self.field(base, name, span)),
             ExprKind::Call(callee, args) => self.call(callee, self.tree.list(args), span),
+            ExprKind::Cast(ty, args) => self.cast(ty, self.tree.list(args), span),
             ExprKind::Index(_, None) => Err(self.error(span, "expected an index")),
             ExprKind::BuiltInType(_) | ExprKind::Type(_) => Err(self.error(span, "expected a value, found a type")),
             ExprKind::List(_) => Err(self.error(span, "a list in braces can only initialise a variable")),

@@ -58,7 +58,8 @@ impl Checker<'_> {
             "this reaches past location {}",
             LOCATION_COUNT - 1
         );
-        let (first, basic) = (qualifiers.get(COMPONENT), element.basic());
+        let basic = if let Ty::Image(image) = element { Some(image.texel) } else { element.basic() };
+        let first = qualifiers.get(COMPONENT);
         let words = element.width().zip(basic).map(|(width, basic)| width * basic.bits().div_ceil(32));
         if let Some(first) = first {
             let Some(words) = words else {
@@ -94,6 +95,14 @@ impl Checker<'_> {
     }
 
     fn occupy_slot(&mut self, key: (Storage, u32, u32), slot: Slot) -> Checked<()> {
+        // A tile image reads the attachment that the output at its location writes.
+        let twin = [(Storage::Out, Storage::TileImage), (Storage::TileImage, Storage::Out)]
+            .into_iter()
+            .find(|row| row.0 == key.0);
+        let kind = |slot: &Slot| slot.basic.map(|basic| (basic.is_float(), basic.is_signed()));
+        let is_alike =
+            twin.and_then(|row| self.interface.slots.get(&(row.1, 0, key.2))).is_none_or(|it| kind(it) == kind(&slot));
+        ensure!(self, is_alike, slot.span, "the tile image and the output at location {} must have one type", key.2);
         let old = self.interface.slots.entry(key).or_insert(Slot { components: 0, ..slot });
         let class = |basic: Option<Basic>| basic.map(|basic| (basic.is_float(), basic.bits()));
         let (overlaps, differs) =

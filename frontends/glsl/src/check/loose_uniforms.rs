@@ -28,13 +28,13 @@ pub struct LooseUniforms {
 }
 
 impl Checker<'_> {
-    /// From version 420 on a shader can state its bindings, and is taken to be written for Vulkan.
+    /// A shader of any other version is taken to be written for Vulkan.
     fn check_loose(&mut self, refusal: &str, span: Span) -> Checked<()> {
-        if self.options.auto_bind && !self.language.since(420, 310) {
+        if self.language.is_legacy || self.options.auto_bind && matches!(self.language.version, 400 | 410) {
             return Ok(());
         }
         self.error(span, refusal);
-        Err(self.note(Span::NONE, "--auto-bind allows this up to GLSL 410 and ES 300"))
+        Err(self.note(Span::NONE, "--auto-bind allows this in GLSL 110 to 130 and 330 to 410, and in ES 100 and 300"))
     }
 
     /// Makes it a member of one block, in std140 layout. `text` is its name for the host.

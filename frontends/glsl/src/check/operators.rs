@@ -75,7 +75,8 @@ impl Checker<'_> {
         } else {
             self.common_basic(basics[0], basics[1])
         };
-        for basic in basics {
+        // An encoded float has no arithmetic of its own, but converts to a type that has.
+        for basic in basics.map(|basic| common.filter(|_| basic.is_encoded()).unwrap_or(basic)) {
             self.require_arithmetic(basic, span)?;
         }
         let typed = common.and_then(|basic| {

@@ -76,7 +76,7 @@ impl Parser<'_> {
             ExprKind::Conditional(first, second, third) => {
                 [first, second, third].into_iter().for_each(|child| include(child, 1))
             }
-            ExprKind::Call(callee, list) => {
+            ExprKind::Call(callee, list) | ExprKind::Cast(callee, list) => {
                 tree.list(list).iter().chain([&callee]).for_each(|&child| include(child, 1))
             }
             ExprKind::List(list) => tree.list(list).iter().for_each(|&child| include(child, 1)),
@@ -181,7 +181,7 @@ impl Parser<'_> {
         let (start, operand) = (self.pending.len(), self.nested(Self::unary)?);
         self.pending.push(operand);
         let args = self.end_list(start);
-        self.add(ExprKind::Call(ty, args), span)
+        self.add(ExprKind::Cast(ty, args), span)
     }
 
     fn postfix(&mut self) -> Checked<ExprId> {

@@ -100,6 +100,8 @@ pub enum ExprKind {
     Index(ExprId, Option<ExprId>),
     Field(ExprId, Name),
     Call(ExprId, ExprList),
+    /// `(T) x`, with its one argument.
+    Cast(ExprId, ExprList),
     /// An initialiser in braces.
     List(ExprList),
 }

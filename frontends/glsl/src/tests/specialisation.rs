@@ -37,7 +37,13 @@ fn the_workgroup_size_can_be_specialised() {
 }
 
 #[test]
+fn a_built_in_constant_can_be_given_an_id() {
+    SHADER.check("layout(constant_id = 9) gl_MaxImageUnits; void main() {}", &["spec %gl_MaxImageUnits…[SpecId 9]"]);
+}
+
+#[test]
 fn some_places_need_a_true_constant() {
     SHADER.refuses("void main() { switch (1) { case count: break; } }", &["1: …cannot be a specialisation constant"]);
+    SHADER.refuses("void main() { int a[count]; a[4] = 1; }", &["1: index 4 is past the default size"]);
     SHADER.refuses("layout(constant_id = 3) const int other = 1;", &["1: `constant_id = 3` is used already"]);
 }
