@@ -142,7 +142,8 @@ impl Checker<'_> {
                 each.collect::<Option<SmallVec<[Conversion; 8]>>>().filter(|_| parameters.len() == args.len())?,
             ))
         };
-        let (viable, ranks): (Vec<usize>, Vec<_>) = all.iter().filter_map(conversions).unzip();
+        let (viable, ranks): (Vec<usize>, Vec<_>) =
+            self.functions.similar(set, args.iter().map(|arg| arg.ty)).iter().filter_map(conversions).unzip();
         if let Some(best) = overloads::best(&ranks) {
             return Ok(viable[best]);
         }
@@ -180,16 +181,17 @@ impl Checker<'_> {
                     return Err(self.unsupported(arg.span, "a descriptor in a heap cannot be passed: pass its index"));
                 }
                 _ if self.is_handle(parameter.ty) => self.pointer(arg, "an opaque argument")?,
-                Direction::In => self.implicit(arg, parameter.ty, "an argument")?,
+                Direction::In if self.parameter_space(&parameter).is_none() => {
+                    self.implicit(arg, parameter.ty, "an argument")?
+                }
                 direction => {
-                    self.writable(arg)?;
                     let temporary = self.temporary(parameter.ty, parameter.precision, arg.span);
-                    if direction == Direction::InOut {
+                    if direction != Direction::Out {
                         let value = self.implicit(arg, parameter.ty, "an argument")?;
                         self.store(&temporary, value)?;
                     }
                     let pointer = self.pointer(&temporary, "an argument")?;
-                    copied_out.push((arg, temporary));
+                    copied_out.extend((direction != Direction::In).then_some((arg, temporary)));
                     pointer
                 }
             });

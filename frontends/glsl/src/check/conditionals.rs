@@ -129,6 +129,11 @@ impl Checker<'_> {
             Some(truth) if are_early && arms.iter().all(|arm| arm.statements.is_empty()) => {
                 values[usize::from(truth == 0)]
             }
+            Some(truth) if values.iter().all(|value| self.constant_references.contains_key(value)) => {
+                let chosen = usize::from(truth == 0);
+                self.b.statements.append(&mut arms[chosen].statements);
+                values[chosen]
+            }
             _ if is_selectable && arms.iter().all(|arm| self.can_speculate(arm)) => {
                 self.b.statements.extend(arms.into_iter().flat_map(|arm| arm.statements));
                 let is_splat = self.language.spirv_version < Version(1, 4) || self.is_early(condition);

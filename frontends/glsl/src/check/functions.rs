@@ -15,7 +15,7 @@ use super::scopes::Meaning;
 use super::statements::Body;
 use super::types::Holds;
 use super::variables::{Variable, VariableId};
-use super::{Checked, Checker, Memory, Reported, ensure, fail};
+use super::{Checked, Checker, Memory, ensure, fail};
 use crate::built_ins;
 use crate::syntax::{self, FunctionSyntax, GenericKind, Statement};
 use crate::ty::{Opaque, Precision, Ty};
@@ -60,6 +60,8 @@ pub struct Functions {
     /// For each name, indices into `list`.
     pub overloads: Vec<Vec<usize>>,
     by_signature: FxHashMap<(usize, SmallVec<[Ty; 4]>), usize>,
+    /// By `outline`.
+    by_outline: FxHashMap<(usize, SmallVec<[Ty; 4]>), Vec<usize>>,
     /// The sets that lack an overload because its declaration had an error.
     pub faulty_sets: FxHashSet<usize>,
     pub main: Option<usize>,
@@ -67,7 +69,17 @@ pub struct Functions {
     pub parameter_copies: Vec<VariableId>,
 }
 
+/// The types without those that have conversions, which must be the same in a call and in the function that it means.
+fn outline(types: impl Iterator<Item = Ty>) -> SmallVec<[Ty; 4]> {
+    types.map(|ty| if matches!(ty, Ty::Struct(_) | Ty::Array(_) | Ty::Reference(_)) { ty } else { Ty::Void }).collect()
+}
+
 impl Functions {
+    /// The overloads that arguments of these types might convert to.
+    pub fn similar(&self, set: usize, types: impl Iterator<Item = Ty>) -> &[usize] {
+        self.by_outline.get(&(set, outline(types))).map_or(&[], Vec::as_slice)
+    }
+
     pub fn exact(&self, set: usize, types: impl Iterator<Item = Ty>) -> Option<usize> {
         self.by_signature.get(&(set, types.collect())).copied()
     }
@@ -223,11 +235,13 @@ impl Checker<'_> {
     }
 
     /// An `in` parameter is passed as a value. Anything else, and an opaque type, goes by a pointer into this.
-    fn parameter_space(&self, parameter: &Parameter) -> Option<StorageClass> {
+    pub fn parameter_space(&self, parameter: &Parameter) -> Option<StorageClass> {
         match self.holds(parameter.ty) {
             holds if holds.contains(Holds::STATE) => Some(StorageClass::Private),
             _ if self.innermost(parameter.ty) == Ty::Opaque(Opaque::AtomicCounter) => Some(StorageClass::AtomicCounter),
             holds if holds.contains(Holds::HANDLE) => Some(StorageClass::UniformConstant),
+            // As a value, this could not be written back as GLSL.
+            holds if holds.contains(Holds::SPEC_ARRAY) => Some(StorageClass::Function),
             _ => (parameter.direction != Direction::In).then_some(StorageClass::Function),
         }
     }
@@ -253,6 +267,7 @@ impl Checker<'_> {
         let (id, index) = (self.b.functions.push(function), self.functions.list.len());
         let parameters = parameters.to_vec();
         self.functions.by_signature.insert((set, parameters.iter().map(|parameter| parameter.ty).collect()), index);
+        self.functions.by_outline.entry((set, outline(parameters.iter().map(|it| it.ty)))).or_default().push(index);
         self.functions.overloads[set].push(index);
         self.functions.list.push(FunctionDef {
             id,
@@ -314,15 +329,12 @@ impl Checker<'_> {
             let copy = self.add_local(self.b[value].ty, span);
             (self.b[copy].name, self.b.span) = (self.b[value].name, span);
             self.b.store(copy, value);
-            let constant_as = parameter.is_const.then_some("a `const` parameter");
-            id = self.add_variable(Variable {
-                constant_as,
-                ..Variable::new(ty, copy, Some(StorageClass::Function), Storage::Local, span)
-            });
+            id = self.add_variable(Variable::new(ty, copy, Some(StorageClass::Function), Storage::Local, span));
             self.apply_qualities(id, declared);
             self.functions.parameter_copies.push(id);
         }
-        self.declare(name, Meaning::Variable(id), span).map_err(|_| Reported)
+        self.variables[id.0].constant_as = parameter.is_const.then_some("a `const` parameter");
+        self.declare(name, Meaning::Variable(id), span)
     }
 
     pub fn describe_function(&self, index: usize) -> String {

@@ -97,6 +97,10 @@ pub struct Checker<'a> {
     constant_tables: FxHashMap<Value, Value>,
     /// The buffers whose addresses are taken.
     pointed_buffers: Vec<variables::VariableId>,
+    /// The references that are made of constants, with their addresses.
+    constant_references: FxHashMap<Value, Value>,
+    /// See `count_parts`.
+    parts_taken: u32,
     precise: precise::Precise,
     /// Whether the expression that is being checked must be constant.
     wants_constant: bool,
@@ -131,6 +135,8 @@ pub fn check(tree: &Tree, names: &Names, options: &Options, messages: &mut Vec<M
         specialised: Default::default(),
         constant_tables: FxHashMap::default(),
         pointed_buffers: Vec::new(),
+        constant_references: FxHashMap::default(),
+        parts_taken: 0,
         precise: Default::default(),
         wants_constant: false,
         relaxed,

@@ -10,8 +10,8 @@ use super::types::Holds;
 use super::{Checked, Checker, Form, Memory, Operand, Place, ensure, fail};
 use crate::ty::{Basic, Precision, Size, Ty};
 
-/// A value that is taken apart to be converted or compared has no more parts than this.
-const MAX_PARTS: u32 = 1 << 16;
+/// The values that a shader takes apart, to convert or compare them, have no more parts than this in all.
+const MAX_PARTS: u32 = 1 << 18;
 
 impl Checker<'_> {
     /// The operand's value. A place is read now.
@@ -223,8 +223,10 @@ impl Checker<'_> {
 
     /// How many parts a composite has that must be taken apart.
     pub fn count_parts(&mut self, ty: Type, span: Span) -> Checked<u32> {
-        if self.b.types.leaves(ty) > MAX_PARTS {
-            return Err(self.over_limit(span, format_args!("this takes apart a value of more than {MAX_PARTS} parts")));
+        self.parts_taken = self.parts_taken.saturating_add(self.b.types.part_count(ty).unwrap_or(0));
+        if self.parts_taken > MAX_PARTS {
+            let what = "comparisons of composites, and copies of those that hold booleans,";
+            return Err(self.over_limit(span, format_args!("{what} take apart more than {MAX_PARTS} parts")));
         }
         let refusal = "an array whose size is a specialisation constant can only be handled element by element here";
         self.b.types.part_count(ty).ok_or_else(|| self.unsupported(span, refusal))

@@ -8,7 +8,6 @@ use super::layout_table::{Key, On};
 use super::lower_types::{Packing, round_up};
 use super::qualifiers::{Annotations, Qualifiers, Storage};
 use super::scopes::Meaning;
-use super::types::MemberDef;
 use super::{Checked, Checker, Form, Memory, Operand, Place, ensure, fail};
 use crate::language::{Extension as E, Gate};
 use crate::syntax::{Binary, BlockSyntax, Qualifier};
@@ -86,12 +85,11 @@ impl Checker<'_> {
 
     /// Without the Vulkan memory model one reference cannot be coherent or volatile, so all of its type become so.
     fn qualify_referent(&mut self, id: StructId, memory: Memory) {
-        let added: Annotations =
-            self.memory_annotations(memory - Memory::READONLY - Memory::WRITEONLY - Memory::RESTRICT).collect();
+        let memory = memory - Memory::READONLY - Memory::WRITEONLY - Memory::RESTRICT;
+        let added: Annotations = self.memory_annotations(memory).collect();
         let definition = &mut self.structs[id.0 as usize];
-        let has_all = |member: &MemberDef| added.iter().all(|it| self.b.has(member.decorations, it.kind));
-        if let Some(block) = definition.block.as_mut().filter(|_| !definition.members.iter().all(has_all)) {
-            block.is_stale = true;
+        if let Some(block) = definition.block.as_mut().filter(|block| !block.shared_memory.contains(memory)) {
+            (block.is_stale, block.shared_memory) = (true, block.shared_memory | memory);
             for member in &mut definition.members {
                 member.decorations = self.b.with_decorations(member.decorations, &added);
             }
@@ -124,8 +122,18 @@ impl Checker<'_> {
             }
             _ => return None,
         };
+        Some(self.value(from).map(|value| if to == from.ty { value } else { self.cast_reference(op, to, value) }))
+    }
+
+    /// SPIR-V has no constant references, but the address that comes out of one is a constant again.
+    fn cast_reference(&mut self, op: Op, to: Ty, value: Value) -> Value {
+        let address = self.constant_references.get(&value).copied().or(self.is_early(value).then_some(value));
         let ty = self.lower(to);
-        Some(self.value(from).map(|value| if to == from.ty { value } else { self.b.emit(op, ty, &[value]) }))
+        address.filter(|&address| self.b[address].ty == ty).unwrap_or_else(|| {
+            let cast = self.b.emit(op, ty, &[value]);
+            self.constant_references.extend(address.filter(|_| matches!(to, Ty::Reference(_))).map(|it| (cast, it)));
+            cast
+        })
     }
 
     /// `reference + integer`, `integer + reference`, `reference - integer` or `reference - reference`.

@@ -146,7 +146,8 @@ impl Checker<'_> {
             return self.error(span, format_args!("`{text}` {missing}"));
         }
         let reported = self.error(span, format_args!("there is no {what} `{text}`"));
-        match self.scopes.similar(text, self.names).filter(|_| self.messages.len() <= 20) {
+        // The search takes time, so only the first few errors get one.
+        match (self.messages.len() <= 20).then(|| self.scopes.similar(text, self.names)).flatten() {
             Some(similar) => self.note(Span::NONE, format_args!("did you mean `{similar}`?")),
             None => reported,
         }

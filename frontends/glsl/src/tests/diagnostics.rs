@@ -53,6 +53,7 @@ fn nesting_has_limits_and_a_chain_of_operators_has_none() {
         COMPUTE.refuses(&in_main("(".repeat(300) + "1" + &")".repeat(300)), &["expressions nest more than 256"]);
         COMPUTE.refuses(&in_main("{".repeat(600) + &"}".repeat(600)), &["statements nest more than 500"]);
         COMPUTE.refuses(&in_main(format!("int a{}", "[1]".repeat(300))), &["types nest more than"]);
+        COMPUTE.refuses(&in_main("int a[300000]; a == a".into()), &["take apart more than 262144"]);
         COMPUTE.check(&in_main(format!("n = n{}", " + n".repeat(20_000))), &["Store %n"]);
     };
     // As much as a main thread has.

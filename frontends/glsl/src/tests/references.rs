@@ -52,6 +52,11 @@ fn casts_go_through_addresses() {
 }
 
 #[test]
+fn a_reference_can_be_part_of_a_constant_expression() {
+    SHADER.check("int a[int(uint64_t(true ? Word(Node(3ul)) : Word(4ul)))]; void main() {}", &["array<i32, 3>"]);
+}
+
+#[test]
 fn a_step_is_the_size_rounded_up_to_the_alignment() {
     SHADER.check("void main() { root[i].key = 1; }", &["u64 = SConvert", "IMul …, 48u64", "IAdd", "ConvertUToPtr"]);
     SHADER.check("void main() { (root - 2).key = uint(root.next - root); }", &["ISub …, 96u64", "SDiv …, 48i64"]);
