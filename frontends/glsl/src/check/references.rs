@@ -161,18 +161,18 @@ impl Checker<'_> {
         let (pointer, other_value) = (self.value(reference)?, self.value(other)?);
         self.b.span = span;
         let (unsigned, signed) = (self.lower(ADDRESS), self.lower(Ty::Scalar(Basic::I64)));
-        let address = self.b.emit(Op::ConvertPtrToU, unsigned, &[pointer]);
+        let address = self.cast_reference(Op::ConvertPtrToU, ADDRESS, pointer);
         if is_difference {
             let (subtracted, size) =
-                (self.b.emit(Op::ConvertPtrToU, unsigned, &[other_value]), self.b.constant(signed, size));
-            let bytes = self.b.emit(Op::ISub, unsigned, &[address, subtracted]);
-            let bytes = self.b.bitcast(signed, bytes);
-            return Ok(Operand::of_value(Ty::Scalar(Basic::I64), self.b.emit(Op::SDiv, signed, &[bytes, size]), span));
+                (self.cast_reference(Op::ConvertPtrToU, ADDRESS, other_value), self.b.constant(signed, size));
+            let bytes = self.emit(Op::ISub, unsigned, &[address, subtracted]);
+            let bytes = self.emit(Op::Bitcast, signed, &[bytes]);
+            return Ok(Operand::of_value(Ty::Scalar(Basic::I64), self.emit(Op::SDiv, signed, &[bytes, size]), span));
         }
         let (count, size) = (self.convert_value(other_value, other.ty, Basic::U64), self.b.constant(unsigned, size));
         let bytes = self.emit(Op::IMul, unsigned, &[count, size]);
-        let moved = self.b.emit(if operator == Binary::Add { Op::IAdd } else { Op::ISub }, unsigned, &[address, bytes]);
-        let value = self.b.emit(Op::ConvertUToPtr, self.b[pointer].ty, &[moved]);
+        let moved = self.emit(if operator == Binary::Add { Op::IAdd } else { Op::ISub }, unsigned, &[address, bytes]);
+        let value = self.cast_reference(Op::ConvertUToPtr, reference.ty, moved);
         Ok(self.result_of(reference.ty, value, [left, right], span))
     }
 }

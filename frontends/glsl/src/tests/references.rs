@@ -54,6 +54,7 @@ fn casts_go_through_addresses() {
 #[test]
 fn a_reference_can_be_part_of_a_constant_expression() {
     SHADER.check("int a[int(uint64_t(true ? Word(Node(3ul)) : Word(4ul)))]; void main() {}", &["array<i32, 3>"]);
+    SHADER.check("int size[int(uint64_t(Node(0ul) + 1))]; void main() {}", &["array<i32, 48>"]);
 }
 
 #[test]
