@@ -7,6 +7,7 @@
 mod access;
 mod attributes;
 mod auto_bind;
+mod block_members;
 mod block_types;
 mod blocks;
 mod built_in_variables;
@@ -38,6 +39,7 @@ pub mod overloads;
 mod places;
 mod pointers;
 mod precise;
+mod precision;
 pub mod qualifiers;
 mod references;
 mod resources;
