@@ -1,0 +1,283 @@
+//! Classes, unions and enums.
+
+use std::rc::Rc;
+
+use smallvec::SmallVec;
+use spivot_ir::{Decorations, Member, Span, Struct, Type};
+use spivot_preprocess::Name;
+
+use super::functions::DeclaredId;
+use super::scopes::{Entity, ScopeId};
+use super::templates::{Arg, TemplateId};
+use super::types::{Holds, MAX_SIZE};
+use super::{Checked, Checker, Reported, ensure, fail};
+use crate::syntax::{self, Attribute, FunctionBody, Specifiers, Variable};
+use crate::ty::{Array, Basic, ClassId, EnumId, Qualified, Ty};
+
+/// How much of a class's template arguments is spelled out, which could otherwise double with each level.
+const MAX_SPELLING: usize = 120;
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Declared,
+    /// Its members are being read.
+    Open,
+    Complete,
+    Faulty,
+}
+
+pub struct Class<'a> {
+    pub name: Name,
+    pub spelling: String,
+    pub scope: ScopeId,
+    pub span: Span,
+    /// The template that it is an instance of.
+    pub origin: Option<(TemplateId, Vec<Arg>)>,
+    state: State,
+    /// Those of a union are in `alternatives`, and this has one that is as large as any of them.
+    pub fields: Rc<[Field<'a>]>,
+    pub alternatives: Rc<[Field<'a>]>,
+    gathered: Vec<Field<'a>>,
+    pub constructors: Vec<DeclaredId>,
+    pub conversions: Vec<DeclaredId>,
+    pub size: u64,
+    pub alignment: u32,
+    pub depth: u32,
+    pub holds: Holds,
+        /// The size of its smallest scalar.
+    pub narrowest: u32,
+    lowered: Option<Type>,
+    pub laid_out: Option<Type>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Field<'a> {
+    pub name: Name,
+    pub ty: Qualified,
+    pub offset: u64,
+    pub syntax: &'a Variable,
+}
+
+pub struct Enum {
+    pub name: Name,
+    pub basic: Basic,
+    pub is_scoped: bool,
+    pub scope: ScopeId,
+}
+
+impl<'a> Checker<'a> {
+    /// A class without members yet.
+    pub fn new_class(&mut self, name: Name, origin: Option<(TemplateId, Vec<Arg>)>, span: Span) -> ClassId {
+        let mut spelling = self.text(name).to_owned() + &origin.as_ref().map_or(String::new(), |origin| self.describe_args(&origin.1));
+        spelling.truncate(spelling.floor_char_boundary(MAX_SPELLING));
+        let depth = origin.iter().flat_map(|origin| &origin.1).map(|arg| if let Arg::Type(ty) = arg { self.depth_of(ty.ty) + 1 } else { 0 }).max();
+        self.classes.push(Class {
+            name,
+            spelling,
+            scope: ScopeId::GLOBAL,
+            span,
+            origin,
+            state: State::Declared,
+            fields: Rc::new([]),
+            alternatives: Rc::new([]),
+            gathered: Vec::new(),
+            constructors: Vec::new(),
+            conversions: Vec::new(),
+            size: 1,
+            alignment: 1,
+            depth: depth.unwrap_or(0),
+            holds: Holds::empty(),
+            narrowest: 8, lowered: None, laid_out: None,
+        });
+        ClassId(self.classes.len() as u32 - 1)
+    }
+
+    pub fn declare_class(&mut self, syntax: &'a syntax::Class) -> Checked<ClassId> {
+        let (name, span) = (syntax.name.last().name, syntax.span);
+        let id = match self.own(self.scope, name) {
+            Some(&Entity::Type(Qualified { ty: Ty::Class(id), .. })) => id,
+            _ => {
+                let id = self.new_class(name, None, span);
+                self.declare(name, Entity::Type(Ty::Class(id).into()), span).map(|()| id)?
+            }
+        };
+        if syntax.members.is_some() {
+            ensure!(self, self.classes[id.0 as usize].state == State::Declared, span, "`{}` is defined twice", self.text(name));
+            self.define_class(id, syntax, self.scope)?;
+        }
+        Ok(id)
+    }
+
+    pub fn define_class(&mut self, id: ClassId, syntax: &'a syntax::Class, parent: ScopeId) -> Checked<()> {
+        let scope = self.new_scope(parent);
+        self.scope_mut(scope).class = Some(id);
+        let class = &mut self.classes[id.0 as usize];
+        (class.scope, class.state) = (scope, State::Open);
+        let outcome = self.in_scope(scope, |checker| {
+            let members = syntax.members.iter().flatten().map(|member| checker.declaration(member)).fold(Ok(()), Result::and);
+            members.and_then(|()| checker.lay_out_class(id, syntax))
+        });
+        self.classes[id.0 as usize].state = if outcome.is_ok() { State::Complete } else { State::Faulty };
+        outcome
+    }
+
+    pub fn add_field(&mut self, id: ClassId, syntax: &'a Variable) -> Checked<()> {
+        let (ty, span) = (self.resolve_type(&syntax.ty)?, syntax.span);
+        ensure!(self, ty.qualifiers.space.is_none(), span, "a member cannot have an address space: it has that of its object");
+        ensure!(self, ty.ty != Ty::Void && !syntax.specifiers.contains(Specifiers::CONSTEXPR), span, "a member cannot be `void` or `constexpr`");
+        let index = self.push_field(id, Field { name: syntax.name, ty, offset: 0, syntax })?;
+        self.declare(syntax.name, Entity::Field(id, SmallVec::from_slice(&[index])), span)
+    }
+
+    fn push_field(&mut self, id: ClassId, field: Field<'a>) -> Checked<u32> {
+        self.complete(field.ty.ty, field.syntax.span)?;
+        self.check_depth(field.ty.ty, field.syntax.span)?;
+        let gathered = &mut self.classes[id.0 as usize].gathered;
+        gathered.push(field);
+        Ok(gathered.len() as u32 - 1)
+    }
+
+    /// Makes the members of a class without a name those of the class around it.
+    pub fn add_anonymous(&mut self, outer: ClassId, inner: ClassId, span: Span) -> Checked<()> {
+        let members = self.members_of(inner);
+        let Some(first) = members.first() else { return Ok(()) };
+        let index = self.push_field(outer, Field { name: Name::EMPTY, ty: Ty::Class(inner).into(), offset: 0, syntax: first.syntax })?;
+        let mut pending: Vec<(ClassId, SmallVec<[u32; 2]>)> = vec![(inner, SmallVec::from_slice(&[index]))];
+        while let Some((class, path)) = pending.pop() {
+            for (index, member) in (0..).zip(self.members_of(class).iter()) {
+                let path = path.iter().copied().chain([index]).collect();
+                match member.ty.ty {
+                    Ty::Class(nested) if member.name == Name::EMPTY => pending.push((nested, path)),
+                    _ => self.declare(member.name, Entity::Field(outer, path), span)?,
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The members as the source has them.
+    pub fn members_of(&self, id: ClassId) -> Rc<[Field<'a>]> {
+        let class = &self.classes[id.0 as usize];
+        if class.alternatives.is_empty() { class.fields.clone() } else { class.alternatives.clone() }
+    }
+
+    fn stated_alignment(&mut self, attributes: &'a [Rc<Attribute>]) -> Checked<u32> {
+        let mut alignment = 1;
+        for attribute in attributes.iter().filter(|attribute| self.names.get(attribute.name) == "alignas") {
+            for arg in &attribute.args {
+                let stated = match self.as_type(arg).transpose()? {
+                    Some(ty) => self.complete(ty.ty, arg.span).map(|()| self.measure(ty.ty).1.into())?,
+                    None => self.integer_in(self.scope, arg, "an alignment")?,
+                };
+                ensure!(self, (1..=1 << 16).contains(&stated) && (stated as u32).is_power_of_two(), arg.span, "an alignment must be a power of two");
+                alignment = alignment.max(stated as u32);
+            }
+        }
+        Ok(alignment)
+    }
+
+    fn lay_out_class(&mut self, id: ClassId, syntax: &'a syntax::Class) -> Checked<()> {
+        let mut fields = std::mem::take(&mut self.classes[id.0 as usize].gathered);
+        let (mut size, mut alignment, mut holds, mut depth) = (0u64, self.stated_alignment(&syntax.attributes)?, Holds::empty(), 0);
+        for field in &mut fields {
+            let (own_size, natural) = self.measure(field.ty.ty);
+            let own_alignment = natural.max(self.stated_alignment(&field.syntax.attributes)?);
+            field.offset = if syntax.is_union { 0 } else { size.next_multiple_of(own_alignment.into()) };
+            (size, alignment, depth) = (size.max(field.offset + own_size), alignment.max(own_alignment), depth.max(self.depth_of(field.ty.ty)));
+            holds |= self.holds(field.ty.ty);
+            holds.set(Holds::CONSTRUCTION, holds.contains(Holds::CONSTRUCTION) || field.name != Name::EMPTY && field.syntax.initializer.is_some());
+            if size > MAX_SIZE {
+                return Err(self.over_limit(field.syntax.span, "a class cannot be as large as 2 GiB"));
+            }
+        }
+        let size = size.max(1).next_multiple_of(alignment.into());
+        let mut alternatives = Vec::new();
+        if let Some(&first) = fields.first().filter(|_| syntax.is_union) {
+            if holds.intersects(Holds::POINTER | Holds::HANDLE) {
+                return Err(self.unsupported(syntax.span, "a union that holds a pointer or a resource is not supported"));
+            }
+            let unit = Basic::unsigned(alignment.min(4));
+            let words = self.array_of(Array { element: Ty::Scalar(unit), count: Some(size as u32 / unit.bytes()), is_value: true });
+            alternatives = std::mem::replace(&mut fields, vec![Field { ty: words.into(), ..first }]);
+        }
+        let runs_code = |&constructor: &DeclaredId| matches!(self.functions[constructor.0].syntax.body, FunctionBody::Statements(_) | FunctionBody::None);
+        holds.set(Holds::CONSTRUCTION, holds.contains(Holds::CONSTRUCTION) || self.classes[id.0 as usize].constructors.iter().any(runs_code));
+        let narrowest = self.narrowest_of(fields.iter().map(|field| field.ty.ty));
+        let class = &mut self.classes[id.0 as usize];
+        class.narrowest = narrowest;
+        (class.fields, class.alternatives, class.size, class.alignment) = (fields.into(), alternatives.into(), size, alignment);
+        (class.holds, class.depth) = (holds, class.depth.max(depth + 1));
+        Ok(())
+    }
+
+    /// Instantiates a class if it must, and fails if its size is not known.
+    pub fn complete(&mut self, ty: Ty, span: Span) -> Checked<()> {
+        let Ty::Class(id) = ty else { return Ok(()) };
+        self.class_scope(id, span)?;
+        ensure!(self, self.classes[id.0 as usize].state == State::Complete, span, "`{}` is not complete here", self.describe(ty));
+        Ok(())
+    }
+
+    /// The scope of its members, which may still be open.
+    pub fn class_scope(&mut self, id: ClassId, span: Span) -> Checked<ScopeId> {
+        let class = &self.classes[id.0 as usize];
+        match (class.state, class.origin.is_some()) {
+            (State::Declared, true) => self.instantiate_class(id, span)?,
+            (State::Declared, false) => return fail!(self, span, "`{}` is declared, and not defined", class.spelling),
+            // Its error may have been taken back with an attempt.
+            (State::Faulty, _) if self.error_count() == 0 => return fail!(self, span, "`{}` has an error in its definition", class.spelling),
+            (State::Faulty, _) => return Err(Reported),
+            _ => {}
+        }
+        Ok(self.classes[id.0 as usize].scope)
+    }
+
+    pub fn fields(&mut self, id: ClassId, span: Span) -> Checked<Rc<[Field<'a>]>> {
+        self.complete(Ty::Class(id), span).map(|()| self.classes[id.0 as usize].fields.clone())
+    }
+
+    pub fn lower_class(&mut self, id: ClassId) -> Type {
+        if let Some(lowered) = self.classes[id.0 as usize].lowered {
+            return lowered;
+        }
+        let fields = self.classes[id.0 as usize].fields.clone();
+        let members = fields.iter().map(|field| Member::new(self.b.module.symbol(self.names.get(field.name)), self.lower(field.ty.ty))).collect();
+        let name = self.class_symbol(id);
+        let lowered = self.b.intern_struct(Struct { name, members, decorations: Decorations::NONE });
+        *self.classes[id.0 as usize].lowered.insert(lowered)
+    }
+
+    pub fn class_symbol(&mut self, id: ClassId) -> spivot_ir::Symbol {
+        let name = self.text(self.classes[id.0 as usize].name);
+        self.b.symbol(if name.contains(' ') { "" } else { name })
+    }
+
+    pub fn declare_enum(&mut self, syntax: &'a syntax::Enum, span: Span) -> Checked<()> {
+        let basic = match syntax.underlying.as_ref().map(|ty| self.resolve_type(ty)).transpose()?.map(|ty| ty.ty) {
+            Some(Ty::Scalar(basic)) if !basic.is_float() => basic,
+            Some(_) => return fail!(self, span, "an enum must be based on an integer"),
+            None => Basic::I32,
+        };
+        let (ty, scope, outer) = (Ty::Enum(EnumId(self.enums.len() as u32)), self.new_scope(self.scope), self.scope);
+        self.enums.push(Enum { name: syntax.name, basic, is_scoped: syntax.is_scoped, scope });
+        self.declare(syntax.name, Entity::Type(ty.into()), span)?;
+        let (lowered, mut next, mut values) = (self.lower(ty), 0, Vec::new());
+        for (name, span, stated) in &syntax.enumerators {
+            let number = stated.as_ref().map_or(Ok(next), |stated| self.integer_in(scope, stated, "the value of an enumerator"))?;
+            let fits = syntax.underlying.is_some() || i32::try_from(number).is_ok();
+            ensure!(self, fits, *span, "this does not fit in an `int`: give the enum a type, as in `enum Name : uint`");
+            let value = self.b.constant(lowered, number as u64);
+            // Until the enum is complete its enumerators are integers.
+            self.in_scope(scope, |checker| checker.declare(*name, Entity::Constant(Ty::Scalar(basic), value), *span))?;
+            values.push((*name, *span, value));
+            next = number.wrapping_add(1);
+        }
+        for (name, span, value) in values {
+            self.bind(scope, name, Entity::Constant(ty, value));
+            if !syntax.is_scoped {
+                self.in_scope(outer, |checker| checker.declare(name, Entity::Constant(ty, value), span))?;
+            }
+        }
+        Ok(())
+    }
+}

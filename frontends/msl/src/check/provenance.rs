@@ -1,0 +1,327 @@
+//! Pointers that are known only at run time.
+//!
+//! Such a pointer is a `uint2`: a byte offset, and the number of its object. One that is read from a buffer is a device
+//! address instead. While a function is walked, a graph records where pointers flow, and each access through one is
+//! left as a placeholder. Then the graph tells which objects each can lead to, and an access becomes a branch for each.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
+use spivot_ir::{ConstructKind, Effects, Op, Region, Span, Statement, Substitution, Terminator, Type, Value};
+
+use super::objects::ObjectId;
+use super::operand::{Base, Offset};
+use super::raw::Access;
+use super::types::Holds;
+use super::{Checked, Checker, Form, Operand, Place};
+use crate::ty::{ClassId, Space, Ty};
+
+/// Stands for all the memory that device addresses lead to.
+const PHYSICAL: ObjectId = ObjectId(u32::MAX);
+
+/// A node of the graph.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Origin(usize);
+
+/// Where pointers are kept.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Site {
+    Value(Value),
+    Variable(ObjectId),
+    /// In any object of the class.
+    Field(ClassId, u32),
+    /// In any array, or behind another pointer.
+    Elsewhere,
+}
+
+enum Deferred {
+    Access(Place, Ty, Access, Span),
+    /// An address, and the bytes to add to it.
+    Step(Value, Origin, Value),
+    /// The pointer leaves for memory or an integer, where only a device address means anything.
+    Leaves(Origin, Span),
+}
+
+#[derive(Default)]
+pub struct Provenance {
+    sites: FxHashMap<Site, Origin>,
+    objects: Vec<BTreeSet<ObjectId>>,
+    /// For each node, those that it flows into.
+    edges: Vec<Vec<Origin>>,
+    /// Whether a pointer is kept where the graph cannot tell, so that any may be any other.
+    is_mixed: bool,
+    deferred: FxHashMap<Value, Deferred>,
+}
+
+impl Provenance {
+    fn node(&mut self, site: Site) -> Origin {
+        *self.sites.entry(site).or_insert_with(|| {
+            self.objects.push(BTreeSet::new());
+            self.edges.push(Vec::new());
+            Origin(self.edges.len() - 1)
+        })
+    }
+
+    fn link(&mut self, from: Origin, to: Site) {
+        let to = self.node(to);
+        self.edges[from.0].push(to);
+    }
+
+    fn add(&mut self, site: Site, object: ObjectId) {
+        let node = self.node(site);
+        self.objects[node.0].insert(object);
+    }
+
+    fn solve(&mut self) {
+        if self.is_mixed {
+            let hub = self.node(Site::Elsewhere);
+            for (&site, &node) in self.sites.iter().filter(|(site, _)| !matches!(site, Site::Value(_))) {
+                self.edges[node.0].extend((site != Site::Elsewhere).then_some(hub));
+                self.edges[hub.0].push(node);
+            }
+        }
+        let mut pending: Vec<(usize, ObjectId)> = self.objects.iter().enumerate().flat_map(|(node, set)| set.iter().map(move |&id| (node, id))).collect();
+        while let Some((node, object)) = pending.pop() {
+            pending.extend(self.edges[node].iter().filter(|to| self.objects[to.0].insert(object)).map(|to| (to.0, object)));
+        }
+    }
+}
+
+/// While a function is walked.
+impl Checker<'_> {
+    /// The value of a pointer to a place, which is not `Bound`.
+    pub fn address(&mut self, place: &Place) -> Value {
+        let (offset, ty) = (self.flattened(place), self.lower(Ty::Null));
+        let (bytes, site) = (self.total(&offset), Site::Value);
+        match place.base {
+            Base::Runtime(address, origin) if offset == Offset::default() => {
+                self.body.provenance.link(origin, site(address));
+                address
+            }
+            Base::Runtime(address, origin) => {
+                let moved = self.defer(Deferred::Step(address, origin, bytes), ty);
+                self.body.provenance.link(origin, site(moved));
+                moved
+            }
+            Base::Object(id) => {
+                let parts = [self.b.bitcast(Type::U32, bytes), self.b.u32(id.0 + 1)];
+                let address = self.b.construct(ty, &parts);
+                self.body.provenance.add(site(address), id);
+                address
+            }
+            Base::Null | Base::Bound(_) => self.b.constant(ty, 0),
+        }
+    }
+
+    /// The pointer of type `ty` that a value is. `value` has had its sources linked to it.
+    pub fn pointer_from(&mut self, value: Value, ty: Ty, span: Span) -> Operand {
+        let Some(target) = self.pointee(ty) else { return Operand::of_value(ty, value, span) };
+        let base = Base::Runtime(value, self.body.provenance.node(Site::Value(value)));
+        let place = Box::new(Place { raw: Some(Offset::default()), ..Place::new(base, target.ty, target.qualifiers) });
+        match ty {
+            Ty::Reference(_) => Operand { ty: target.ty, form: Form::Place(place), span },
+            _ => Operand { ty, form: Form::Pointer(place), span },
+        }
+    }
+
+    fn site_of(&mut self, place: &Place) -> Site {
+        match (place.path.last().map(|step| (step.whole, self.b.constant_u32(step.index))), place.base) {
+            _ if place.raw.is_some() => {
+                self.body.provenance.is_mixed |= !matches!(place.space(), Space::Device | Space::Constant);
+                Site::Elsewhere
+            }
+            (Some((Ty::Class(class), Some(index))), _) => Site::Field(class, index),
+            (None, Base::Object(id)) => Site::Variable(id),
+            _ => Site::Elsewhere,
+        }
+    }
+
+    /// The sites of the pointers that a value of this type holds.
+    fn sites_within(&self, ty: Ty, sites: &mut Vec<Site>) {
+        for index in 0..if matches!(ty, Ty::Class(_)) { self.part_count(ty).unwrap_or(0) } else { 1 } {
+            let (part, site) = (self.part_type(ty, index), if let Ty::Class(id) = ty { Site::Field(id, index) } else { Site::Elsewhere });
+            match self.pointee(part) {
+                Some(_) => sites.push(site),
+                None if self.holds(part).contains(Holds::POINTER) && !sites.contains(&site) => {
+                    sites.push(site);
+                    self.sites_within(part, sites);
+                }
+                None => {}
+            }
+        }
+    }
+
+    /// A value of type `ty` is read from a place.
+    pub fn flow_from(&mut self, place: &Place, value: Value, ty: Ty) {
+        if !self.holds(ty).contains(Holds::POINTER) {
+            return;
+        }
+        let mut sites = vec![Site::Value(value)];
+        if matches!(place.space(), Space::Device | Space::Constant) {
+            if self.pointee(ty).is_none() {
+                self.sites_within(ty, &mut sites);
+            }
+            sites.into_iter().for_each(|site| self.body.provenance.add(site, PHYSICAL));
+        } else if self.pointee(ty).is_some() {
+            let site = self.site_of(place);
+            let from = self.body.provenance.node(site);
+            self.body.provenance.link(from, sites[0]);
+        }
+    }
+
+    /// A value of type `ty` is written to a place.
+    pub fn flow_into(&mut self, value: Value, place: &Place, ty: Ty) {
+        if !self.holds(ty).contains(Holds::POINTER) {
+            return;
+        }
+        let mut sites = vec![Site::Value(value)];
+        if place.space() == Space::Device {
+            if self.pointee(ty).is_none() {
+                self.sites_within(ty, &mut sites);
+            }
+            sites.into_iter().for_each(|site| self.must_be_physical(site));
+        } else if self.pointee(ty).is_some() {
+            let (from, to) = (self.body.provenance.node(sites[0]), self.site_of(place));
+            self.body.provenance.link(from, to);
+        }
+    }
+
+    /// A pointer is made a part of a class or an array.
+    pub fn flow_into_part(&mut self, value: Value, whole: Ty, index: u32) {
+        let from = self.body.provenance.node(Site::Value(value));
+        self.body.provenance.link(from, if let Ty::Class(id) = whole { Site::Field(id, index) } else { Site::Elsewhere });
+    }
+
+    /// A pointer is one of those that a phi or a select chooses from.
+    pub fn flow_between(&mut self, value: Value, chosen: Value) {
+        let from = self.body.provenance.node(Site::Value(value));
+        self.body.provenance.link(from, Site::Value(chosen));
+    }
+
+    pub fn is_device_address(&mut self, value: Value) {
+        self.body.provenance.add(Site::Value(value), PHYSICAL);
+    }
+
+    pub fn becomes_integer(&mut self, value: Value) {
+        self.must_be_physical(Site::Value(value));
+    }
+
+    fn must_be_physical(&mut self, site: Site) {
+        let origin = self.body.provenance.node(site);
+        self.defer(Deferred::Leaves(origin, self.b.span), Type::VOID);
+    }
+
+    /// An access to a place whose base is `Runtime`.
+    pub fn defer_access(&mut self, place: &Place, ty: Ty, access: Access, result: Type, span: Span) -> Value {
+        self.defer(Deferred::Access(place.clone(), ty, access, span), result)
+    }
+
+    fn defer(&mut self, deferred: Deferred, ty: Type) -> Value {
+        let placeholder = self.b.native("deferred", Effects::all(), ty, &[]);
+        self.body.provenance.deferred.insert(placeholder, deferred);
+        placeholder
+    }
+}
+
+/// After it is walked.
+impl Checker<'_> {
+    pub fn resolve_deferred(&mut self, body: &mut Region) -> Checked<()> {
+        if self.body.provenance.deferred.is_empty() {
+            return Ok(());
+        }
+        self.body.provenance.solve();
+        let (mut substitution, mut outcome) = (Substitution::default(), Ok(()));
+        body.for_each_region_mut(&mut |region| {
+            for statement in std::mem::take(&mut region.statements) {
+                match statement.as_inst().and_then(|inst| Some((inst, self.body.provenance.deferred.remove(&inst)?))) {
+                    Some((inst, deferred)) => {
+                        self.b.span = self.b[inst].span;
+                        let resolved = self.resolve_one(deferred, self.b[inst].ty);
+                        outcome = outcome.and(resolved.map(|value| value.into_iter().for_each(|value| substitution.insert(inst, value))));
+                    }
+                    None => self.b.statements.push(statement),
+                }
+            }
+            region.statements = std::mem::take(&mut self.b.statements);
+        });
+        substitution.apply_to_region(self.b.module, body);
+        outcome
+    }
+
+    fn resolve_one(&mut self, deferred: Deferred, result: Type) -> Checked<Option<Value>> {
+        match deferred {
+            Deferred::Leaves(origin, span) if self.body.provenance.objects[origin.0].iter().any(|&id| id != PHYSICAL) => {
+                Err(self.unsupported(span, "a pointer into a bound buffer or a variable has no address that could be stored or computed with"))
+            }
+            Deferred::Leaves(..) => Ok(None),
+            Deferred::Step(address, origin, bytes) => {
+                let carries = self.body.provenance.objects[origin.0].contains(&PHYSICAL);
+                Ok(Some(self.moved(address, bytes, carries)))
+            }
+            Deferred::Access(place, ty, access, span) => self.resolve_access(&place, ty, access, result, span),
+        }
+    }
+
+    /// With `carries`, as a 64-bit sum.
+    pub fn moved(&mut self, address: Value, bytes: Value, carries: bool) -> Value {
+        let (low, mut high, step) = (self.b.extract(address, 0), self.b.extract(address, 1), self.b.bitcast(Type::U32, bytes));
+        let sum = self.b.apply(Op::IAdd, &[low, step]);
+        if carries {
+            let (has_wrapped, sign_bit) = (self.b.test(Op::ULessThan, &[sum, low]), self.b.u32(31));
+            let (carry, sign) = (self.b.convert(has_wrapped, spivot_ir::Scalar::int(32, false)), self.b.apply(Op::ShiftRightArithmetic, &[step, sign_bit]));
+            high = [carry, sign].into_iter().fold(high, |high, part| self.b.apply(Op::IAdd, &[high, part]));
+        }
+        let ty = self.b[address].ty;
+        self.b.builder.emit(Op::CompositeConstruct, ty, &[sum, high])
+    }
+
+    fn resolve_access(&mut self, place: &Place, ty: Ty, access: Access, result: Type, span: Span) -> Checked<Option<Value>> {
+        let Base::Runtime(address, origin) = place.base else { return Ok(None) };
+        let all = &self.body.provenance.objects[origin.0];
+        let is_possible = |&id: &ObjectId| if id == PHYSICAL { matches!(place.space(), Space::Device | Space::Constant) } else { self.object(id).qualifiers.space == place.qualifiers.space };
+        let (objects, mut offset): (Vec<ObjectId>, _) = (all.iter().copied().filter(is_possible).collect(), self.flattened(place));
+        if objects.last() == Some(&PHYSICAL) {
+            if objects.len() > 1 {
+                return Err(self.unsupported(span, "this pointer may be a device address or lead into a bound buffer, and SPIR-V has no pointer for both"));
+            }
+            return self.physical_access(address, &offset, ty, place.qualifiers, access, span);
+        }
+        let (bytes, tag) = (self.b.extract(address, 0), self.b.extract(address, 1));
+        offset.terms.push((self.b.bitcast(Type::I32, bytes), 1));
+        let each = |checker: &mut Self, id| checker.raw_access(id, &offset, ty, place.qualifiers, access, span);
+        match (&objects[..], access) {
+            ([], _) => Ok((result != Type::VOID).then(|| self.b.undef(result))),
+            (&[only], _) => each(self, only),
+            // An atomic operation needs one pointer: a variable pointer.
+            (&[first, ref others @ ..], Access::Address) => others.iter().try_fold(each(self, first)?, |so_far, &id| {
+                let (pointer, number) = (each(self, id)?, self.b.u32(id.0 + 1));
+                let is_this = self.b.test(Op::IEqual, &[tag, number]);
+                Ok(pointer.zip(so_far).map(|(pointer, so_far)| self.b.builder.select(is_this, pointer, so_far)))
+            }),
+            _ => self.dispatch(tag, &objects.iter().map(|id| u64::from(id.0) + 1).collect::<Vec<_>>(), result, &mut |checker, index| each(checker, objects[index])),
+        }
+    }
+
+    /// A `Switch` with a case for each value. The last is the default.
+    pub fn dispatch(&mut self, selector: Value, values: &[u64], result: Type, case: &mut dyn FnMut(&mut Self, usize) -> Checked<Option<Value>>) -> Checked<Option<Value>> {
+        let span = self.b.span;
+        let phi = (result != Type::VOID).then(|| self.b.phi(result, span));
+        let (merge, mut cases) = (self.b.new_join(phi.into_iter().collect()), Vec::new());
+        for (index, &value) in values.iter().enumerate() {
+            let (found, statements) = self.aside(|checker| case(checker, index));
+            let body = Region { statements, end: Terminator::Exit { target: merge.label, args: found?.into_iter().collect() } };
+            let (is_default, start) = (index + 1 == values.len(), self.b.new_join(Vec::new()));
+            cases.push(spivot_ir::Case { values: if is_default { Vec::new() } else { vec![value] }, is_default, start, initial: Vec::new(), body });
+        }
+        self.b.push_construct(ConstructKind::Switch { selector, cases }, merge, &[0], span);
+        Ok(phi)
+    }
+
+    /// What `emit` emits, apart from the current region.
+    pub fn aside<T>(&mut self, emit: impl FnOnce(&mut Self) -> T) -> (T, Vec<Statement>) {
+        let start = self.b.statements.len();
+        let result = emit(self);
+        let start = start.min(self.b.statements.len());
+        (result, self.b.statements.split_off(start))
+    }
+}

@@ -1,0 +1,251 @@
+//! Scopes, and what a name or a path means in one.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use spivot_ir::{Span, Value};
+use spivot_preprocess::Name;
+
+use super::functions::DeclaredId;
+use super::globals::GlobalId;
+use super::templates::{Arg, TemplateRef, built_in_template};
+use super::{Checked, Checker, Operand, Reported, fail};
+use crate::library::{self, Math};
+use crate::syntax::{Path, Segment};
+use crate::ty::{ClassId, Qualified, Ty};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ScopeId(usize);
+
+impl ScopeId {
+    pub const GLOBAL: ScopeId = ScopeId(0);
+}
+
+#[derive(Default)]
+pub struct Scope {
+    parent: Option<ScopeId>,
+    names: FxHashMap<Name, Entity>,
+    /// The namespaces whose members are visible here.
+    usings: Vec<ScopeId>,
+    /// For the library's namespaces, whose functions are built in.
+    library: Option<Math>,
+    pub class: Option<ClassId>,
+    pub is_block: bool,
+}
+
+/// What can be called under one name.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Callee {
+    pub name: Option<Name>,
+    pub declared: SmallVec<[DeclaredId; 2]>,
+    /// If the library has a function of the name too: the namespace that it was found in, as a `Math`.
+    pub library: Option<u8>,
+    pub args: Option<Vec<Arg>>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Entity {
+    Namespace(ScopeId),
+    Type(Qualified),
+    Template(TemplateRef),
+    Functions(Callee),
+    /// A local variable or a parameter, with the type that it is declared with.
+    Local(Operand, Qualified),
+    /// An enumerator, or a value that a template is given.
+    Constant(Ty, Value),
+    Global(GlobalId),
+    /// The indices that lead to a member, through any anonymous classes.
+    Field(ClassId, SmallVec<[u32; 2]>),
+    Pack(Vec<Entity>),
+    /// Its declaration had an error. Its uses are not reported again.
+    Faulty,
+}
+
+pub const MATHS: [Math; 3] = [Math::Default, Math::Fast, Math::Precise];
+
+impl<'a> Checker<'a> {
+    pub fn new_scope(&mut self, parent: ScopeId) -> ScopeId {
+        self.scopes.push(Scope { parent: Some(parent), ..Scope::default() });
+        ScopeId(self.scopes.len() - 1)
+    }
+
+    pub fn scope_mut(&mut self, scope: ScopeId) -> &mut Scope {
+        &mut self.scopes[scope.0]
+    }
+
+    pub fn in_scope<T>(&mut self, scope: ScopeId, run: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.scope, scope);
+        let result = run(self);
+        self.scope = outer;
+        result
+    }
+
+    pub fn in_block<T>(&mut self, parent: ScopeId, run: impl FnOnce(&mut Self) -> T) -> T {
+        let scope = self.new_scope(parent);
+        self.scopes[scope.0].is_block = true;
+        let result = self.in_scope(scope, run);
+        // Nothing refers to it, unless something was declared since that has a scope of its own.
+        if self.scopes.len() == scope.0 + 1 {
+            self.scopes.pop();
+        }
+        result
+    }
+
+    pub fn is_in_block(&self) -> bool {
+        self.scopes[self.scope.0].is_block
+    }
+
+    pub fn class_here(&self) -> Option<ClassId> {
+        self.scopes[self.scope.0].class
+    }
+
+        pub fn scopes_class(&self, scope: ScopeId) -> Option<ClassId> {
+        self.scopes[scope.0].class
+    }
+
+    fn outwards(&self, from: ScopeId) -> impl Iterator<Item = ScopeId> {
+        std::iter::successors(Some(from), |scope| self.scopes[scope.0].parent)
+    }
+
+    pub fn enclosing_classes(&self) -> impl Iterator<Item = ClassId> {
+        self.outwards(self.scope).filter_map(|scope| self.scopes[scope.0].class)
+    }
+
+    /// The scope that a class or an enum is declared in.
+    pub fn namespace_of(&self, ty: Ty) -> Option<ScopeId> {
+        let own = match ty {
+            Ty::Class(id) => self.classes[id.0 as usize].scope,
+            Ty::Enum(id) => self.enums[id.0 as usize].scope,
+            _ => return None,
+        };
+        // The arguments of a template have a scope in between.
+        let is_instance = matches!(ty, Ty::Class(id) if self.classes[id.0 as usize].origin.is_some());
+        self.outwards(own).nth(1 + usize::from(is_instance)).filter(|scope| self.scopes[scope.0].class.is_none())
+    }
+
+    pub fn own(&self, scope: ScopeId, name: Name) -> Option<&Entity> {
+        self.scopes[scope.0].names.get(&name)
+    }
+
+    pub fn bind(&mut self, scope: ScopeId, name: Name, entity: Entity) {
+        if name != Name::EMPTY {
+            self.scopes[scope.0].names.insert(name, entity);
+        }
+    }
+
+    /// Gives a name a meaning that it must not have in this scope yet. A variable may hide a class.
+    pub fn declare(&mut self, name: Name, entity: Entity, span: Span) -> Checked<()> {
+        match (self.own(self.scope, name), &entity) {
+            (Some(Entity::Type(old)), Entity::Type(new)) if old == new => {}
+            (Some(Entity::Type(_)), Entity::Local(..) | Entity::Field(..) | Entity::Global(_)) | (None | Some(Entity::Faulty), _) => {}
+            _ => return fail!(self, span, "`{}` is declared twice in this scope", self.text(name)),
+        }
+        self.bind(self.scope, name, entity);
+        Ok(())
+    }
+
+    pub fn open_namespace(&mut self, name: Name, span: Span) -> Checked<ScopeId> {
+        if let Some(&Entity::Namespace(scope)) = self.own(self.scope, name) {
+            return Ok(scope);
+        }
+        let (scope, is_in_library) = (self.new_scope(self.scope), self.scopes[self.scope.0].library.is_some());
+        self.scopes[scope.0].library = match self.text(name) {
+            "metal" | "simd" if self.scope == ScopeId::GLOBAL => Some(Math::Default),
+            "fast" if is_in_library => Some(Math::Fast),
+            "precise" if is_in_library => Some(Math::Precise),
+            _ => None,
+        };
+        self.declare(name, Entity::Namespace(scope), span).map(|()| scope)
+    }
+
+    pub fn use_namespace(&mut self, used: ScopeId) {
+        let usings = &mut self.scopes[self.scope.0].usings;
+        usings.extend((!usings.contains(&used)).then_some(used));
+    }
+
+    /// A name in one scope or the namespaces that it uses. Functions from several of them overload each other.
+    pub fn lookup_in(&self, scope: ScopeId, name: Name) -> Option<Entity> {
+        let (mut searched, mut next, mut found) = (SmallVec::<[ScopeId; 4]>::from_slice(&[scope]), 0, None::<Callee>);
+        while let Some(&ScopeId(index)) = searched.get(next) {
+            let here = &self.scopes[index];
+            match here.names.get(&name) {
+                Some(Entity::Functions(callee)) => {
+                    let all = found.get_or_insert_default();
+                    all.declared.extend(callee.declared.iter().filter(|&id| !all.declared.contains(id)).copied().collect::<Vec<_>>());
+                    all.library = all.library.or(callee.library);
+                    all.args = callee.args.clone();
+                    all.name = callee.name;
+                }
+                Some(other) if found.is_none() => return Some(other.clone()),
+                _ => {}
+            }
+            if let Some(math) = here.library.filter(|_| library::exists(self.text(name))) {
+                let position = MATHS.iter().position(|&each| each == math);
+                let all = found.get_or_insert_default();
+                (all.library, all.name) = (all.library.or(position.map(|position| position as u8)), Some(name));
+            }
+            for &used in &here.usings {
+                searched.extend((!searched.contains(&used)).then_some(used));
+            }
+            next += 1;
+        }
+        found.map(Entity::Functions)
+    }
+
+    /// From the current scope outwards. Before `::`, and with `wants_type`, variables and functions are passed over.
+    pub fn lookup(&self, name: Name, wants_type: bool) -> Option<Entity> {
+        let scopes = self.outwards(self.scope);
+        let is_value = |entity: &Entity| matches!(entity, Entity::Local(..) | Entity::Field(..) | Entity::Global(_) | Entity::Functions(_));
+        let mut found = scopes.filter_map(|scope| self.lookup_in(scope, name));
+        found.find(|entity| !wants_type || !is_value(entity)).or_else(|| self.built_in(name))
+    }
+
+    fn built_in(&self, name: Name) -> Option<Entity> {
+        let text = self.text(name);
+        Ty::named(text).map(|ty| Entity::Type(ty.into())).or_else(|| Some(Entity::Template(TemplateRef::BuiltIn(built_in_template(text)?))))
+    }
+
+    /// What a path means, with its template arguments applied.
+    pub fn resolve(&mut self, path: &'a Path, wants_type: bool) -> Checked<Entity> {
+        let last = path.last();
+        let within = self.qualifier_scope(path)?;
+        self.segment(within, last, wants_type).and_then(|entity| self.apply_args(entity, last))
+    }
+
+    /// The scope that the last segment of a path is looked for in, unless it is the only one.
+    pub fn qualifier_scope(&mut self, path: &'a Path) -> Checked<Option<ScopeId>> {
+        let mut within = path.is_global.then_some(ScopeId::GLOBAL);
+        for segment in &path.segments[..path.segments.len() - 1] {
+            within = Some(match self.segment(within, segment, true).and_then(|entity| self.apply_args(entity, segment))? {
+                Entity::Namespace(scope) => scope,
+                Entity::Type(Qualified { ty: Ty::Class(id), .. }) => self.class_scope(id, segment.span)?,
+                Entity::Type(Qualified { ty: Ty::Enum(id), .. }) => self.enums[id.0 as usize].scope,
+                _ => return fail!(self, segment.span, "`{}` is no class, enum or namespace", self.text(segment.name)),
+            });
+        }
+        Ok(within)
+    }
+
+    pub fn segment(&mut self, within: Option<ScopeId>, segment: &Segment, wants_type: bool) -> Checked<Entity> {
+        let name = segment.name;
+        let found = match within {
+            None => self.lookup(name, wants_type),
+            Some(scope) if scope == ScopeId::GLOBAL || self.scopes[scope.0].library.is_some() => self.lookup_in(scope, name).or_else(|| self.built_in(name)),
+            Some(scope) => self.lookup_in(scope, name),
+        };
+        match found {
+            Some(Entity::Faulty) => Err(Reported),
+            Some(entity) => Ok(entity),
+            None => Err(self.undeclared(name, within.is_some(), segment.span)),
+        }
+    }
+
+    #[cold]
+    pub fn undeclared(&mut self, name: Name, is_member: bool, span: Span) -> Reported {
+        const UNSUPPORTED: [&str; 9] = ["simdgroup_", "make_filled_simdgroup", "imageblock", "raytracing", "mesh", "patch_control_point", "visible_function", "tensor", "uniform"];
+        let text = self.text(name);
+        if UNSUPPORTED.iter().any(|prefix| text == *prefix || prefix.len() > 7 && text.starts_with(prefix)) {
+            return self.unsupported(span, format_args!("`{text}` is not supported"));
+        }
+        self.error(span, format_args!("there is no `{text}`{}", if is_member { " in this class or namespace" } else { "" }))
+    }
+}

@@ -1,0 +1,265 @@
+//! Expressions, by precedence climbing.
+
+use spivot_ir::{ErrorKind, Span};
+use spivot_preprocess::{TokenKind as T, unescape};
+
+use super::keywords::Keyword as K;
+use super::{Binary, Cast, Expr, ExprKind as E, MAX_DEPTH, Measure, Parsed, Parser, TypeKind, TypeSyntax, Unary};
+
+/// Each operator with its token, the token of its assignment, and its precedence.
+const OPERATORS: [(Binary, T, Option<T>, u8); 19] = [
+    (Binary::Multiply, T::Star, Some(T::StarEqual), 10),
+    (Binary::Divide, T::Slash, Some(T::SlashEqual), 10),
+    (Binary::Remainder, T::Percent, Some(T::PercentEqual), 10),
+    (Binary::Add, T::Plus, Some(T::PlusEqual), 9),
+    (Binary::Subtract, T::Minus, Some(T::MinusEqual), 9),
+    (Binary::ShiftLeft, T::ShiftLeft, Some(T::ShiftLeftEqual), 8),
+    (Binary::ShiftRight, T::ShiftRight, Some(T::ShiftRightEqual), 8),
+    (Binary::Less, T::Less, None, 7),
+    (Binary::Greater, T::Greater, None, 7),
+    (Binary::LessEqual, T::LessEqual, None, 7),
+    (Binary::GreaterEqual, T::GreaterEqual, None, 7),
+    (Binary::Equal, T::EqualEqual, None, 6),
+    (Binary::NotEqual, T::BangEqual, None, 6),
+    (Binary::BitAnd, T::Ampersand, Some(T::AmpersandEqual), 5),
+    (Binary::BitXor, T::Caret, Some(T::CaretEqual), 4),
+    (Binary::BitOr, T::Bar, Some(T::BarEqual), 3),
+    (Binary::And, T::AmpersandAmpersand, None, 2),
+    (Binary::Or, T::BarBar, None, 1),
+    (Binary::Comma, T::Comma, None, 0),
+];
+
+pub fn spelling(operator: Binary) -> &'static str {
+    OPERATORS[operator as usize].1.spelling()
+}
+
+fn deepest<'e>(expressions: impl IntoIterator<Item = &'e Expr>) -> u16 {
+    expressions.into_iter().map(|each| each.depth).max().unwrap_or(0)
+}
+
+impl Parser<'_> {
+    /// A run of suffixes is read by a loop, so the tree can be deeper than the parser's recursion.
+    pub(super) fn expr(&self, kind: E, span: Span) -> Parsed<Expr> {
+        let depth = 1 + match &kind {
+            E::Unary(_, only) | E::Member(only, _) | E::Cast(_, _, only) | E::Braced(_, only) => only.depth,
+            E::Index(pair) => deepest(pair.iter()),
+            E::Call(callee, args) => callee.depth.max(deepest(args)),
+            _ => 0,
+        };
+        if depth > MAX_DEPTH { Err(self.too_deep()) } else { Ok(Expr { kind, span, depth }) }
+    }
+
+    fn note_assigned(&mut self, mut target: &Expr) {
+        while let E::Member(whole, _) = &target.kind {
+            target = whole;
+        }
+        if let E::Name(path) = &target.kind {
+            self.assigned.extend(path.simple());
+        }
+    }
+
+    pub(super) fn expression(&mut self) -> Parsed<Expr> {
+        let (first, mut rest) = (self.assignment()?, Vec::new());
+        while self.is(T::Comma) {
+            rest.push((Binary::Comma, self.advance().span, self.assignment()?));
+        }
+        self.chain(first, rest)
+    }
+
+    fn chain(&self, first: Expr, rest: Vec<(Binary, Span, Expr)>) -> Parsed<Expr> {
+        let Some(&(_, span, _)) = rest.last() else { return Ok(first) };
+        self.expr(E::Chain(Box::new(first), rest), span)
+    }
+
+    pub(super) fn assignment(&mut self) -> Parsed<Expr> {
+        if self.is(T::LeftBrace) {
+            return self.braced_list();
+        }
+        let left = self.conditional()?;
+        let operator = OPERATORS.iter().find(|row| row.2 == Some(self.token().kind)).map(|row| row.0);
+        if operator.is_none() && !self.is(T::Equal) {
+            return Ok(left);
+        }
+        self.note_assigned(&left);
+        let (span, right) = (self.advance().span, self.nested(Self::assignment)?);
+        self.expr(E::Assign(operator, Box::new([left, right])), span)
+    }
+
+    pub(super) fn conditional(&mut self) -> Parsed<Expr> {
+        let condition = self.binary(1)?;
+        if !self.is(T::Question) {
+            return Ok(condition);
+        }
+        let (span, chosen) = (self.advance().span, self.with_angles(false, Self::expression)?);
+        self.expect(T::Colon)?;
+        let other = self.nested(Self::assignment)?;
+        self.expr(E::Conditional(Box::new([condition, chosen, other])), span)
+    }
+
+    fn binary(&mut self, lowest: u8) -> Parsed<Expr> {
+        let (first, mut rest) = (self.unary()?, Vec::new());
+        loop {
+            let kind = self.token().kind;
+            let row = OPERATORS.iter().find(|row| row.1 == kind && row.3 >= lowest);
+            let Some(&(operator, _, _, precedence)) = row.filter(|_| !self.is_in_angles || !matches!(kind, T::Greater | T::ShiftRight)) else {
+                return self.chain(first, rest);
+            };
+            rest.push((operator, self.advance().span, self.nested(|parser| parser.binary(precedence + 1))?));
+        }
+    }
+
+    fn unary(&mut self) -> Parsed<Expr> {
+        let operator = match self.token().kind {
+            T::Plus => Unary::Plus,
+            T::Minus => Unary::Minus,
+            T::Bang => Unary::Not,
+            T::Tilde => Unary::Complement,
+            T::PlusPlus => Unary::Prefix(Binary::Add),
+            T::MinusMinus => Unary::Prefix(Binary::Subtract),
+            T::Ampersand => Unary::AddressOf,
+            T::Star => Unary::Dereference,
+            T::LeftParen => return self.cast(),
+            _ if matches!(self.keyword(), Some(K::Sizeof | K::Alignof)) => return self.size(),
+            _ => return self.postfix(),
+        };
+        let (span, operand) = (self.advance().span, self.nested(Self::unary)?);
+        if matches!(operator, Unary::Prefix(_) | Unary::AddressOf) {
+            self.note_assigned(&operand);
+        }
+        self.expr(E::Unary(operator, Box::new(operand)), span)
+    }
+
+    /// The type in `(T)`, if that is what follows.
+    fn parenthesised_type(&mut self) -> Parsed<Option<TypeSyntax>> {
+        let start = self.position;
+        self.advance();
+        let whole_type = |parser: &mut Self| parser.with_angles(false, Self::type_id).and_then(|ty| parser.expect(T::RightParen).map(|()| ty));
+        let ty = if self.is_at_type()? { self.attempt(whole_type)? } else { None };
+        if ty.is_none() {
+            self.position = start;
+        }
+        Ok(ty)
+    }
+
+    fn cast(&mut self) -> Parsed<Expr> {
+        let span = self.token().span;
+        let Some(ty) = self.parenthesised_type()? else { return self.postfix() };
+        let operand = if self.is(T::LeftBrace) { self.braced_list()? } else { self.nested(Self::unary)? };
+        self.expr(E::Cast(Cast::C, ty, Box::new(operand)), span)
+    }
+
+    fn size(&mut self) -> Parsed<Expr> {
+        let (keyword, span) = (self.keyword(), self.advance().span);
+        let measure = if keyword == Some(K::Alignof) { Measure::Alignment } else if self.eat(T::Ellipsis) { Measure::Pack } else { Measure::Size };
+        let operand = match self.is(T::LeftParen).then(|| self.parenthesised_type()).transpose()?.flatten() {
+            Some(ty) => self.expr(E::Type(ty), span)?,
+            None => self.nested(Self::unary)?,
+        };
+        self.expr(E::Size(measure, Box::new(operand)), span)
+    }
+
+    fn postfix(&mut self) -> Parsed<Expr> {
+        let mut base = self.primary()?;
+        loop {
+            let (token, start) = (self.token(), base.span);
+            let (kind, span) = match token.kind {
+                T::LeftBracket if self.peek(1).kind != T::LeftBracket => {
+                    self.advance();
+                    let index = self.with_angles(false, Self::expression)?;
+                    self.expect(T::RightBracket)?;
+                    (E::Index(Box::new([base, index])), token.span)
+                }
+                T::LeftParen => (E::Call(Box::new(base), self.arguments()?), start),
+                T::LeftBrace if matches!(base.kind, E::Name(_) | E::Type(_)) => (E::Braced(Box::new(base), Box::new(self.braced_list()?)), start),
+                T::Dot | T::Arrow => {
+                    self.advance();
+                    let whole = if token.kind == T::Arrow { self.expr(E::Unary(Unary::Dereference, Box::new(base)), token.span)? } else { base };
+                    let member = self.member_name()?;
+                    let span = member.span;
+                    (E::Member(Box::new(whole), member), span)
+                }
+                T::PlusPlus | T::MinusMinus => {
+                    self.note_assigned(&base);
+                    let step = if self.advance().kind == T::PlusPlus { Binary::Add } else { Binary::Subtract };
+                    (E::Unary(Unary::Postfix(step), Box::new(base)), token.span)
+                }
+                _ => return Ok(base),
+            };
+            base = self.expr(kind, span)?;
+        }
+    }
+
+    /// A member is taken for a template only where a call follows, since `a.size < b` is far more common.
+    fn member_name(&mut self) -> Parsed<super::Segment> {
+        let (start, mut member) = (self.position, self.segment(true)?);
+        if member.args.is_some() && !self.is(T::LeftParen) {
+            (self.position, self.is_half_taken, member.args) = (start + 1, false, None);
+        }
+        Ok(member)
+    }
+
+    pub(super) fn expansion(&mut self, pattern: Expr) -> Parsed<Expr> {
+        let span = pattern.span;
+        if self.eat(T::Ellipsis) { self.expr(E::Expansion(Box::new(pattern)), span) } else { Ok(pattern) }
+    }
+
+    pub(super) fn arguments(&mut self) -> Parsed<Vec<Expr>> {
+        self.advance();
+        self.list(T::RightParen, |parser| parser.assignment().and_then(|argument| parser.expansion(argument)))
+    }
+
+    fn braced_list(&mut self) -> Parsed<Expr> {
+        let span = self.advance().span;
+        let item = |parser: &mut Self| {
+            if !parser.eat(T::Dot) {
+                return parser.assignment().and_then(|item| parser.expansion(item));
+            }
+            let member = parser.name()?;
+            parser.eat(T::Equal);
+            let value = parser.assignment()?;
+            parser.expr(E::Designated(member.text, Box::new(value)), member.span)
+        };
+        let items = self.list(T::RightBrace, item)?;
+        self.expr(E::List(items), span)
+    }
+
+    fn primary(&mut self) -> Parsed<Expr> {
+        let token = self.token();
+        let kind = match (token.kind, self.keyword()) {
+            (T::LeftParen, _) => return self.parenthesised(),
+            (T::LeftBracket, _) => return Err(self.message(ErrorKind::Unsupported, token.span, "lambdas are not supported")),
+            (T::Number, _) => E::Number(self.advance().text),
+            (T::Character, _) => E::Character(self.advance().text),
+            (T::String, _) => {
+                let parts = std::iter::from_fn(|| self.is(T::String).then(|| self.advance().text).map(|text| unescape(self.names.get(text))));
+                E::String(parts.collect())
+            }
+            (_, Some(keyword @ (K::True | K::False | K::Null | K::This))) => {
+                self.advance();
+                if keyword == K::Null { E::Null } else if keyword == K::This { E::This } else { E::Bool(keyword == K::True) }
+            }
+            (_, Some(K::Cast(cast))) => self.named_cast(cast)?,
+            (_, Some(K::Fundamental | K::Typename | K::Decltype)) => {
+                let kind = self.simple_type()?.unwrap_or(TypeKind::Auto);
+                E::Type(TypeSyntax { kind, qualifiers: Default::default(), span: token.span })
+            }
+            _ if self.is_at_path() => E::Name(self.path()?),
+            _ => return Err(self.unexpected("an expression")),
+        };
+        self.expr(kind, token.span)
+    }
+
+    fn named_cast(&mut self, cast: Cast) -> Parsed<E> {
+        self.advance();
+        self.expect(T::Less)?;
+        let ty = self.with_angles(true, Self::type_id)?;
+        self.close_angle()?;
+        Ok(E::Cast(cast, ty, Box::new(self.parenthesised()?)))
+    }
+
+    pub(super) fn parenthesised(&mut self) -> Parsed<Expr> {
+        self.expect(T::LeftParen)?;
+        let inner = self.with_angles(false, Self::expression)?;
+        self.expect(T::RightParen).map(|()| inner)
+    }
+}
