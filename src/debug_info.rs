@@ -1,7 +1,7 @@
 //! Records the text of a source and the line of each instruction, for `-g`.
 
 use spivot_ir::{EntityRef, Line, Module, Source, Span, Symbol, Value};
-use spivot_preprocess::{COMMAND_LINE, Sources};
+use spivot_preprocess::Sources;
 
 /// `SourceLanguageGLSL`, and a version for a frontend that states none.
 const GLSL: Source = Source { language: 2, version: 450, file: None, text: None };
@@ -10,7 +10,7 @@ pub fn add(module: &mut Module, sources: &Sources) {
     let language = module.origin.sources.first().copied().unwrap_or(GLSL);
     // A string of SPIR-V ends at its first zero.
     let mut symbol = |text: &str| Some(module.symbol(&text.replace('\0', " ")));
-    let files = sources.files().filter(|&(name, _)| name != COMMAND_LINE);
+    let files = sources.real_files();
     module.origin.sources =
         files.map(|(name, text)| Source { file: symbol(name), text: symbol(text), ..language }).collect();
 

@@ -19,7 +19,6 @@ impl Error {
         &self.diagnostics
     }
 
-    #[cfg(feature = "rspirv")]
     pub(crate) fn without_place(kind: DiagnosticKind, message: String) -> Error {
         Diagnostic::new(kind, message, "").into()
     }

@@ -1,87 +1,56 @@
-//! Calls the preprocessor and the GLSL frontend.
+//! Calls the GLSL frontend.
 
 use spivot_frontend_glsl as glsl;
-use spivot_ir::spirv::Version;
 use spivot_ir::{ErrorKind, Module, Span};
-use spivot_preprocess::{Dialect, Message, Note, Request, Sources, Token, TokenKind, Tokens};
+use spivot_preprocess::{Dialect, Message, Note, Token, TokenKind, Tokens};
 
-use crate::include::Decoding;
 use crate::target::Family;
+use crate::unit::Unit;
 use crate::{Input, Options, Stage, to_spirv};
 
-/// A GLSL input after the preprocessor.
-pub struct Unit {
-    pub tokens: Tokens,
-    pub sources: Sources,
-    pub messages: Vec<Message>,
-    stage: Option<Stage>,
+pub fn preprocess(text: &str, input: &Input, options: &Options) -> Unit {
+    let for_stage = |stage: Option<Stage>| {
+        let mut macros = glsl::Macros::new(&frontend_options(options, stage.unwrap_or(Stage::Vertex)));
+        Unit { stage, ..Unit::new(text, input, options, Dialect::Glsl, None, &mut macros) }
+    };
+    let mut unit = for_stage(input.stage.or_else(|| Stage::of_file(input.name)));
+    match stage_of_pragmas(&mut unit) {
+        // Each stage has a macro, so the text must be read again.
+        stated @ Some(_) if input.stage.is_none() && stated != unit.stage && !unit.has_error() => for_stage(stated),
+        _ => unit,
+    }
 }
 
-impl Unit {
-    pub fn new(text: &str, input: &Input, options: &Options) -> Unit {
-        let mut unit = Unit::for_stage(text, input, options, input.stage.or_else(|| Stage::of_file(input.name)));
-        match unit.stage_of_pragmas() {
-            // Each stage has a macro, so the text must be read again.
-            stated @ Some(_) if input.stage.is_none() && stated != unit.stage && !unit.has_error() => {
-                Unit::for_stage(text, input, options, stated)
+/// `None` if there is an error among the messages. The module is not yet validated.
+pub fn read(unit: &mut Unit, options: &Options) -> Option<Module> {
+    let Some(stage) = unit.stage else {
+        let advice = "use an extension such as `.frag`, `--stage frag`, or `#pragma shader_stage(fragment)`";
+        unit.messages.push(error(Span::NONE, "the shader's stage is not known", Span::NONE, advice));
+        return None;
+    };
+    glsl::read(&unit.tokens, &frontend_options(options, stage), &mut unit.messages)
+}
+
+fn stage_of_pragmas(unit: &mut Unit) -> Option<Stage> {
+    let Tokens { tokens, names } = &unit.tokens;
+    let (keyword, mut first) = (names.find("shader_stage")?, None);
+    for at in (1..tokens.len()).filter(|&at| tokens[at - 1].kind == TokenKind::Pragma && tokens[at].text == keyword)
+    {
+        let stage = parenthesised(&tokens[at + 1..]).and_then(|name| names.get(name.text).parse::<Stage>().ok());
+        let span = tokens[at].span;
+        match (stage, first) {
+            (None, _) => {
+                let example = "for example, `#pragma shader_stage(fragment)`";
+                unit.messages.push(error(span, "this names no stage", Span::NONE, example));
             }
-            _ => unit,
-        }
-    }
-
-    fn for_stage(text: &str, input: &Input, options: &Options, stage: Option<Stage>) -> Unit {
-        let (mut sources, mut messages) = (Sources::default(), Vec::new());
-        let mut includer = input.includer.map(Decoding);
-        let request = Request {
-            name: input.shown_name(),
-            text,
-            dialect: Dialect::Glsl,
-            definitions: &options.definitions,
-            includer: includer.as_mut().map(|includer| includer as _),
-        };
-        let mut macros = glsl::Macros::new(&frontend_options(options, stage.unwrap_or(Stage::Vertex)));
-        let tokens = spivot_preprocess::preprocess(request, &mut macros, &mut sources, &mut messages);
-        Unit { tokens, sources, messages, stage }
-    }
-
-    pub fn has_error(&self) -> bool {
-        self.messages.iter().any(|message| message.kind.is_some())
-    }
-
-    /// `None` if there is an error among the messages. The module is not yet validated.
-    pub fn read(&mut self, options: &Options) -> Option<Module> {
-        if self.has_error() {
-            return None;
-        }
-        let Some(stage) = self.stage else {
-            let advice = "use an extension such as `.frag`, `--stage frag`, or `#pragma shader_stage(fragment)`";
-            self.messages.push(error(Span::NONE, "the shader's stage is not known", Span::NONE, advice));
-            return None;
-        };
-        glsl::read(&self.tokens, &frontend_options(options, stage), &mut self.messages)
-    }
-
-    fn stage_of_pragmas(&mut self) -> Option<Stage> {
-        let Tokens { tokens, names } = &self.tokens;
-        let (keyword, mut first) = (names.find("shader_stage")?, None);
-        for at in (1..tokens.len()).filter(|&at| tokens[at - 1].kind == TokenKind::Pragma && tokens[at].text == keyword)
-        {
-            let stage = parenthesised(&tokens[at + 1..]).and_then(|name| names.get(name.text).parse::<Stage>().ok());
-            let span = tokens[at].span;
-            match (stage, first) {
-                (None, _) => {
-                    let example = "for example, `#pragma shader_stage(fragment)`";
-                    self.messages.push(error(span, "this names no stage", Span::NONE, example));
-                }
-                (Some(stage), None) => first = Some((stage, span)),
-                (Some(stage), Some((earlier, at))) if stage != earlier => {
-                    self.messages.push(error(span, "a shader has one stage", at, "another is stated here"));
-                }
-                _ => {}
+            (Some(stage), None) => first = Some((stage, span)),
+            (Some(stage), Some((earlier, at))) if stage != earlier => {
+                unit.messages.push(error(span, "a shader has one stage", at, "another is stated here"));
             }
+            _ => {}
         }
-        first.map(|(stage, _)| stage)
     }
+    first.map(|(stage, _)| stage)
 }
 
 fn parenthesised(tokens: &[Token]) -> Option<Token> {
@@ -104,7 +73,7 @@ fn frontend_options(options: &Options, stage: Stage) -> glsl::Options {
     glsl::Options {
         stage: stage.for_glsl(),
         is_vulkan: target.family != Family::OpenGl,
-        spirv_version: if target.is_spirv() { to_spirv::environment(target).version() } else { Version::LATEST },
+        spirv_version: to_spirv::version_for_frontends(target),
         auto_bind: options.auto_bind,
     }
 }

@@ -21,12 +21,14 @@ pub(crate) enum Content<'a> {
     Words(Cow<'a, [u32]>),
 }
 
-/// A language that spivot reads. It parses from `"glsl"`, `"spirv"`, `"spvasm"` or `"ir"`.
+/// A language that spivot reads. It parses from `"glsl"`, `"metal"`, `"spirv"`, `"spvasm"` or `"ir"`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Language {
     /// GLSL or GLSL ES, by the rules of Vulkan, or for the target `opengl4.5` by those of SPIR-V for OpenGL.
     Glsl,
+    /// The Metal Shading Language.
+    Metal,
     /// A SPIR-V binary, in either byte order.
     Spirv,
     /// SPIR-V assembly, as `spirv-as` takes it.
@@ -41,10 +43,11 @@ impl FromStr for Language {
     fn from_str(name: &str) -> Result<Language, ParseError> {
         match name {
             "glsl" => Ok(Language::Glsl),
+            "metal" | "msl" => Ok(Language::Metal),
             "spirv" | "spv" => Ok(Language::Spirv),
             "spvasm" => Ok(Language::SpirvAssembly),
             "ir" => Ok(Language::Ir),
-            _ => Err(ParseError { expected: "glsl, spirv, spvasm or ir", found: name.into() }),
+            _ => Err(ParseError { expected: "glsl, metal, spirv, spvasm or ir", found: name.into() }),
         }
     }
 }
@@ -90,6 +93,9 @@ impl<'a> Input<'a> {
             // Assembly is often named for its stage, and may quote its source.
             if starts_line("OpCapability") {
                 return Some(Language::SpirvAssembly);
+            }
+            if !starts_line("#version") && ["#include <metal_", "using namespace metal"].into_iter().any(starts_line) {
+                return Some(Language::Metal);
             }
             (self.stage.or(Stage::of_file(self.name)).is_some() || starts_line("#version")).then_some(Language::Glsl)
         };

@@ -28,6 +28,7 @@ mod debug_info;
 mod diagnostic;
 mod excerpt;
 mod from_glsl;
+mod from_metal;
 mod include;
 mod input;
 mod options;
@@ -40,6 +41,7 @@ mod to_glsl;
 mod to_metal;
 mod to_spirv;
 mod translate;
+mod unit;
 
 pub use diagnostic::{BinaryLocation, Diagnostic, DiagnosticKind, Error, Location, Note};
 pub use include::Includer;

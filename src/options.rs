@@ -1,6 +1,6 @@
 //! What a translation is asked to do.
 
-use crate::Target;
+use crate::{Reflection, Target};
 
 /// Start from [`Options::new`] and set the fields that you need.
 #[derive(Clone, Debug)]
@@ -10,12 +10,17 @@ pub struct Options {
     pub target: Target,
     /// Translate only the entry point of this name. By default all of them are translated.
     pub entry: Option<String>,
-    /// For GLSL input: macros, applied in order. Each is a name, perhaps with parameters, and its replacement. `None`
+    /// For GLSL and Metal input: macros, applied in order. Each is a name, perhaps with parameters, and its replacement. `None`
     /// undefines the name.
     pub definitions: Vec<(String, Option<String>)>,
     /// For GLSL input: give a binding or a location to each resource and variable that lacks one.
     pub auto_bind: bool,
-    /// For GLSL input and a SPIR-V target: keep the source text and the line of each instruction.
+    /// For Metal input: the workgroup size of its kernels. Without one, specialisation constants set it.
+    pub workgroup_size: Option<[u32; 3]>,
+    /// For Metal input that spivot wrote: the reflection of that translation. Entry points get back their original
+    /// names, sets, bindings, push constants and workgroup sizes.
+    pub restore: Option<Reflection>,
+    /// For GLSL or Metal input and a SPIR-V target: keep the source text and the line of each instruction.
     pub debug_info: bool,
     /// Turn local variables into values, fold constants and branches, and remove dead code.
     pub optimize: bool,
@@ -52,6 +57,8 @@ impl Options {
             entry: None,
             definitions: Vec::new(),
             auto_bind: false,
+            workgroup_size: None,
+            restore: None,
             debug_info: false,
             optimize: false,
             assembly: false,

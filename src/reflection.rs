@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use spivot_ir::spirv::{Decoration, ExecutionModel};
 use spivot_ir::{Member, Module, Scalar};
 
-use crate::Target;
+use crate::{DiagnosticKind, Error, Target};
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -133,7 +133,41 @@ pub struct Resource {
     /// For OpenGL and ES: the set and the binding of the separate sampler that this image was combined with.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub combined_with: Option<[u32; 2]>,
+    /// For a `constexpr` sampler of Metal input, or an image that was combined with one: the sampler to make and bind.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub immutable_sampler: Option<ImmutableSampler>,
 }
+
+/// The state of a sampler, in the words of Metal's enumerators. Its coordinates are always normalised.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ImmutableSampler {
+    /// `nearest` or `linear`.
+    pub mag_filter: String,
+    /// `nearest` or `linear`.
+    pub min_filter: String,
+    /// `nearest`, `linear`, or `none` for level 0 alone.
+    pub mip_filter: String,
+    /// For each axis: `clamp_to_edge`, `repeat`, `mirrored_repeat`, `clamp_to_zero` or `clamp_to_border`.
+    pub address: [String; 3],
+    /// For `clamp_to_border`: `transparent_black`, `opaque_black` or `opaque_white`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub border_color: Option<String>,
+    /// Such as `less_equal`, if it compares depths.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub compare_func: Option<String>,
+    /// The lowest and the highest level, if they are limited.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lod_clamp: Option<[Level; 2]>,
+    /// 1 for no anisotropic filtering.
+    pub max_anisotropy: u32,
+}
+
+/// A level of detail. It is a finite number.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Level(pub f32);
+
+impl Eq for Level {}
 
 /// A descriptor type, or push constants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -195,6 +229,12 @@ impl Reflection {
     pub fn to_json(&self) -> String {
         // Nothing in these types can fail to serialise.
         serde_json::to_string_pretty(self).unwrap_or_default() + "\n"
+    }
+
+    /// Reads what [`Reflection::to_json`] wrote.
+    pub fn from_json(json: &[u8]) -> Result<Reflection, Error> {
+        let refusal = |reason| Error::without_place(DiagnosticKind::Invalid, format!("this is no reflection: {reason}"));
+        serde_json::from_slice(json).map_err(refusal)
     }
 
     /// What the module says of its entry points, for a backend to complete.
@@ -290,6 +330,7 @@ impl Resource {
             output_name: None,
             binding_point: None,
             combined_with: None,
+            immutable_sampler: None,
         }
     }
 }

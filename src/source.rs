@@ -4,17 +4,19 @@ use std::borrow::Cow;
 
 use spivot_frontend_spirv::{self as spirv, Assembly};
 use spivot_ir::{ErrorKind, Module, Span, Warning, unsupported};
-use spivot_preprocess::{COMMAND_LINE, Dialect, Message, Sources};
+use spivot_preprocess::{Dialect, Message, Sources};
 
-use crate::from_glsl::Unit;
 use crate::input::{Content, decode};
-use crate::{BinaryLocation, Diagnostic, DiagnosticKind, Error, Input, Language, Location, Note, Options, excerpt};
+use crate::unit::Unit;
+use crate::{BinaryLocation, Diagnostic, DiagnosticKind, Error, Input, Language, Location, Note, Options, Reflection, excerpt, from_glsl, from_metal};
 
 pub struct Source<'a> {
     name: &'a str,
     shown_name: &'a str,
     form: Form<'a>,
     pub warnings: Vec<Warning>,
+    /// What the Metal frontend has for the reflection.
+    metal: Option<spivot_frontend_msl::Output>,
 }
 
 enum Form<'a> {
@@ -22,7 +24,7 @@ enum Form<'a> {
     /// Spans are offsets into the assembled words.
     Assembled(Cow<'a, str>, Assembly),
     Text(Cow<'a, str>),
-    Glsl(Box<Unit>),
+    Preprocessed(Box<Unit>),
 }
 
 impl<'a> Source<'a> {
@@ -33,7 +35,17 @@ impl<'a> Source<'a> {
             Form::Binary(words) => spirv::read(words, &mut source.warnings),
             Form::Assembled(_, assembly) => spirv::read(&assembly.words, &mut source.warnings),
             Form::Text(text) => spivot_ir::text::parse(text),
-            Form::Glsl(unit) => Ok(unit.read(options).ok_or_else(|| Error { diagnostics: source.diagnostics() })?),
+            Form::Preprocessed(unit) => {
+                let module = match unit.dialect {
+                    _ if unit.has_error() => None,
+                    Dialect::Glsl => from_glsl::read(unit, options),
+                    Dialect::Cpp => from_metal::read(unit, options).map(|(module, output)| {
+                        source.metal = Some(output);
+                        module
+                    }),
+                };
+                Ok(module.ok_or_else(|| Error { diagnostics: source.diagnostics() })?)
+            }
         };
         let module = module.map_err(|error| source.refusal(error, source.lines().as_ref()))?;
         spivot_ir::validate(&module).map_err(|error| source.refusal(error, Some(&module)))?;
@@ -44,16 +56,16 @@ impl<'a> Source<'a> {
         let language = input.language().unwrap_or(Language::Glsl);
         let source = Source::open(input.in_language(language), options)?;
         let text = match &source.form {
-            Form::Glsl(unit) if unit.has_error() => return Err(Error { diagnostics: source.diagnostics() }),
-            Form::Glsl(unit) => spivot_preprocess::to_text(&unit.tokens, &unit.sources, Dialect::Glsl),
-            _ => return Err(source.refusal(unsupported!(Span::NONE, "only GLSL can be preprocessed"), None)),
+            Form::Preprocessed(unit) if unit.has_error() => return Err(Error { diagnostics: source.diagnostics() }),
+            Form::Preprocessed(unit) => spivot_preprocess::to_text(&unit.tokens, &unit.sources, unit.dialect),
+            _ => return Err(source.refusal(unsupported!(Span::NONE, "only GLSL and Metal can be preprocessed"), None)),
         };
         Ok((source, text))
     }
 
     fn open(input: Input<'a>, options: &Options) -> Result<Source<'a>, Error> {
         let (name, shown_name) = (input.name, input.shown_name());
-        let source = |form| Source { name, shown_name, form, warnings: Vec::new() };
+        let source = |form| Source { name, shown_name, form, warnings: Vec::new(), metal: None };
         let refuse = |text: Cow<'a, str>, error| source(Form::Text(text)).refusal(error, None);
         let bytes = match input.content {
             Content::Words(words) => return Ok(source(Form::Binary(words))),
@@ -69,9 +81,10 @@ impl<'a> Source<'a> {
                 Form::Assembled(text, assembly)
             }
             Some(Language::Ir) => Form::Text(decode(bytes)),
-            Some(Language::Glsl) => Form::Glsl(Box::new(Unit::new(&decode(bytes), &input, options))),
+            Some(Language::Glsl) => Form::Preprocessed(Box::new(from_glsl::preprocess(&decode(bytes), &input, options))),
+            Some(Language::Metal) => Form::Preprocessed(Box::new(from_metal::preprocess(&decode(bytes), &input, options))),
             None => {
-                let error = unsupported!(Span::NONE, "the input is not GLSL, a SPIR-V binary or SPIR-V assembly");
+                let error = unsupported!(Span::NONE, "the input is not GLSL, Metal, a SPIR-V binary or SPIR-V assembly");
                 return Err(refuse("".into(), error));
             }
         }))
@@ -79,12 +92,21 @@ impl<'a> Source<'a> {
 
     /// The files of an input that was preprocessed.
     pub fn files(&self) -> Option<&Sources> {
-        if let Form::Glsl(unit) = &self.form { Some(&unit.sources) } else { None }
+        if let Form::Preprocessed(unit) = &self.form { Some(&unit.sources) } else { None }
     }
 
     pub fn includes(&self) -> Vec<String> {
-        let names = self.files().into_iter().flat_map(|sources| sources.files().skip(1)).map(|(name, _)| name);
-        names.filter(|&name| name != COMMAND_LINE).map(String::from).collect()
+        self.files().into_iter().flat_map(|sources| sources.real_files().skip(1)).map(|(name, _)| name.into()).collect()
+    }
+
+    /// Whether the frontend has left out the entry points that were not asked for.
+    pub fn has_selected_entry_point(&self) -> bool {
+        self.metal.is_some()
+    }
+
+    /// Adds what only the source says.
+    pub fn complete(&self, reflection: &mut Reflection) {
+        self.metal.iter().for_each(|output| from_metal::complete(reflection, output));
     }
 
     /// For `refusal`, when there is no module.
@@ -99,7 +121,7 @@ impl<'a> Source<'a> {
     /// All that was reported along the way, errors first.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
         let mut all: Vec<Diagnostic> = match &self.form {
-            Form::Glsl(unit) => unit.messages.iter().map(|message| self.message(message, &unit.sources)).collect(),
+            Form::Preprocessed(unit) => unit.messages.iter().map(|message| self.message(message, &unit.sources)).collect(),
             _ => Vec::new(),
         };
         all.sort_by_key(|diagnostic| diagnostic.kind == DiagnosticKind::Warning);
@@ -141,7 +163,7 @@ impl<'a> Source<'a> {
                 diagnostic.location = Some(self.location(text, position.map_or(0, |&(_, in_text)| in_text)));
                 diagnostic.message = with_id_names(&diagnostic.message, assembly);
             }
-            Form::Glsl(unit) => {
+            Form::Preprocessed(unit) => {
                 diagnostic.location = excerpt::location(&unit.sources, span).or_else(|| Some(self.location("", 0)));
                 diagnostic.notes.extend(excerpt::trail(&unit.sources, span));
             }

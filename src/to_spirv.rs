@@ -1,7 +1,7 @@
 //! Calls the SPIR-V backend.
 
 use spivot_backend_spirv::{Environment, disassemble};
-use spivot_ir::spirv::Decoration;
+use spivot_ir::spirv::{Decoration, Version};
 use spivot_ir::{Module, Result, Value};
 use spivot_passes::{
     Steps, descriptor_count, global_uses, lower_variable_pointers, resource_binding, resource_kind, resource_name,
@@ -20,6 +20,11 @@ pub fn environment(target: Target) -> Environment {
         (_, (1, 3)) => Environment::Vulkan1_3,
         _ => Environment::Vulkan1_4,
     }
+}
+
+/// The latest version whose instructions a frontend may emit.
+pub fn version_for_frontends(target: Target) -> Version {
+    if target.is_spirv() { environment(target).version() } else { Version::LATEST }
 }
 
 pub fn write(steps: &mut Steps, options: &Options) -> Result<(Output, Reflection)> {

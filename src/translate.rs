@@ -24,12 +24,14 @@ pub fn translate<'a>(input: impl Into<Input<'a>>, options: &Options) -> Result<T
     };
     observer("read", &module);
     let mut steps = Steps::new(module, &mut observer);
-    let (output, reflection) = run_backend(&mut steps, options, &mut source.warnings)
+    let entry = options.entry.as_deref().filter(|_| !source.has_selected_entry_point());
+    let (output, mut reflection) = run_backend(&mut steps, options, entry, &mut source.warnings)
         .map_err(|error| source.refusal(error, Some(&steps.module)))?;
+    source.complete(&mut reflection);
     Ok(Translation { output, reflection, warnings: source.diagnostics(), includes: source.includes(), ir })
 }
 
-/// Runs only the preprocessor, on GLSL. The target decides which macros are predefined.
+/// Runs only the preprocessor, on GLSL or Metal. The target decides which macros are predefined.
 pub fn preprocess<'a>(input: impl Into<Input<'a>>, options: &Options) -> Result<Preprocessed, Error> {
     let (source, text) = Source::preprocess(input.into(), options)?;
     Ok(Preprocessed { text, warnings: source.diagnostics(), includes: source.includes() })
@@ -40,8 +42,8 @@ pub fn dump_ir<'a>(input: impl Into<Input<'a>>, options: &Options) -> Result<Str
     Ok(spivot_ir::text::print(&Source::read(input.into(), options)?.1))
 }
 
-fn run_backend(steps: &mut Steps, options: &Options, warnings: &mut Vec<Warning>) -> Result<(Output, Reflection)> {
-    if let Some(name) = &options.entry {
+fn run_backend(steps: &mut Steps, options: &Options, entry: Option<&str>, warnings: &mut Vec<Warning>) -> Result<(Output, Reflection)> {
+    if let Some(name) = entry {
         steps.run("select-entry-point", |module| select_entry_point(module, name))?;
     }
     if steps.module.entry_points.is_empty() {

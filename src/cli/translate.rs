@@ -3,8 +3,8 @@
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
-use spivot::{Bindings, Input, Language, Options, Stage, Target};
+use anyhow::{Result, anyhow};
+use spivot::{Bindings, Input, Language, Options, Reflection, Stage, Target};
 
 use crate::definitions::Definitions;
 use crate::includes::{Folders, dependency_rule};
@@ -12,7 +12,7 @@ use crate::{files, report, report_all, usage_error};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The shader: GLSL, a SPIR-V binary or SPIR-V assembly. `-` is standard input
+    /// The shader: GLSL, Metal, a SPIR-V binary or SPIR-V assembly. `-` is standard input
     #[arg(value_name = "IN")]
     input: PathBuf,
     /// Where to write the translation [default: standard output]
@@ -22,7 +22,7 @@ pub struct Arguments {
     /// [default: msl3.2 if OUT ends in .metal or .msl; glsl460-vulkan for .glsl; vulkan1.3 for .spv or .spvasm]
     #[arg(long)]
     target: Option<Target>,
-    /// The input's language, if neither its content nor its extension tells: glsl, spirv, spvasm or ir
+    /// The input's language, if neither its content nor its extension tells: glsl, metal, spirv, spvasm or ir
     #[arg(long, value_name = "LANGUAGE")]
     from: Option<Language>,
     /// The stage of GLSL, if neither its extension nor `#pragma shader_stage` tells: vert, frag, comp and so on
@@ -33,7 +33,7 @@ pub struct Arguments {
     include_folders: Vec<PathBuf>,
     #[command(flatten)]
     definitions: Definitions,
-    /// Only preprocess, and write the resulting GLSL
+    /// Only preprocess, and write the resulting source
     #[arg(short = 'E', conflicts_with_all = ["reflect", "dump_ir"])]
     preprocess_only: bool,
     /// Also write a rule for Make or Ninja that lists the files which OUT depends on
@@ -42,7 +42,13 @@ pub struct Arguments {
     /// Give GLSL resources and variables without a binding or location one
     #[arg(long)]
     auto_bind: bool,
-    /// Keep GLSL's text and line numbers in SPIR-V
+    /// The workgroup size of Metal's kernels [default: specialisation constants]
+    #[arg(long, value_name = "X,Y,Z", value_parser = parse_workgroup_size)]
+    workgroup_size: Option<[u32; 3]>,
+    /// Give Metal that spivot wrote its original names, bindings and workgroup sizes, from the JSON of --reflect
+    #[arg(long, value_name = "FILE")]
+    restore: Option<PathBuf>,
+    /// Keep the source's text and line numbers in SPIR-V
     #[arg(short = 'g')]
     debug_info: bool,
     /// Optimise: turn variables into values, fold constants and branches, remove dead code
@@ -99,6 +105,15 @@ enum Feature {
     VariablePointers,
 }
 
+/// Extents that are left out are 1.
+fn parse_workgroup_size(text: &str) -> Result<[u32; 3], &'static str> {
+    let mut extents = text.split(',').map(|extent| extent.trim().parse().ok().filter(|&extent| extent > 0));
+    match ([(); 3].map(|()| extents.next().unwrap_or(Some(1))), extents.next()) {
+        ([Some(x), Some(y), Some(z)], None) => Ok([x, y, z]),
+        _ => Err("expected up to three positive numbers, such as 8,8,1"),
+    }
+}
+
 /// An output's extension, and the target that it picks.
 const DEFAULT_TARGETS: [(&str, &str); 5] =
     [("metal", "msl3.2"), ("msl", "msl3.2"), ("glsl", "glsl460-vulkan"), ("spv", "vulkan1.3"), ("spvasm", "vulkan1.3")];
@@ -138,6 +153,7 @@ impl Arguments {
         options.entry.clone_from(&self.entry);
         options.definitions.clone_from(&self.definitions.0);
         (options.auto_bind, options.debug_info, options.optimize) = (self.auto_bind, self.debug_info, self.optimize);
+        options.workgroup_size = self.workgroup_size;
         options.dump_ir.clone_from(&self.dump_ir);
         options.assembly = self.output.is_none() || self.has_extension("spvasm");
         options.buffer_sizes_index = self.buffer_sizes_index.unwrap_or(options.buffer_sizes_index);
@@ -165,7 +181,11 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let input = Input::from(&bytes[..]).named(&name).with_includer(&folders);
     let input = arguments.from.into_iter().fold(input, Input::in_language);
     let input = arguments.stage.into_iter().fold(input, Input::in_stage);
-    let options = arguments.options(arguments.target().map_or_else(|| TARGET_FOR_READING.parse(), Ok)?);
+    let mut options = arguments.options(arguments.target().map_or_else(|| TARGET_FOR_READING.parse(), Ok)?);
+    if let Some(path) = &arguments.restore {
+        let reflection = Reflection::from_json(&files::read(path)?);
+        options.restore = Some(reflection.map_err(|error| anyhow!("{}: {}", path.display(), error.diagnostics()[0].message))?);
+    }
 
     let (mut outputs, includes) = if arguments.preprocess_only {
         let preprocessed = spivot::preprocess(input, &options)?;

@@ -21,7 +21,7 @@ impl<'a> Engine<'a> {
             "if" | "ifdef" | "ifndef" => Self::open_conditional,
             "elif" | "else" => Self::next_group,
             "endif" => Self::close_conditional,
-            "include" => {
+            word @ ("include" | "import") if word == "include" || !is_glsl => {
                 header = self.frame.lexer.header_name(&mut self.names);
                 Self::include
             }

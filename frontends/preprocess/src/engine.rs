@@ -21,6 +21,7 @@ pub struct Engine<'a> {
     pub dialect: Dialect,
     pub predefined: &'a mut dyn Predefined,
     pub includer: Option<&'a mut dyn Includer>,
+    pub prelude: Option<Prelude>,
     pub sources: &'a mut Sources,
     messages: &'a mut Vec<Message>,
     pub names: Names,
@@ -72,6 +73,7 @@ impl<'a> Engine<'a> {
             dialect: request.dialect,
             predefined,
             includer: request.includer,
+            prelude: request.prelude,
             sources,
             messages,
             names: Names::default(),
@@ -95,7 +97,7 @@ impl<'a> Engine<'a> {
         let end = if is_too_long {
             Err(engine.source_is_too_long(Span::NONE))
         } else {
-            engine.enter_command_line(request.definitions).and_then(|()| engine.read_all())
+            engine.enter_command_line(request.definitions).and_then(|()| engine.enter_prelude()).and_then(|()| engine.read_all())
         };
         engine.output.push(end.unwrap_or(Token::new(TokenKind::End, Name::EMPTY, Span(text.len() as u32))));
         Tokens { tokens: engine.output, names: engine.names }

@@ -90,6 +90,15 @@ impl Engine<'_> {
         self.enter_file(file, Span::NONE)
     }
 
+    /// The file that is entered last is read first.
+    pub fn enter_prelude(&mut self) -> Flow {
+        let Some(prelude) = self.prelude else { return Ok(()) };
+        let (file, _) = self.files.add(self.sources, PRELUDE, prelude.text);
+        self.files.by_name.insert(PRELUDE.into(), file);
+        self.files.include_only_once(file);
+        self.enter_file(file, Span::NONE)
+    }
+
     pub fn include(&mut self, directive: Token, line: Line) -> Flow {
         let expanded = self.expand_line(line, false)?;
         let Some((header, rest)) = self.header(&expanded)? else { return Ok(()) };
@@ -100,6 +109,9 @@ impl Engine<'_> {
         };
         let Some(file) = self.load(name, span)? else { return Ok(()) };
         let Known { is_once, guard, .. } = self.files.known[file.0 as usize];
+        if self.names.get(directive.text) == "import" {
+            self.files.include_only_once(file);
+        }
         if is_once || guard.is_some_and(|guard| self.is_defined(guard)) {
             return Ok(());
         }
@@ -127,6 +139,9 @@ impl Engine<'_> {
     }
 
     pub fn resolve(&mut self, header: &Header) -> Option<String> {
+        if self.prelude.is_some_and(|prelude| (prelude.stands_for)(&header.path)) {
+            return Some(PRELUDE.into());
+        }
         self.includer.as_mut()?.resolve(&header.path, header.is_system, self.sources.name(self.frame.file))
     }
 

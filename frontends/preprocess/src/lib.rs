@@ -29,6 +29,8 @@ pub use token::{Token, TokenKind};
 
 /// The name of the file that [`Request::definitions`] are read as.
 pub const COMMAND_LINE: &str = "<command line>";
+/// The name of the file that [`Request::prelude`] is read as.
+pub const PRELUDE: &str = "<prelude>";
 /// How deep includes, macro calls in arguments, and the parentheses of a condition may each nest.
 pub const MAX_NESTING: usize = 200;
 /// How many tokens macros may handle, in addition to [`EXPANSION_PER_BYTE`] for each byte of source.
@@ -76,6 +78,22 @@ pub trait Predefined {
     fn value(&self, name: &str) -> Option<u32>;
 }
 
+/// For a language that has none.
+impl Predefined for () {
+    fn version(&mut self, _: u32, _: Option<&str>) {}
+
+    fn value(&self, _: &str) -> Option<u32> {
+        None
+    }
+}
+
+/// Source that is read before all else, and is not read again where one of the headers that it stands for is included.
+#[derive(Clone, Copy)]
+pub struct Prelude {
+    pub text: &'static str,
+    pub stands_for: fn(&str) -> bool,
+}
+
 pub trait Includer {
     /// The name of the file that `#include "path"`, or `<path>` if `is_system`, means in the file named `from`. One
     /// file must always get one name.
@@ -88,6 +106,7 @@ pub struct Request<'a> {
     pub name: &'a str,
     pub text: &'a str,
     pub dialect: Dialect,
+    pub prelude: Option<Prelude>,
     /// In order, a name, perhaps with parameters, and its replacement. `None` undefines the name.
     pub definitions: &'a [(String, Option<String>)],
     pub includer: Option<&'a mut dyn Includer>,
@@ -107,6 +126,6 @@ pub fn preprocess(
 
 /// Preprocesses a text that includes nothing.
 pub fn tokens_of(text: &str, dialect: Dialect, predefined: &mut dyn Predefined, messages: &mut Vec<Message>) -> Tokens {
-    let request = Request { name: "", text, dialect, definitions: &[], includer: None };
+    let request = Request { name: "", text, dialect, prelude: None, definitions: &[], includer: None };
     preprocess(request, predefined, &mut Sources::default(), messages)
 }

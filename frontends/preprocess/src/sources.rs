@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 use spivot_ir::Span;
 
 use crate::lexer::{self, Spliced};
-use crate::{Dialect, Token};
+use crate::{COMMAND_LINE, Dialect, PRELUDE, Token};
 
 const FIRST_MACRO_SPAN: u32 = 1 << 31;
 
@@ -99,6 +99,11 @@ impl Sources {
     /// The name and text of each file that was read.
     pub fn files(&self) -> impl Iterator<Item = (&str, &str)> {
         self.files.iter().map(|file| (&*file.name, &*file.text))
+    }
+
+    /// Those that the user wrote.
+    pub fn real_files(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.files().filter(|(name, _)| ![COMMAND_LINE, PRELUDE].contains(name))
     }
 
     /// For a token from the body of a macro, this is where the outermost macro was used.

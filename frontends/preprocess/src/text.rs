@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use crate::lexer::scan;
 use crate::substitute::quote;
-use crate::{Dialect, FileId, Place, Sources, Token, TokenKind, Tokens};
+use crate::{Dialect, FileId, PRELUDE, Place, Sources, Token, TokenKind, Tokens};
 
 /// A longer gap takes a `#line`.
 const MAX_BLANK_LINES: u32 = 1000;
@@ -22,7 +22,8 @@ pub fn to_text(tokens: &Tokens, sources: &Sources, dialect: Dialect) -> String {
     let name = sources.name(FileId(0));
     let mut printer = Printer { out: String::new(), name, line: 1, numbers_own_line: numbers_own_line(tokens) };
     let (mut previous, mut is_in_directive) = ("", false);
-    for token in &tokens.tokens {
+    let is_of_prelude = |token: &&Token| sources.place(token.span).is_some_and(|place| place.name == PRELUDE);
+    for token in tokens.tokens.iter().skip_while(is_of_prelude) {
         if token.is_end() {
             printer.end_line();
             is_in_directive = false;
