@@ -34,8 +34,7 @@ pub fn read(unit: &mut Unit, options: &Options) -> Option<Module> {
 fn stage_of_pragmas(unit: &mut Unit) -> Option<Stage> {
     let Tokens { tokens, names } = &unit.tokens;
     let (keyword, mut first) = (names.find("shader_stage")?, None);
-    for at in (1..tokens.len()).filter(|&at| tokens[at - 1].kind == TokenKind::Pragma && tokens[at].text == keyword)
-    {
+    for at in (1..tokens.len()).filter(|&at| tokens[at - 1].kind == TokenKind::Pragma && tokens[at].text == keyword) {
         let stage = parenthesised(&tokens[at + 1..]).and_then(|name| names.get(name.text).parse::<Stage>().ok());
         let span = tokens[at].span;
         match (stage, first) {

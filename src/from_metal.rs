@@ -46,8 +46,11 @@ fn original_resources(resource: &Resource) -> impl Iterator<Item = OriginalResou
         _ => Kind::Other,
     };
     let (count, binding) = (resource.count.unwrap_or(1), resource.set.zip(resource.binding));
-    let indices = [(Slot::Buffer, resource.buffer), (Slot::Texture, resource.texture), (Slot::Sampler, resource.sampler)];
-    indices.into_iter().filter_map(move |(slot, index)| Some(OriginalResource { slot, index: index?, count, kind, binding }))
+    let indices =
+        [(Slot::Buffer, resource.buffer), (Slot::Texture, resource.texture), (Slot::Sampler, resource.sampler)];
+    indices
+        .into_iter()
+        .filter_map(move |(slot, index)| Some(OriginalResource { slot, index: index?, count, kind, binding }))
 }
 
 /// Adds the state of each `constexpr` sampler to its resource, or to the images that it was combined with.

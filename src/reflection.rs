@@ -233,7 +233,8 @@ impl Reflection {
 
     /// Reads what [`Reflection::to_json`] wrote.
     pub fn from_json(json: &[u8]) -> Result<Reflection, Error> {
-        let refusal = |reason| Error::without_place(DiagnosticKind::Invalid, format!("this is no reflection: {reason}"));
+        let refusal =
+            |reason| Error::without_place(DiagnosticKind::Invalid, format!("this is no reflection: {reason}"));
         serde_json::from_slice(json).map_err(refusal)
     }
 

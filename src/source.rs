@@ -8,7 +8,10 @@ use spivot_preprocess::{Dialect, Message, Sources};
 
 use crate::input::{Content, decode};
 use crate::unit::Unit;
-use crate::{BinaryLocation, Diagnostic, DiagnosticKind, Error, Input, Language, Location, Note, Options, Reflection, excerpt, from_glsl, from_metal};
+use crate::{
+    BinaryLocation, Diagnostic, DiagnosticKind, Error, Input, Language, Location, Note, Options, Reflection, excerpt,
+    from_glsl, from_metal,
+};
 
 pub struct Source<'a> {
     name: &'a str,
@@ -81,10 +84,15 @@ impl<'a> Source<'a> {
                 Form::Assembled(text, assembly)
             }
             Some(Language::Ir) => Form::Text(decode(bytes)),
-            Some(Language::Glsl) => Form::Preprocessed(Box::new(from_glsl::preprocess(&decode(bytes), &input, options))),
-            Some(Language::Metal) => Form::Preprocessed(Box::new(from_metal::preprocess(&decode(bytes), &input, options))),
+            Some(Language::Glsl) => {
+                Form::Preprocessed(Box::new(from_glsl::preprocess(&decode(bytes), &input, options)))
+            }
+            Some(Language::Metal) => {
+                Form::Preprocessed(Box::new(from_metal::preprocess(&decode(bytes), &input, options)))
+            }
             None => {
-                let error = unsupported!(Span::NONE, "the input is not GLSL, Metal, a SPIR-V binary or SPIR-V assembly");
+                let error =
+                    unsupported!(Span::NONE, "the input is not GLSL, Metal, a SPIR-V binary or SPIR-V assembly");
                 return Err(refuse("".into(), error));
             }
         }))
@@ -121,7 +129,9 @@ impl<'a> Source<'a> {
     /// All that was reported along the way, errors first.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
         let mut all: Vec<Diagnostic> = match &self.form {
-            Form::Preprocessed(unit) => unit.messages.iter().map(|message| self.message(message, &unit.sources)).collect(),
+            Form::Preprocessed(unit) => {
+                unit.messages.iter().map(|message| self.message(message, &unit.sources)).collect()
+            }
             _ => Vec::new(),
         };
         all.sort_by_key(|diagnostic| diagnostic.kind == DiagnosticKind::Warning);

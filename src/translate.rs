@@ -42,7 +42,12 @@ pub fn dump_ir<'a>(input: impl Into<Input<'a>>, options: &Options) -> Result<Str
     Ok(spivot_ir::text::print(&Source::read(input.into(), options)?.1))
 }
 
-fn run_backend(steps: &mut Steps, options: &Options, entry: Option<&str>, warnings: &mut Vec<Warning>) -> Result<(Output, Reflection)> {
+fn run_backend(
+    steps: &mut Steps,
+    options: &Options,
+    entry: Option<&str>,
+    warnings: &mut Vec<Warning>,
+) -> Result<(Output, Reflection)> {
     if let Some(name) = entry {
         steps.run("select-entry-point", |module| select_entry_point(module, name))?;
     }

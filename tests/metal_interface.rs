@@ -42,7 +42,8 @@ fn resources_without_an_index_take_the_first_that_is_free() {
     let named: Vec<_> = reflection.entry_points[0].resources.iter().map(|each| (&*each.name, each.count)).collect();
     assert_eq!(named, [("x", Some(1)), ("out", Some(1)), ("from", Some(2)), ("to", Some(1)), ("s", Some(1))]);
     use ResourceKind::*;
-    let wanted = [(StorageBuffer, 0, 0), (StorageBuffer, 0, 1), (SampledImage, 1, 0), (StorageImage, 1, 2), (Sampler, 2, 3)];
+    let wanted =
+        [(StorageBuffer, 0, 0), (StorageBuffer, 0, 1), (SampledImage, 1, 0), (StorageImage, 1, 2), (Sampler, 2, 3)];
     assert_eq!(places(&reflection), wanted.map(|(kind, set, binding)| (kind, Some((set, binding)))));
     assert_assembly(source, &["OpImageSampleExplicitLod", "%to NonReadable", "!NonUniform"]);
 }
@@ -69,7 +70,8 @@ fn constant_samplers_of_equal_state_share_a_binding() {
 fn varyings_take_their_stated_locations_and_then_the_free_ones() {
     let source = "struct V { float4 p [[position]]; half2 a; float b [[user(locn0_3)]]; uint c [[user(other)]]; };
                   fragment half4 f(V in [[stage_in]]) { return half4(in.a, in.b, in.c); }";
-    let wanted = ["%a Location 1", "%b Location 0", "%b Component 3", "%c Location 2", "%c Flat", "!StorageInputOutput16"];
+    let wanted =
+        ["%a Location 1", "%b Location 0", "%b Component 3", "%c Location 2", "%c Flat", "!StorageInputOutput16"];
     assert_assembly(source, &wanted);
 }
 
@@ -79,7 +81,10 @@ fn a_varying_that_moves_between_stages_gives_a_warning() {
                   vertex Out v() { return {}; }
                   fragment float f(In in [[stage_in]]) { return in.b; }";
     let warnings = translated(source).warnings;
-    assert!(matches!(&warnings[..], [only] if only.message.starts_with("`b` has another location in `f`")), "{warnings:?}");
+    assert!(
+        matches!(&warnings[..], [only] if only.message.starts_with("`b` has another location in `f`")),
+        "{warnings:?}"
+    );
 }
 
 #[test]
@@ -95,7 +100,8 @@ fn the_host_sets_the_sizes_that_metal_leaves_to_it() {
 
 #[test]
 fn a_barrier_makes_the_memory_that_it_names_coherent() {
-    let kernel = |flags| format!("kernel void k(device int* d) {{ d[0] = 1; threadgroup_barrier({flags}); d[1] = d[2]; }}");
+    let kernel =
+        |flags| format!("kernel void k(device int* d) {{ d[0] = 1; threadgroup_barrier({flags}); d[1] = d[2]; }}");
     assert_assembly(&kernel("mem_flags::mem_threadgroup | mem_flags::mem_device"), &["Coherent", "%uint_328"]);
     assert_assembly(&kernel("mem_flags::mem_threadgroup"), &["!Coherent", "%uint_264"]);
 }

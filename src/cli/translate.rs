@@ -184,7 +184,8 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let mut options = arguments.options(arguments.target().map_or_else(|| TARGET_FOR_READING.parse(), Ok)?);
     if let Some(path) = &arguments.restore {
         let reflection = Reflection::from_json(&files::read(path)?);
-        options.restore = Some(reflection.map_err(|error| anyhow!("{}: {}", path.display(), error.diagnostics()[0].message))?);
+        options.restore =
+            Some(reflection.map_err(|error| anyhow!("{}: {}", path.display(), error.diagnostics()[0].message))?);
     }
 
     let (mut outputs, includes) = if arguments.preprocess_only {

@@ -10,14 +10,21 @@ use spivot_ir::Module;
 use spivot_ir::spirv::Version;
 use spivot_preprocess::{Message, Tokens};
 
+pub use entry::{OriginalEntry, OriginalResource, Output, Slot};
+pub use library::{PRELUDE, SamplerState};
+
 pub struct Options {
+    /// That of the SPIR-V to be written.
     pub spirv_version: Version,
+    /// Emit only the entry point of this name.
     pub entry: Option<String>,
     pub workgroup_size: Option<[u32; 3]>,
+    /// What the entry points were before they were translated to Metal.
+    pub originals: Option<Vec<OriginalEntry>>,
 }
 
 /// The module, unless there is an error among the messages. It is not yet validated.
-pub fn read(tokens: &mut Tokens, options: &Options, messages: &mut Vec<Message>) -> Option<(Module, entry::Output)> {
+pub fn read(tokens: &mut Tokens, options: &Options, messages: &mut Vec<Message>) -> Option<(Module, Output)> {
     let items = syntax::parse(tokens, messages)?;
     check::check(&items, tokens.tokens.len(), &tokens.names, options, messages)
 }

@@ -97,7 +97,10 @@ impl<'a> Engine<'a> {
         let end = if is_too_long {
             Err(engine.source_is_too_long(Span::NONE))
         } else {
-            engine.enter_command_line(request.definitions).and_then(|()| engine.enter_prelude()).and_then(|()| engine.read_all())
+            engine
+                .enter_command_line(request.definitions)
+                .and_then(|()| engine.enter_prelude())
+                .and_then(|()| engine.read_all())
         };
         engine.output.push(end.unwrap_or(Token::new(TokenKind::End, Name::EMPTY, Span(text.len() as u32))));
         Tokens { tokens: engine.output, names: engine.names }

@@ -7,11 +7,13 @@ mod conditionals;
 mod define;
 mod directives;
 mod engine;
+mod escapes;
 mod expand;
 mod expression;
 mod include;
 mod lexer;
 mod names;
+mod report;
 mod sources;
 mod substitute;
 mod text;
@@ -22,6 +24,7 @@ mod tests;
 
 use spivot_ir::{ErrorKind, Span};
 
+pub use escapes::unescape;
 pub use names::{Name, Names};
 pub use sources::{FileId, MacroUse, Place, Sources};
 pub use text::to_text;

@@ -2,6 +2,7 @@
 
 use spivot_ir::Span;
 use spivot_passes::float_bits;
+use spivot_preprocess::unescape;
 
 use super::convert::arithmetic_gate;
 use super::{Checked, Checker, Operand, ensure, fail};
@@ -55,28 +56,6 @@ fn parse(text: &str) -> Result<(Basic, u64), Problem> {
     bits.map(|bits| (basic, bits)).ok_or(Problem::TooLarge(basic))
 }
 
-fn unescape(quoted: &str) -> String {
-    const ESCAPES: [(char, char); 7] =
-        [('n', '\n'), ('t', '\t'), ('r', '\r'), ('a', '\x07'), ('b', '\x08'), ('f', '\x0C'), ('v', '\x0B')];
-    let inner = quoted.strip_prefix('"').unwrap_or(quoted);
-    let (mut rest, mut text) = (inner.strip_suffix('"').unwrap_or(inner).chars().peekable(), String::new());
-    while let Some(next) = rest.next() {
-        let Some(escaped) = rest.next_if(|_| next == '\\') else {
-            text.push(next);
-            continue;
-        };
-        let (radix, most) = if escaped == 'x' { (16, 2) } else { (8, 2) };
-        let first = if escaped == 'x' { Some(0) } else { escaped.to_digit(8) };
-        let code = first.map(|first| {
-            let digits = std::iter::from_fn(|| rest.next_if(|each| each.is_digit(radix))?.to_digit(radix));
-            digits.take(most).fold(first, |code, digit| code * radix + digit)
-        });
-        let named = || ESCAPES.iter().find(|row| row.0 == escaped).map_or(escaped, |row| row.1);
-        text.push(code.and_then(char::from_u32).unwrap_or_else(named));
-    }
-    text
-}
-
 impl Checker<'_> {
     pub fn number(&mut self, text: &str, span: Span) -> Checked<Operand> {
         let (basic, bits) = match parse(text) {
@@ -120,10 +99,5 @@ mod tests {
         for malformed in ["09", "1f", "0x", "1e", "1.0.0", "1.0u", "1_0"] {
             assert_eq!(parse(malformed), Err(Problem::Malformed), "{malformed}");
         }
-    }
-
-    #[test]
-    fn strings_have_the_escapes_of_c() {
-        assert_eq!(unescape(r#""a\n\x41\101\"\\""#), "a\nAA\"\\");
     }
 }

@@ -31,7 +31,6 @@ mod literals;
 mod locations;
 mod loose_uniforms;
 pub mod lower_types;
-mod macros;
 mod modes;
 pub mod operand;
 mod operators;
@@ -61,7 +60,7 @@ use crate::language::{Gate, Language, Options};
 use crate::syntax::Tree;
 use crate::ty::{Size, Ty};
 pub use convert::Conversion;
-pub(crate) use macros::{ensure, fail};
+pub(crate) use spivot_preprocess::{ensure, fail};
 pub use operand::{Form, Memory, Operand, Place};
 
 /// An error that is in the list of messages already.

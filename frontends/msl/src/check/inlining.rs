@@ -263,7 +263,7 @@ impl<'a> Checker<'a> {
         };
         let end = match flow {
             Flow::Jump(end) => end,
-            _ => Terminator::Exit { target: exit.label, args: exit.params.iter().map(|&phi| self.b.module.undef(self.b.module[phi].ty)).collect() },
+            _ => Terminator::Exit { target: exit.label, args: exit.params.iter().map(|&phi| { let ty = self.b[phi].ty; self.b.undef(ty) }).collect() },
         };
         let value = exit.params.first().copied();
         self.b.push_construct(ConstructKind::Block(Region { statements, end }), exit, &[], span);

@@ -190,7 +190,7 @@ impl Checker<'_> {
         }
     }
 
-    /// The pointer to a texture, a sampler or an interpolant.
+    /// The pointer to a texture or a sampler.
     pub fn handle(&mut self, operand: &Operand) -> Checked<Value> {
         match operand.place().map(|place| (place.base, place)) {
             Some((Base::Object(id), place)) if place.raw.is_none() => Ok(self.chain(id, &place.path)),

@@ -102,7 +102,7 @@ impl<'a> Checker<'a> {
         let exit = match self.frame()?.exit.clone() {
             Some(exit) => exit,
             None => {
-                let phi = value.map(|value| self.b.module.phi(self.b.module[value].ty, span));
+                let phi = value.map(|value| { let ty = self.b.module[value].ty; self.b.phi(ty, span) });
                 self.b.new_join(phi.into_iter().collect())
             }
         };
@@ -207,7 +207,7 @@ impl<'a> Checker<'a> {
     #[inline(never)]
     fn switch(&mut self, selector: &'a Expr, body: &'a [Statement], span: Span) -> Checked<Flow> {
         let selector = self.expression(selector)?;
-        let Ty::Scalar(basic @ ..crate::ty::Basic::BFloat) = self.underlying(selector.ty) else {
+        let Some(basic) = self.underlying(selector.ty).basic().filter(|basic| !basic.is_float() && self.underlying(selector.ty).width() == Some(1)) else {
             return fail!(self, selector.span, "a `switch` takes an integer, not a `{}`", self.describe(selector.ty));
         };
         let ty = Ty::Scalar(super::operators::common_basic(basic, basic));

@@ -17,7 +17,7 @@ bitflags::bitflags! {
     pub struct Holds: u8 {
         /// Or a reference.
         const POINTER = 1;
-        /// A texture, a sampler or an interpolant.
+        /// A texture or a sampler.
         const HANDLE = 1 << 1;
         const ATOMIC = 1 << 2;
         /// A pointer into memory that no other invocation, or no host, can reach.
@@ -186,7 +186,7 @@ impl Checker<'_> {
                 let is_local = matches!(self.targets[id.0 as usize].qualifiers.space, Some(Thread | Threadgroup));
                 if is_local { Holds::POINTER | Holds::LOCAL_POINTER } else { Holds::POINTER }
             }
-            Ty::Texture(_) | Ty::Sampler | Ty::Interpolant(..) | Ty::Function => Holds::HANDLE,
+            Ty::Texture(_) | Ty::Sampler | Ty::Function => Holds::HANDLE,
             Ty::Atomic(_) => Holds::ATOMIC,
             _ => Holds::empty(),
         }

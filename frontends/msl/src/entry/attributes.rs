@@ -48,10 +48,14 @@ impl<'a> Attributes<'a> {
 
     /// Refuses any other attribute. `place` is such as "a parameter of a kernel".
     pub fn allow_only(&self, c: &mut Checker, allowed: &[&[&str]], place: &str) -> Checked<()> {
-        let Some(name) = self.names().find(|name| allowed.iter().all(|group| !group.contains(name))) else { return Ok(()) };
+        let Some(name) = self.names().find(|name| allowed.iter().all(|group| !group.contains(name))) else {
+            return Ok(());
+        };
         let span = self.find(name).map_or(Span::NONE, |attribute| attribute.span);
         match UNSUPPORTED.iter().find(|row| row.0.contains(&name)) {
-            Some((_, feature)) => Err(c.unsupported(span, format!("`[[{name}]]` is not supported: spivot does not read {feature}"))),
+            Some((_, feature)) => {
+                Err(c.unsupported(span, format!("`[[{name}]]` is not supported: spivot does not read {feature}")))
+            }
             None => fail!(c, span, "the attribute `{name}` is not valid on {place}"),
         }
     }
@@ -59,7 +63,13 @@ impl<'a> Attributes<'a> {
     /// One argument of an attribute, which must be below `limit`.
     pub fn evaluate(&self, c: &mut Checker<'a>, name: &str, arg: &'a Expr, limit: u32) -> Checked<u32> {
         let number = c.integer_in(self.scope, arg, &format!("the argument of `{name}`"))?;
-        ensure!(c, (0..limit.into()).contains(&number), arg.span, "the argument of `{name}` must be from 0 to {}", limit - 1);
+        ensure!(
+            c,
+            (0..limit.into()).contains(&number),
+            arg.span,
+            "the argument of `{name}` must be from 0 to {}",
+            limit - 1
+        );
         Ok(number as u32)
     }
 

@@ -102,7 +102,9 @@ pub fn variable_type(c: &mut Checker, built_in: BuiltIn) -> Type {
     use BuiltIn as B;
     let (component, count) = match built_in {
         B::GlobalInvocationId | B::LocalInvocationId | B::WorkgroupId | B::NumWorkgroups => (Type::U32, 3),
-        B::LocalInvocationIndex | B::SubgroupId | B::NumSubgroups | B::SubgroupSize | B::SubgroupLocalInvocationId => (Type::U32, 1),
+        B::LocalInvocationIndex | B::SubgroupId | B::NumSubgroups | B::SubgroupSize | B::SubgroupLocalInvocationId => {
+            (Type::U32, 1)
+        }
         B::Position | B::FragCoord => (Type::F32, 4),
         B::BaryCoordKHR | B::BaryCoordNoPerspKHR => (Type::F32, 3),
         B::PointCoord | B::SamplePosition => (Type::F32, 2),

@@ -14,7 +14,9 @@ pub fn mark_coherent(module: &mut Module) {
     for &function in &module.function_order {
         module.functions[function].body.for_each_inst(&mut |inst| {
             ordered[function] |= match (module[inst].op, module.args(inst).last(), module.as_call(inst)) {
-                (Op::ControlBarrier | Op::MemoryBarrier, Some(&semantics), _) => module.constant_u32(semantics).unwrap_or(0),
+                (Op::ControlBarrier | Op::MemoryBarrier, Some(&semantics), _) => {
+                    module.constant_u32(semantics).unwrap_or(0)
+                }
                 (.., Some((callee, _))) => ordered[callee],
                 _ => 0,
             };

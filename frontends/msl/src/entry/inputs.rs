@@ -39,7 +39,12 @@ pub fn built_in<'a>(c: &mut Checker<'a>, interface: &mut Interface, leaf: &Leaf<
     interface.claim(c, format!("`[[{name}]]`"), leaf)?;
     if shape == Shape::Extent {
         let width = *interface.extent_width.get_or_insert(leaf.ty.width());
-        ensure!(c, width == leaf.ty.width(), leaf.span, "a kernel's positions and sizes must be all scalars, or all vectors of one length");
+        ensure!(
+            c,
+            width == leaf.ty.width(),
+            leaf.span,
+            "a kernel's positions and sizes must be all scalars, or all vectors of one length"
+        );
     }
     if name == "barycentric_coord" && leaf.attributes.has("center_no_perspective") {
         source = Source::Variable(BuiltIn::BaryCoordNoPerspKHR);
@@ -58,7 +63,10 @@ pub fn built_in<'a>(c: &mut Checker<'a>, interface: &mut Interface, leaf: &Leaf<
 /// One input for each leaf.
 pub fn stage_in<'a>(c: &mut Checker<'a>, interface: &mut Interface, parameter: Leaf<'a>) -> Checked<Vec<Input>> {
     if interface.stage == ExecutionModel::GLCompute {
-        return Err(c.unsupported(parameter.span, "`[[stage_in]]` is not supported in a kernel: Vulkan fetches only for vertices"));
+        return Err(c.unsupported(
+            parameter.span,
+            "`[[stage_in]]` is not supported in a kernel: Vulkan fetches only for vertices",
+        ));
     }
     let is_indirect = matches!(parameter.ty, Ty::Pointer(_) | Ty::Reference(_));
     ensure!(c, !is_indirect, parameter.span, "a `[[stage_in]]` parameter must be passed by value");
@@ -90,7 +98,12 @@ pub fn refuse_colour_input(c: &mut Checker, leaf: &Leaf) -> Checked<()> {
     leaf.attributes.find("color").map_or(Ok(()), |attribute| Err(c.unsupported(attribute.span, text)))
 }
 
-fn fragment_input<'a>(c: &mut Checker<'a>, interface: &mut Interface, locations: &mut Locations, leaf: &Leaf<'a>) -> Checked<Input> {
+fn fragment_input<'a>(
+    c: &mut Checker<'a>,
+    interface: &mut Interface,
+    locations: &mut Locations,
+    leaf: &Leaf<'a>,
+) -> Checked<Input> {
     refuse_colour_input(c, leaf)?;
     if let Some(input) = built_in(c, interface, leaf)? {
         return Ok(input);
@@ -144,10 +157,16 @@ pub fn declare_clip_distances(c: &mut Checker, interface: &mut Interface) {
 }
 
 /// The value of a parameter, from the inputs of its leaves.
-pub fn read<'i>(c: &mut Checker, interface: &Interface, ty: Ty, inputs: &mut impl Iterator<Item = &'i Input>) -> Checked<Value> {
+pub fn read<'i>(
+    c: &mut Checker,
+    interface: &Interface,
+    ty: Ty,
+    inputs: &mut impl Iterator<Item = &'i Input>,
+) -> Checked<Value> {
     if let Ty::Class(class) = ty {
         let fields = c.fields(class, interface.span)?;
-        let members = fields.iter().map(|field| read(c, interface, field.ty.ty, inputs)).collect::<Checked<Vec<_>>>()?;
+        let members =
+            fields.iter().map(|field| read(c, interface, field.ty.ty, inputs)).collect::<Checked<Vec<_>>>()?;
         return Ok(c.aggregate(ty, &members));
     }
     Ok(match (inputs.next(), ty.basic(), interface.clip_distances) {

@@ -37,7 +37,12 @@ pub struct Leaf<'a> {
 impl<'a> Leaf<'a> {
     /// In the order of their declarations.
     pub fn flatten(self, c: &mut Checker<'a>, leaves: &mut Vec<Leaf<'a>>) -> Checked<()> {
-        ensure!(c, leaves.len() < 4 * MAX_LOCATIONS as usize, self.span, "a stage cannot have this many inputs or outputs");
+        ensure!(
+            c,
+            leaves.len() < 4 * MAX_LOCATIONS as usize,
+            self.span,
+            "a stage cannot have this many inputs or outputs"
+        );
         let Ty::Class(class) = self.ty else {
             leaves.push(self);
             return Ok(());
@@ -46,7 +51,8 @@ impl<'a> Leaf<'a> {
         for (index, field) in c.fields(class, self.span)?.iter().enumerate() {
             let attributes = Attributes::new(c, field.syntax.attributes.iter().map(|each| &**each), scope);
             let path = [&self.path[..], &[(class, index as u32)]].concat();
-            Leaf { name: c.text(field.name), ty: field.ty.ty, attributes, path, span: field.syntax.span }.flatten(c, leaves)?;
+            Leaf { name: c.text(field.name), ty: field.ty.ty, attributes, path, span: field.syntax.span }
+                .flatten(c, leaves)?;
         }
         Ok(())
     }
@@ -61,7 +67,13 @@ impl<'a> Leaf<'a> {
     }
 
     /// Its components are 32 bits wide, which every device can pass.
-    pub fn add_variable(&self, c: &mut Checker, space: StorageClass, (basic, count): (Basic, u8), location: Location) -> Value {
+    pub fn add_variable(
+        &self,
+        c: &mut Checker,
+        space: StorageClass,
+        (basic, count): (Basic, u8),
+        location: Location,
+    ) -> Value {
         let ty = c.lower(Ty::vector(widened(basic), count));
         let variable = c.b.add_global(self.name, space, ty, None);
         c.b[variable].span = self.span;
@@ -139,7 +151,10 @@ impl Locations {
             other.number == location.number && other.component < end && location.component < other.component + width
         };
         if end > 4 || self.given.iter().any(overlaps) {
-            return Err(c.unsupported(leaf.span, format!("`{name}` names components that are taken, or that a location lacks")));
+            return Err(c.unsupported(
+                leaf.span,
+                format!("`{name}` names components that are taken, or that a location lacks"),
+            ));
         }
         self.given.push((name, location, count));
         Ok(location)

@@ -101,7 +101,8 @@ pub fn emit<'a>(c: &mut Checker<'a>, request: &EntryRequest<'a>) -> Checked<()> 
     let arguments = declare_parameters(c, &mut interface, request)?;
     inputs::declare_clip_distances(c, &mut interface);
     let Some(result) = result else { return fail!(c, span, "the result of an entry point cannot be `auto`") };
-    let result = Leaf { name: "result", ty: result.ty, attributes: Attributes::new(c, [], scope), path: Vec::new(), span };
+    let result =
+        Leaf { name: "result", ty: result.ty, attributes: Attributes::new(c, [], scope), path: Vec::new(), span };
     let outputs = outputs::declare(c, &mut interface, result)?;
 
     let name = interface.original.map_or(&request.name, |original| &original.name);
@@ -123,7 +124,8 @@ pub fn emit<'a>(c: &mut Checker<'a>, request: &EntryRequest<'a>) -> Checked<()> 
     let function = if interface.is_in_raster_order { in_interlock(c, function, span)? } else { function };
 
     let Interface { workgroup_size, mut modes, variables, varyings, is_per_sample, is_in_raster_order, .. } = interface;
-    let order = if is_per_sample { ExecutionMode::SampleInterlockOrderedEXT } else { ExecutionMode::PixelInterlockOrderedEXT };
+    let order =
+        if is_per_sample { ExecutionMode::SampleInterlockOrderedEXT } else { ExecutionMode::PixelInterlockOrderedEXT };
     modes.extend(is_in_raster_order.then_some(order));
     modes.sort_by_key(|mode| mode.0);
     modes.dedup();
@@ -147,7 +149,9 @@ fn in_interlock(c: &mut Checker, function: FunctionId, span: Span) -> Checked<Fu
 fn start<'a>(c: &mut Checker<'a>, request: &EntryRequest, attributes: &Attributes<'a>) -> Checked<Interface<'a>> {
     let EntryRequest { stage, span, ref name, .. } = *request;
     let own: &[&str] = match stage {
-        ExecutionModel::GLCompute => &["kernel", "max_total_threads_per_threadgroup", "required_threads_per_threadgroup"],
+        ExecutionModel::GLCompute => {
+            &["kernel", "max_total_threads_per_threadgroup", "required_threads_per_threadgroup"]
+        }
         ExecutionModel::Vertex => &["vertex"],
         _ => &["fragment", "early_fragment_tests"],
     };
@@ -163,7 +167,9 @@ fn start<'a>(c: &mut Checker<'a>, request: &EntryRequest, attributes: &Attribute
         stage,
         span,
         original,
-        workgroup_size: (stage == ExecutionModel::GLCompute).then(|| workgroup_size(c, attributes, original)).transpose()?,
+        workgroup_size: (stage == ExecutionModel::GLCompute)
+            .then(|| workgroup_size(c, attributes, original))
+            .transpose()?,
         modes: modes.iter().filter(|row| row.1).map(|row| row.0).collect(),
         variables: Vec::new(),
         varyings: Vec::new(),
@@ -187,7 +193,11 @@ fn host_constant(c: &mut Checker, id: u32, name: &str, default: u32) -> Value {
 }
 
 /// What the source requires, or else the options say, or else the original had. Otherwise the host sets it.
-fn workgroup_size<'a>(c: &mut Checker<'a>, attributes: &Attributes<'a>, original: Option<&OriginalEntry>) -> Checked<[Value; 3]> {
+fn workgroup_size<'a>(
+    c: &mut Checker<'a>,
+    attributes: &Attributes<'a>,
+    original: Option<&OriginalEntry>,
+) -> Checked<[Value; 3]> {
     let mut stated = c.options.workgroup_size;
     if let Some(required) = attributes.find("required_threads_per_threadgroup") {
         let mut size = [1; 3];
@@ -204,12 +214,18 @@ fn workgroup_size<'a>(c: &mut Checker<'a>, attributes: &Attributes<'a>, original
     };
     ensure!(c, !size.contains(&0), c.b.span, "a workgroup cannot be empty");
     Ok([0, 1, 2].map(|axis| match ids[axis] {
-        Some(id) => host_constant(c, id, ["workgroup_size_x", "workgroup_size_y", "workgroup_size_z"][axis], size[axis]),
+        Some(id) => {
+            host_constant(c, id, ["workgroup_size_x", "workgroup_size_y", "workgroup_size_z"][axis], size[axis])
+        }
         None => c.b.u32(size[axis]),
     }))
 }
 
-fn declare_parameters<'a>(c: &mut Checker<'a>, interface: &mut Interface, request: &EntryRequest) -> Checked<Vec<Argument>> {
+fn declare_parameters<'a>(
+    c: &mut Checker<'a>,
+    interface: &mut Interface,
+    request: &EntryRequest,
+) -> Checked<Vec<Argument>> {
     let instance = &c.instances[request.instance.0];
     let (syntax, types, scope) = (instance.syntax, instance.parameters.clone(), instance.scope);
     if let Some(pack) = syntax.parameters.iter().find(|parameter| parameter.is_pack) {
@@ -244,7 +260,9 @@ fn declare_inputs<'a>(c: &mut Checker<'a>, interface: &mut Interface, parameter:
     }
     parameter.attributes.allow_only(c, &[], "a parameter of this stage")?;
     if matches!(parameter.ty, Ty::Class(_)) {
-        return Err(c.unsupported(parameter.span, "a struct of resources is not supported as a parameter of an entry point"));
+        return Err(
+            c.unsupported(parameter.span, "a struct of resources is not supported as a parameter of an entry point")
+        );
     }
     fail!(c, parameter.span, "a parameter of an entry point must be a resource or have an attribute")
 }
@@ -256,7 +274,10 @@ fn warn_of_moved_varyings(c: &mut Checker) {
     for (_, fragment, span, inputs) in of_stage(ExecutionModel::Fragment) {
         for (_, vertex, _, outputs) in of_stage(ExecutionModel::Vertex) {
             let are_named = inputs.iter().all(|input| outputs.iter().any(|output| output.0 == input.0));
-            if let Some((name, ..)) = inputs.iter().find(|input| are_named && !outputs.iter().any(|output| (&output.0, output.1) == (&input.0, input.1))) {
+            if let Some((name, ..)) = inputs
+                .iter()
+                .find(|input| are_named && !outputs.iter().any(|output| (&output.0, output.1) == (&input.0, input.1)))
+            {
                 let advice = "give both a `[[user(locnN)]]` if they are used together";
                 c.warn(*span, format!("`{name}` has another location in `{fragment}` than in `{vertex}`; {advice}"));
                 break;

@@ -36,15 +36,20 @@ pub fn place_of(c: &mut Checker, original: Option<&OriginalEntry>, resource: &Re
     let (slot, index, span) = (resource.slot, resource.index.unwrap_or(0), resource.parameter.span);
     let (usual, what) = (Some((slot.set(), index)), format!("`[[{}({index})]]`", slot.attribute()));
     let Some(original) = original else { return Ok((usual, None)) };
-    let covers = |each: &&OriginalResource| each.slot == slot && index.checked_sub(each.index).is_some_and(|at| at < each.count);
+    let covers =
+        |each: &&OriginalResource| each.slot == slot && index.checked_sub(each.index).is_some_and(|at| at < each.count);
     let obstacle = match original.resources.iter().find(covers) {
         Some(found) if found.kind == ResourceKind::InputAttachment => "it was an input attachment",
-        Some(found) if (found.index, found.count) != (index, resource.count) => "it was an element of an array of descriptors",
+        Some(found) if (found.index, found.count) != (index, resource.count) => {
+            "it was an element of an array of descriptors"
+        }
         Some(found) => return Ok((found.binding, Some(found.kind))),
         None if slot != Slot::Buffer || original.buffer_sizes != Some(index) => {
             return fail!(c, span, "the reflection of `{}` has nothing at {what}", original.function);
         }
-        None if original.resources.iter().any(|each| each.binding == usual) => "the table of sizes needs a binding that is taken",
+        None if original.resources.iter().any(|each| each.binding == usual) => {
+            "the table of sizes needs a binding that is taken"
+        }
         None => return Ok((usual, None)),
     };
     Err(c.unsupported(span, format!("{what} cannot get its original binding back: {obstacle}")))

@@ -60,7 +60,14 @@ pub fn declare<'a>(c: &mut Checker<'a>, interface: &mut Interface, result: Leaf<
     Ok(outputs)
 }
 
-fn declare_built_in<'a>(c: &mut Checker<'a>, interface: &mut Interface, leaf: &Leaf<'a>, name: &str, built_in: BuiltIn, shape: Shape) -> Checked<Value> {
+fn declare_built_in<'a>(
+    c: &mut Checker<'a>,
+    interface: &mut Interface,
+    leaf: &Leaf<'a>,
+    name: &str,
+    built_in: BuiltIn,
+    shape: Shape,
+) -> Checked<Value> {
     let what = format!("the output `[[{name}]]`");
     leaf.attributes.allow_only(c, &[&[name, "invariant", "flat", "center_no_perspective", "attribute"]], &what)?;
     if !shape.admits(leaf.ty) {
@@ -101,7 +108,9 @@ fn varying<'a>(c: &mut Checker<'a>, locations: &mut Locations, leaf: &Leaf<'a>) 
     // The struct may be a fragment function's input too.
     leaf.attributes.allow_only(c, &[&["user", "attribute"], &INTERPOLATIONS.map(|row| row.0)], place)?;
     if leaf.clip_distance(c)?.is_some() {
-        return Err(c.unsupported(leaf.span, "`[[user(clipN)]]` carries a clip distance, so it needs a `[[clip_distance]]`"));
+        return Err(
+            c.unsupported(leaf.span, "`[[user(clipN)]]` carries a clip distance, so it needs a `[[clip_distance]]`")
+        );
     }
     let components = leaf.components(c, place)?;
     let location = locations.give(c, leaf, components.1)?;
@@ -132,7 +141,8 @@ pub fn write(c: &mut Checker, outputs: &[Output], result: &Operand) -> Checked<(
             if c.b.types.is_aggregate(c.b.pointee(pointer)) {
                 pointer = c.b.access_part(pointer, 0);
             }
-            value = c.convert(value, basic, if c.b.pointee(pointer) == Type::I32 { Basic::I32 } else { widened(basic) });
+            value =
+                c.convert(value, basic, if c.b.pointee(pointer) == Type::I32 { Basic::I32 } else { widened(basic) });
         }
         c.b.store(pointer, value);
     }

@@ -23,8 +23,12 @@ pub enum Slot {
     Threadgroup,
 }
 
-const SLOTS: [(Slot, &str, u32); 4] =
-    [(Slot::Buffer, "buffer", 31), (Slot::Texture, "texture", 128), (Slot::Sampler, "sampler", 16), (Slot::Threadgroup, "threadgroup", 31)];
+const SLOTS: [(Slot, &str, u32); 4] = [
+    (Slot::Buffer, "buffer", 31),
+    (Slot::Texture, "texture", 128),
+    (Slot::Sampler, "sampler", 16),
+    (Slot::Threadgroup, "threadgroup", 31),
+];
 
 impl Slot {
     pub fn attribute(self) -> &'static str {
@@ -70,13 +74,18 @@ impl<'l, 'a> Resource<'l, 'a> {
             return Err(wrong_type(c, parameter.ty, &format!("`[[{}(n)]]`", other.1), parameter.span));
         }
         let Some(slot) = slot.filter(|_| !parameter.attributes.has("stage_in")) else { return Ok(None) };
-        parameter.attributes.allow_only(c, &[&[slot.attribute(), "raster_order_group"]], &format!("a {} parameter", slot.attribute()))?;
+        parameter.attributes.allow_only(
+            c,
+            &[&[slot.attribute(), "raster_order_group"]],
+            &format!("a {} parameter", slot.attribute()),
+        )?;
         let index = parameter.attributes.number(c, slot.attribute(), slot.count())?;
         Ok(Some(Resource { parameter, slot, index, count, element }))
     }
 
     fn overlaps(&self, slot: Slot, first: u32, count: u32) -> bool {
-        self.slot == slot && self.index.is_some_and(|own| own < first.saturating_add(count) && first < own.saturating_add(self.count))
+        self.slot == slot
+            && self.index.is_some_and(|own| own < first.saturating_add(count) && first < own.saturating_add(self.count))
     }
 }
 
@@ -90,7 +99,8 @@ pub fn assign_indices(c: &mut Checker, resources: &mut [&mut Resource]) -> Check
             return fail!(c, parameter.span, "Metal has only {} {kind} indices", slot.count());
         };
         // Those that function constants switch on may take turns at an index.
-        let may_share = |other: &Resource| other.parameter.attributes.is_optional() || parameter.attributes.is_optional();
+        let may_share =
+            |other: &Resource| other.parameter.attributes.is_optional() || parameter.attributes.is_optional();
         let is_taken = resources[..at].iter().any(|other| other.overlaps(slot, first, count) && !may_share(other));
         ensure!(c, !is_taken, parameter.span, "the {kind} index {first} is already used");
         resources[at].index = Some(first);
@@ -107,9 +117,13 @@ pub fn declare(c: &mut Checker, interface: &mut Interface, resource: &Resource) 
     let (binding, original_kind) = originals::place_of(c, interface.original, resource)?;
     let mut annotations: Vec<Annotation> = Vec::new();
     if let Some((set, binding)) = binding {
-        annotations.extend([Annotation::new(Decoration::DescriptorSet, &[set]), Annotation::new(Decoration::Binding, &[binding])]);
+        annotations.extend([
+            Annotation::new(Decoration::DescriptorSet, &[set]),
+            Annotation::new(Decoration::Binding, &[binding]),
+        ]);
     }
-    let is_ordered = attributes.has("raster_order_group") && interface.stage == spivot_ir::spirv::ExecutionModel::Fragment;
+    let is_ordered =
+        attributes.has("raster_order_group") && interface.stage == spivot_ir::spirv::ExecutionModel::Fragment;
     interface.is_in_raster_order |= is_ordered;
     if let Some(target) = target {
         let space = match original_kind {
@@ -119,7 +133,9 @@ pub fn declare(c: &mut Checker, interface: &mut Interface, resource: &Resource) 
         };
         let is_possible = space == StorageClass::StorageBuffer || target.qualifiers.is_read_only();
         ensure!(c, is_possible, span, "`{name}` can be written to, but the reflection says that it is uniform");
-        annotations.extend((is_ordered && space == StorageClass::StorageBuffer).then(|| Annotation::new(Decoration::Coherent, &[])));
+        annotations.extend(
+            (is_ordered && space == StorageClass::StorageBuffer).then(|| Annotation::new(Decoration::Coherent, &[])),
+        );
         let is_pointer = matches!(ty, Ty::Pointer(_));
         return c.add_buffer(Buffer { name, target, is_pointer, space, annotations: &annotations, span });
     }
@@ -146,7 +162,12 @@ pub fn declare(c: &mut Checker, interface: &mut Interface, resource: &Resource) 
 }
 
 /// Behind a pointer is as much as a specialisation constant says, in bytes.
-fn threadgroup_memory(c: &mut Checker, interface: &Interface, resource: &Resource, target: Qualified) -> Checked<Operand> {
+fn threadgroup_memory(
+    c: &mut Checker,
+    interface: &Interface,
+    resource: &Resource,
+    target: Qualified,
+) -> Checked<Operand> {
     let (&Leaf { name, ty, span, .. }, index) = (resource.parameter, resource.index.unwrap_or(0));
     ensure!(c, interface.workgroup_size.is_some(), span, "only a kernel has threadgroup memory");
     let (element, size) = (c.lower(target.ty), c.size_of(target.ty).max(1) as f64);
@@ -158,7 +179,12 @@ fn threadgroup_memory(c: &mut Checker, interface: &Interface, resource: &Resourc
     if matches!(ty, Ty::Reference(_)) {
         return Ok(add(c, element, target.ty));
     }
-    let bytes = super::host_constant(c, THREADGROUP_LENGTH_IDS + index, &format!("threadgroup_length_{index}"), DEFAULT_THREADGROUP_LENGTH);
+    let bytes = super::host_constant(
+        c,
+        THREADGROUP_LENGTH_IDS + index,
+        &format!("threadgroup_length_{index}"),
+        DEFAULT_THREADGROUP_LENGTH,
+    );
     let padded = c.b.with(Op::IAdd, bytes, size - 1.0);
     let length = Length::Spec(c.b.with(Op::UDiv, padded, size));
     let lowered = c.b.types.intern(TypeData::Array { element, length, stride: Stride::None });

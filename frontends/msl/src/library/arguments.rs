@@ -52,7 +52,8 @@ impl<'x> Arguments<'x> {
 
     /// What a pointer leads to, if `fits` accepts its type and it can be in one of these spaces.
     pub fn target(&mut self, c: &mut Checker, spaces: &[Space], fits: impl Fn(Ty) -> bool) -> Checked<Operand> {
-        let pointer = self.next_if(|arg| matches!(arg.ty, Ty::Pointer(_) | Ty::Array(_))).ok_or_else(|| self.mismatch(c))?;
+        let pointer =
+            self.next_if(|arg| matches!(arg.ty, Ty::Pointer(_) | Ty::Array(_))).ok_or_else(|| self.mismatch(c))?;
         let target = c.dereference(pointer, self.span)?;
         let is_right = fits(target.ty) && target.place().is_some_and(|place| spaces.contains(&place.space()));
         if is_right { Ok(target) } else { Err(self.mismatch(c)) }

@@ -125,7 +125,8 @@ pub fn call(c: &mut Checker, name: &str, operation: Operation, args: &[Operand],
     let result = if op == Op::AtomicStore { Type::VOID } else { c.lower(Ty::Scalar(basic)) };
     let mut at_pointer = |c: &mut Checker, pointer: Value| {
         let is_float = c.b.pointee(pointer) == Type::F32;
-        if !matches!(op, Op::AtomicLoad | Op::AtomicStore | Op::AtomicExchange) && is_float != (op == Op::AtomicFAddEXT) {
+        if !matches!(op, Op::AtomicLoad | Op::AtomicStore | Op::AtomicExchange) && is_float != (op == Op::AtomicFAddEXT)
+        {
             let kind = if is_float { "floats" } else { "integers" };
             return Err(c.unsupported(span, format!("`{name}` is not supported on memory that is declared as {kind}")));
         }

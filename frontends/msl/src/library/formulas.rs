@@ -15,7 +15,7 @@ pub trait Formulas {
     fn with(&mut self, op: Op, value: Value, number: f64) -> Value;
     fn test_with(&mut self, op: Op, value: Value, number: f64) -> Value;
     /// `select` that also sees through a vector of equal constants, and equal alternatives.
-    fn choose(&mut self, condition: Value, chosen: Value, other: Value) -> Value;
+    fn pick(&mut self, condition: Value, chosen: Value, other: Value) -> Value;
     /// The same bits as unsigned integers.
     fn as_bits(&mut self, value: Value) -> Value;
     /// An operation that gives a struct of the first operand's type and `second`.
@@ -54,7 +54,7 @@ impl Formulas for Emitter<'_> {
         self.test(op, &[value, number])
     }
 
-    fn choose(&mut self, condition: Value, chosen: Value, other: Value) -> Value {
+    fn pick(&mut self, condition: Value, chosen: Value, other: Value) -> Value {
         if chosen == other || condition == self.bits_like(condition, 0) {
             return other;
         }

@@ -43,7 +43,8 @@ pub fn sample_position(call: &mut Call) -> Checked<Value> {
         index = b.args(index)[0];
     }
     if call.c.stage.is_some() && b.built_in(b[index].decorations) != Some(BuiltIn::SampleId) {
-        let text = "`get_sample_position` is supported only for the `[[sample_id]]` itself: Vulkan tells no other position";
+        let text =
+            "`get_sample_position` is supported only for the `[[sample_id]]` itself: Vulkan tells no other position";
         return Err(call.c.unsupported(call.span, text));
     }
     Ok(read_built_in(call.c, BuiltIn::SamplePosition))
@@ -79,7 +80,9 @@ pub fn interpolate(c: &mut Checker, object: &Operand, mut arguments: Arguments) 
             let ty = c.lower(ty);
             c.b.undef(ty)
         }
-        None => return Err(c.unsupported(span, "an interpolant is supported only as a member of the `[[stage_in]]` struct")),
+        None => {
+            return Err(c.unsupported(span, "an interpolant is supported only as a member of the `[[stage_in]]` struct"));
+        }
     };
     Ok(Operand::of_value(ty, value, span))
 }

@@ -74,7 +74,7 @@ fn saturating(b: &mut Emitter, op: Op, [low, high]: Wide, other: Value) -> Value
         b.apply(Op::BitwiseXor, &[sign, greatest])
     };
     let fits = b.test(Op::IEqual, &[high, expected]);
-    b.choose(fits, result, limit)
+    b.pick(fits, result, limit)
 }
 
 /// `addsat` or `subsat`.
@@ -174,8 +174,9 @@ fn low_bits(b: &mut Emitter, down: Op, value: Value, count: Value) -> Value {
     let all = b.u32(64);
     let spare = b.apply(Op::ISub, &[all, count]);
     let raised = shift(b, Op::ShiftLeftLogical, value, spare);
-    let (field, is_empty, zero) = (shift(b, down, raised, spare), b.test_with(Op::IEqual, count, 0.0), b.like(value, 0.0));
-    b.choose(is_empty, zero, field)
+    let (field, is_empty, zero) =
+        (shift(b, down, raised, spare), b.test_with(Op::IEqual, count, 0.0), b.like(value, 0.0));
+    b.pick(is_empty, zero, field)
 }
 
 pub fn extract_bits(b: &mut Emitter, args: &[Value]) -> Value {

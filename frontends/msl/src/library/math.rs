@@ -40,7 +40,7 @@ pub fn saturate(b: &mut Emitter, args: &[Value]) -> Value {
 /// It is 0 for a NaN, which `FSign` leaves open.
 pub fn sign(b: &mut Emitter, args: &[Value]) -> Value {
     let (is_nan, zero, sign) = (b.test(Op::IsNan, args), b.like(args[0], 0.0), b.apply(Op::GlslFSign, args));
-    b.choose(is_nan, zero, sign)
+    b.pick(is_nan, zero, sign)
 }
 
 /// Halves go away from zero.
@@ -49,7 +49,7 @@ pub fn round(b: &mut Emitter, args: &[Value]) -> Value {
     let rest = b.apply(Op::FSub, &[args[0], whole]);
     let (distance, sign) = (b.apply(Op::GlslFAbs, &[rest]), b.apply(Op::GlslFSign, args));
     let (is_far, away) = (b.test_with(Op::FOrdGreaterThanEqual, distance, 0.5), b.apply(Op::FAdd, &[whole, sign]));
-    b.choose(is_far, away, whole)
+    b.pick(is_far, away, whole)
 }
 
 /// It stays below 1, which the subtraction rounds to for a tiny negative number.
@@ -57,7 +57,7 @@ pub fn fract(b: &mut Emitter, args: &[Value]) -> Value {
     let fraction = b.apply(Op::GlslFract, args);
     let digits = if b.scalar(fraction).bits() == 16 { 11 } else { 24 };
     let (is_one, below) = (b.test_with(Op::FOrdEqual, fraction, 1.0), b.like(fraction, 1.0 - 0.5f64.powi(digits)));
-    b.choose(is_one, below, fraction)
+    b.pick(is_one, below, fraction)
 }
 
 /// `Pow` is undefined for a negative base and for 0 to the power of 0. A constant exponent folds most of this away.
@@ -67,10 +67,10 @@ pub fn pow(b: &mut Emitter, args: &[Value]) -> Value {
     let (power, parity) = (b.apply(Op::GlslPow, &[size, exponent]), b.apply(Op::GlslFract, &[halved]));
     let [is_even, is_odd] = [0.0, 0.5].map(|rest| b.test_with(Op::FOrdEqual, parity, rest));
     let (negated, nan, one) = (b.apply(Op::FNegate, &[power]), b.like(base, f64::NAN), b.like(base, 1.0));
-    let unless_even = b.choose(is_odd, negated, nan);
-    let (of_negative, is_negative) = (b.choose(is_even, power, unless_even), b.test_with(Op::FOrdLessThan, base, 0.0));
-    let (signed, is_zeroth) = (b.choose(is_negative, of_negative, power), b.test_with(Op::FOrdEqual, exponent, 0.0));
-    b.choose(is_zeroth, one, signed)
+    let unless_even = b.pick(is_odd, negated, nan);
+    let (of_negative, is_negative) = (b.pick(is_even, power, unless_even), b.test_with(Op::FOrdLessThan, base, 0.0));
+    let (signed, is_zeroth) = (b.pick(is_negative, of_negative, power), b.test_with(Op::FOrdEqual, exponent, 0.0));
+    b.pick(is_zeroth, one, signed)
 }
 
 /// `op(factor * x)`.
@@ -94,7 +94,7 @@ pub fn log10(b: &mut Emitter, args: &[Value]) -> Value {
 
 pub fn fdim(b: &mut Emitter, args: &[Value]) -> Value {
     let (is_below, zero, gap) = (b.test(Op::FOrdLessThanEqual, args), b.like(args[0], 0.0), b.apply(Op::FSub, args));
-    b.choose(is_below, zero, gap)
+    b.pick(is_below, zero, gap)
 }
 
 /// The bits of a float, parted into its sign and the rest.
@@ -120,11 +120,11 @@ pub fn nextafter(b: &mut Emitter, args: &[Value]) -> Value {
     let (grows, bits) = (b.apply(Op::LogicalEqual, &[rises, is_positive]), b.as_bits(x));
     let [larger, smaller] = [Op::IAdd, Op::ISub].map(|op| b.with(op, bits, 1.0));
     let ([sign, _], is_zero) = (sign_and_size(b, goal), b.test_with(Op::FOrdEqual, x, 0.0));
-    let (least, stepped) = (b.with(Op::BitwiseOr, sign, 1.0), b.choose(grows, larger, smaller));
-    let next = b.choose(is_zero, least, stepped);
+    let (least, stepped) = (b.with(Op::BitwiseOr, sign, 1.0), b.pick(grows, larger, smaller));
+    let next = b.pick(is_zero, least, stepped);
     let (next, has_arrived) = (b.bitcast(b[x].ty, next), b.test(Op::FOrdEqual, args));
-    let (ordered, has_nan, nan) = (b.choose(has_arrived, goal, next), isunordered(b, args), b.like(x, f64::NAN));
-    b.choose(has_nan, nan, ordered)
+    let (ordered, has_nan, nan) = (b.pick(has_arrived, goal, next), isunordered(b, args), b.like(x, f64::NAN));
+    b.pick(has_nan, nan, ordered)
 }
 
 pub fn isunordered(b: &mut Emitter, args: &[Value]) -> Value {
@@ -160,8 +160,8 @@ pub fn ilogb(b: &mut Emitter, args: &[Value]) -> Value {
     let [least, greatest] = [i32::MIN, i32::MAX].map(|limit| b.like(exponent, limit.into()));
     let (is_zero, is_finite) = (b.test_with(Op::FOrdEqual, args[0], 0.0), isfinite(b, args));
     let logarithm = b.with(Op::ISub, exponent, 1.0);
-    let of_finite = b.choose(is_zero, least, logarithm);
-    b.choose(is_finite, of_finite, greatest)
+    let of_finite = b.pick(is_zero, least, logarithm);
+    b.pick(is_finite, of_finite, greatest)
 }
 
 /// Gives the first result, and stores the second in the second argument.

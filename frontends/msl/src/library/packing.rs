@@ -86,11 +86,15 @@ impl Format {
     }
 
     pub fn unpack(&self, b: &mut Emitter, packed: Value, result: Type) -> Value {
-        let (ty, word) = (b.types.reshaped(result, FLOAT), b.convert(packed, Scalar::int(32, self.is_signed() && self.ops.is_none())));
+        let (ty, word) = (
+            b.types.reshaped(result, FLOAT),
+            b.convert(packed, Scalar::int(32, self.is_signed() && self.ops.is_none())),
+        );
         let vector = if let Some([_, op]) = self.ops {
             b.emit(op, ty, &[word])
         } else {
-            let (op, places) = (if self.is_signed() { Op::BitFieldSExtract } else { Op::BitFieldUExtract }, self.places(b));
+            let (op, places) =
+                (if self.is_signed() { Op::BitFieldSExtract } else { Op::BitFieldUExtract }, self.places(b));
             let component = |(offset, bits, one)| {
                 let field = b.apply(op, &[word, offset, bits]);
                 let number = b.convert(field, FLOAT);
@@ -115,13 +119,14 @@ fn on_colour(b: &mut Emitter, texel: Value, curve: fn(&mut Emitter, Value) -> Va
 fn to_srgb(b: &mut Emitter, linear: Value) -> Value {
     let steps = [(Op::GlslPow, 1.0 / 2.4), (Op::FMul, 1.055), (Op::FSub, 0.055)];
     let curved = steps.into_iter().fold(linear, |value, (op, number)| b.with(op, value, number));
-    let (is_bright, straight) = (b.test_with(Op::FOrdGreaterThanEqual, linear, 0.0031308), b.with(Op::FMul, linear, 12.92));
-    b.choose(is_bright, curved, straight)
+    let (is_bright, straight) =
+        (b.test_with(Op::FOrdGreaterThanEqual, linear, 0.0031308), b.with(Op::FMul, linear, 12.92));
+    b.pick(is_bright, curved, straight)
 }
 
 fn from_srgb(b: &mut Emitter, encoded: Value) -> Value {
     let steps = [(Op::FAdd, 0.055), (Op::FDiv, 1.055), (Op::GlslPow, 2.4)];
     let curved = steps.into_iter().fold(encoded, |value, (op, number)| b.with(op, value, number));
     let (is_bright, straight) = (b.test_with(Op::FOrdGreaterThan, encoded, 0.04045), b.with(Op::FDiv, encoded, 12.92));
-    b.choose(is_bright, curved, straight)
+    b.pick(is_bright, curved, straight)
 }

@@ -100,7 +100,8 @@ pub fn sampler(c: &mut Checker, name: &str, args: &[Operand], span: Span) -> Che
     c.b[variable].span = span;
     c.b.decorate(variable, Decoration::DescriptorSet, &[Slot::Sampler.set()]);
     c.b.decorate(variable, Decoration::Binding, &[binding]);
-    let place = c.add_object(variable, Ty::Sampler, Qualifiers { is_const: true, ..Qualifiers::in_space(Space::Thread) });
+    let place =
+        c.add_object(variable, Ty::Sampler, Qualifiers { is_const: true, ..Qualifiers::in_space(Space::Thread) });
     c.library.samplers.push(Constant { state, variable, binding, place: place.clone() });
     Ok(Operand::of_place(Ty::Sampler, place, span))
 }

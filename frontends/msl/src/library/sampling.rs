@@ -74,7 +74,8 @@ fn normalize(c: &mut Checker, subject: &Subject, pixels: Value, is_gather: bool,
         (false, true) => &[(Op::GlslFloor, 0.0), (Op::FAdd, 0.5)],
         (false, false) => &[],
     };
-    let step = |value, &(op, number)| if op == Op::GlslFloor { c.b.apply(op, &[value]) } else { c.b.with(op, value, number) };
+    let step =
+        |value, &(op, number)| if op == Op::GlslFloor { c.b.apply(op, &[value]) } else { c.b.with(op, value, number) };
     let (pixels, level) = (steps.iter().fold(pixels, step), c.b.u32(0));
     let size = subject.size(c, Some(level));
     let extents = c.b.shuffle(size, &[0, 1, 2][..subject.dimensions().into()]);

@@ -74,7 +74,9 @@ impl Family {
             Family::Numbers(basics, low, high) => {
                 basics.iter().flat_map(|&basic| (low..=high).map(move |count| Ty::vector(basic, count))).collect()
             }
-            Family::Deduced(fits) => args.first().map(|arg| arg.ty.unpacked()).filter(|&ty| fits(ty)).into_iter().collect(),
+            Family::Deduced(fits) => {
+                args.first().map(|arg| arg.ty.unpacked()).filter(|&ty| fits(ty)).into_iter().collect()
+            }
         }
     }
 }
@@ -86,7 +88,9 @@ impl Parameter {
             (Parameter::Like(other), _) => generic.with_basic(other),
             (Parameter::Unsigned, _) => generic.with_basic(Basic::unsigned(basic.bytes())),
             (Parameter::Component, _) => Ty::Scalar(basic),
-            (Parameter::Transposed, Ty::Matrix { columns, rows, .. }) => Ty::Matrix { basic, columns: rows, rows: columns },
+            (Parameter::Transposed, Ty::Matrix { columns, rows, .. }) => {
+                Ty::Matrix { basic, columns: rows, rows: columns }
+            }
             (Parameter::Fixed(ty), _) => ty,
             (Parameter::Lane, _) => Ty::Scalar(Basic::U16),
             (Parameter::Output(inner), _) => inner.instantiate(generic),

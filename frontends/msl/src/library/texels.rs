@@ -72,7 +72,9 @@ pub fn atomic(c: &mut Checker, subject: &Subject, operation: Operation, argument
     let pointer = c.b.emit(Op::ImageTexelPointer, pointer_type, &args);
     mark_divergence(c, pointer, &[image]);
     let firsts: Vec<Value> = operands.values.iter().map(|&value| c.b.extract(value, 0)).collect();
-    let Some(old) = atomics::emit(c, op, pointer, Scope::Device, &firsts) else { return Ok(Operand::void(arguments.span)) };
+    let Some(old) = atomics::emit(c, op, pointer, Scope::Device, &firsts) else {
+        return Ok(Operand::void(arguments.span));
+    };
     let (parts, whole) = ([old, c.b.like(old, 0.0), c.b.like(old, 0.0), c.b.like(old, 1.0)], c.lower(ty));
     let old = c.b.construct(whole, &parts);
     operands.result(c, old, ty, arguments.span)
@@ -93,8 +95,12 @@ fn formatted_view(c: &mut Checker, variable: Value) -> Value {
 
 fn with_format(c: &mut Checker, ty: Type) -> Type {
     let data = match c.b.types[ty] {
-        TypeData::Array { element, length, stride } => TypeData::Array { element: with_format(c, element), length, stride },
-        TypeData::Image(image) if image.texel == Type::I32 => TypeData::Image(Image { format: ImageFormat::R32i, ..image }),
+        TypeData::Array { element, length, stride } => {
+            TypeData::Array { element: with_format(c, element), length, stride }
+        }
+        TypeData::Image(image) if image.texel == Type::I32 => {
+            TypeData::Image(Image { format: ImageFormat::R32i, ..image })
+        }
         TypeData::Image(image) => TypeData::Image(Image { format: ImageFormat::R32ui, ..image }),
         other => other,
     };

@@ -142,7 +142,9 @@ pub fn method(c: &mut Checker, object: &Operand, texture: Texture, mut arguments
         (_, Some(operation)) => texels::atomic(c, &subject, operation, &mut arguments)?,
         ("sample" | "sample_compare", _) => sampling::sample(c, &subject, &mut arguments)?,
         ("gather" | "gather_compare", _) => sampling::gather(c, &subject, &mut arguments)?,
-        ("calculate_clamped_lod" | "calculate_unclamped_lod", _) => sampling::calculate_lod(c, &subject, &mut arguments)?,
+        ("calculate_clamped_lod" | "calculate_unclamped_lod", _) => {
+            sampling::calculate_lod(c, &subject, &mut arguments)?
+        }
         ("read", _) => texels::read(c, &subject, &mut arguments)?,
         ("write", _) => texels::write(c, &subject, &mut arguments)?,
         // In SPIR-V an invocation always sees its own writes.

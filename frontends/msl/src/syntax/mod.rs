@@ -78,7 +78,9 @@ pub fn parse(tokens: &mut Tokens, messages: &mut Vec<Message>) -> Option<Vec<Sta
     let mut is_directive = false;
     let is_code = |token: &Token| {
         is_directive |= matches!(token.kind, T::Pragma | T::Extension | T::Version);
-        !std::mem::replace(&mut is_directive, is_directive && token.kind != T::DirectiveEnd) || token.kind == T::End
+        let is_code = !is_directive || token.kind == T::End;
+        is_directive &= token.kind != T::DirectiveEnd;
+        is_code
     };
     let code: Vec<Token> = tokens.tokens.iter().copied().filter(is_code).collect();
     let count = tokens.names.len();

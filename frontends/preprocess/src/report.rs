@@ -1,6 +1,7 @@
-//! The two ways to report an error and leave a function.
+//! The two ways for a frontend to report an error and leave a function.
 
 /// `fail!(checker, span, "format", ...)`: reports an error and gives `Err(Reported)`.
+#[macro_export]
 macro_rules! fail {
     ($checker:expr, $span:expr, $($format:tt)+) => {{
         let (span, text) = ($span, format!($($format)+));
@@ -9,12 +10,12 @@ macro_rules! fail {
 }
 
 /// `ensure!(checker, condition, span, "format", ...)`: returns `fail!(...)` unless the condition holds.
+#[macro_export]
 macro_rules! ensure {
     ($checker:expr, $condition:expr, $span:expr, $($format:tt)+) => {{
         let holds: bool = $condition;
         if !holds {
-            return $crate::check::fail!($checker, $span, $($format)+);
+            return $crate::fail!($checker, $span, $($format)+);
         }
     }};
 }
-pub(crate) use {ensure, fail};
