@@ -8,7 +8,7 @@ fn attempt(source: &str, adjust: impl FnOnce(&mut Options)) -> Result<Translatio
     let mut options = Options::new("vulkan1.3".parse().unwrap());
     options.assembly = true;
     adjust(&mut options);
-    translate(Input::from(&*format!("#include <metal_stdlib>\nusing namespace metal; {source}")), &options)
+    translate(Input::from(&*format!("#include <metal_stdlib>\nusing namespace metal;\n{source}")), &options)
 }
 
 fn translated(source: &str) -> Translation {

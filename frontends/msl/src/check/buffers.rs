@@ -1,7 +1,7 @@
 //! Buffers, laid out as Metal lays out their types, and the views through which reinterpreted memory is reached.
 
-use spivot_ir::spirv::{Decoration, MemorySemantics, StorageClass};
-use spivot_ir::{Annotation, EntitySet, Length, MatrixLayout, Member, Op, Span, Stride, Struct, Symbol, Type, TypeData, Value};
+use spivot_ir::spirv::{Decoration, StorageClass};
+use spivot_ir::{Annotation, EntitySet, Length, MatrixLayout, Member, Span, Stride, Struct, Symbol, Type, TypeData, Value};
 
 use super::objects::{Object, ObjectId};
 use super::types::Holds;
@@ -124,13 +124,11 @@ impl Checker<'_> {
 
     /// Drops the variables that nothing uses, and says of each buffer how it is used.
     pub fn finish_objects(&mut self) {
-        let (mut used, mut orders_buffers) = (EntitySet::<Value>::new(), false);
+        let mut used = EntitySet::<Value>::new();
         self.b.entry_points.iter().flat_map(|entry| &entry.interface).for_each(|&variable| _ = used.insert(variable));
         self.b.for_each_inst(|inst| {
             let args = self.b.args(inst);
             args.iter().for_each(|&arg| _ = used.insert(arg));
-            let semantics = args.last().filter(|_| matches!(self.b[inst].op, Op::ControlBarrier | Op::MemoryBarrier));
-            orders_buffers |= semantics.and_then(|&bits| self.b.constant_u32(bits)).is_some_and(|bits| bits & MemorySemantics::UniformMemory.0 != 0);
         });
         let mut globals = std::mem::take(&mut self.b.globals);
         globals.retain(|&global| self.b[global].place != spivot_ir::Place::Global || used.contains(global));
@@ -141,8 +139,7 @@ impl Checker<'_> {
             let decorations = [
                 (!buffer.is_written, Decoration::NonWritable),
                 (buffer.is_written && variables.len() > 1, Decoration::Aliased),
-                // In Metal a barrier alone makes writes visible to the threadgroup.
-                (buffer.is_coherent || buffer.is_volatile || buffer.is_written && orders_buffers, Decoration::Coherent),
+                (buffer.is_coherent || buffer.is_volatile, Decoration::Coherent),
                 (buffer.is_volatile, Decoration::Volatile),
             ];
             for (_, decoration) in decorations.into_iter().filter(|row| row.0) {

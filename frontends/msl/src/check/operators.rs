@@ -75,6 +75,9 @@ impl Checker<'_> {
         if [left.ty, right.ty].iter().any(|ty| matches!(ty, Ty::Pointer(_))) {
             return self.pointer_operation(operator, &left, &right, span);
         }
+        if [left.ty, right.ty] == [Ty::Null; 2] && matches!(operator, Binary::Equal | Binary::NotEqual) {
+            return Ok(Operand::of_value(Ty::BOOL, self.b.bool(operator == Binary::Equal), span));
+        }
         let are_alike_enums = is_comparison(operator) && left.ty == right.ty && matches!(left.ty, Ty::Enum(_));
         let types = [left.ty, right.ty].map(|ty| if are_alike_enums { self.underlying(ty) } else { self.arithmetic_type(ty) });
         let typed = operand_types(operator, types).and_then(|(basic, ty)| Some((basic, ty, instruction(operator, basic)?)));

@@ -66,7 +66,8 @@ impl<'a> Checker<'a> {
 
     fn indirection(&mut self, mut target: Qualified, is_pointer: bool, span: Span) -> Checked<Ty> {
         // The library's traits take references apart, whatever they refer to.
-        if matches!(target.ty, Ty::Texture(_) | Ty::Sampler) && !is_pointer {
+        let is_table = self.as_array(target.ty).is_some_and(|array| matches!(array.element, Ty::Pointer(_)));
+        if (is_table || matches!(target.ty, Ty::Texture(_) | Ty::Sampler)) && !is_pointer {
             target.qualifiers.space = target.qualifiers.space.or(Qualifiers::THREAD.space);
         }
         let what = if is_pointer { "pointer" } else { "reference" };

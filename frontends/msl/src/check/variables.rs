@@ -56,7 +56,7 @@ impl<'a> Checker<'a> {
         let is_shared = ty.qualifiers.space == Some(Space::Threadgroup);
         ensure!(self, !is_shared || syntax.initializer.is_none(), span, "a `threadgroup` variable cannot have an initialiser");
         let initial = match &syntax.initializer {
-            Some(Initializer::Direct(args)) if ty.ty == Ty::Sampler => match &self.arguments(args)?[..] {
+            Some(Initializer::Direct(args)) if ty.ty == Ty::Sampler => match &self.sampler_arguments(syntax, args)?[..] {
                 [only] if only.ty == Ty::Sampler => only.clone(),
                 args => library::sampler(self, self.text(syntax.name), args, span)?,
             },
@@ -130,6 +130,11 @@ impl<'a> Checker<'a> {
         let operand = self.pointer_from(zero, ty, span);
         self.body.bound.push(Bound { operand, key: None, is_mutable: true });
         Operand::of_place(ty, Place::new(Base::Bound(self.body.bound.len() - 1), ty, qualifiers), span)
+    }
+
+    fn sampler_arguments(&mut self, syntax: &Variable, args: &'a [crate::syntax::Expr]) -> Checked<Vec<Operand>> {
+        let is_constant = syntax.specifiers.contains(crate::syntax::Specifiers::CONSTEXPR) || !self.is_in_block();
+        if is_constant { self.in_mode(Mode::Evaluate, |checker| checker.arguments(args)) } else { self.arguments(args) }
     }
 
     fn threadgroup_variable(&mut self, syntax: &'a Variable, ty: Qualified) -> Checked<Entity> {

@@ -99,8 +99,8 @@ pub fn fdim(b: &mut Emitter, args: &[Value]) -> Value {
 
 /// The bits of a float, parted into its sign and the rest.
 fn sign_and_size(b: &mut Emitter, x: Value) -> [Value; 2] {
-    let (bits, sign) = (b.as_bits(x), 1 << (b.scalar(x).bits() - 1));
-    [sign, sign - 1].map(|mask| b.with(Op::BitwiseAnd, bits, f64::from(mask as u32)))
+    let (bits, sign) = (b.as_bits(x), 1u32 << (b.scalar(x).bits() - 1));
+    [sign, sign - 1].map(|mask| b.with(Op::BitwiseAnd, bits, mask.into()))
 }
 
 pub fn copysign(b: &mut Emitter, args: &[Value]) -> Value {

@@ -90,7 +90,12 @@
 #define M_SQRT2_BF bfloat(M_SQRT2_F)
 #define M_SQRT1_2_BF bfloat(M_SQRT1_2_F)
 
+namespace simd {}
+
 namespace metal {
+
+namespace fast {}
+namespace precise {}
 
 enum class access { sample, read, write, read_write };
 enum class component { x, y, z, w };
@@ -229,6 +234,12 @@ __INTEGER_LIMITS(long, LONG_MIN, LONG_MAX) __INTEGER_LIMITS(ulong, 0, ULONG_MAX)
 __LIMITS(float, FLT_MIN, -FLT_MAX, FLT_MAX, FLT_EPSILON)
 __LIMITS(half, HALF_MIN, -HALF_MAX, HALF_MAX, HALF_EPSILON)
 __LIMITS(bfloat, BFLT_MIN, -float(BFLT_MAX), BFLT_MAX, BFLT_EPSILON)
+template <typename T, int N> struct _numeric_limits_impl<vec<T, N>> {
+    static constexpr T min() { return _numeric_limits_impl<T>::min(); }
+    static constexpr T lowest() { return _numeric_limits_impl<T>::lowest(); }
+    static constexpr T max() { return _numeric_limits_impl<T>::max(); }
+    static constexpr T epsilon() { return _numeric_limits_impl<T>::epsilon(); }
+};
 template <typename T> struct numeric_limits {
     static constexpr constant bool is_specialized = is_arithmetic_v<T>;
     static constexpr constant bool is_signed = is_signed_v<T>;
@@ -236,7 +247,7 @@ template <typename T> struct numeric_limits {
     static constexpr constant bool has_infinity = is_floating_point_v<T>;
     static constexpr constant bool has_quiet_NaN = is_floating_point_v<T>;
     static constexpr constant int digits =
-        __IS(float) ? 24 : __IS(half) ? 11 : __IS(bfloat) ? 8 : __IS(bool) ? 1 : 8 * int(sizeof(T)) - is_signed_v<T>;
+        __IS(float) ? 24 : __IS(half) ? 11 : __IS(bfloat) ? 8 : __IS(bool) ? 1 : 8 * int(sizeof(make_scalar_t<T>)) - is_signed_v<T>;
     static constexpr T min() { return _numeric_limits_impl<T>::min(); }
     static constexpr T lowest() { return _numeric_limits_impl<T>::lowest(); }
     static constexpr T max() { return _numeric_limits_impl<T>::max(); }

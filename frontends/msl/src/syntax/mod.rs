@@ -73,6 +73,13 @@ struct Parser<'a> {
     readings_left: usize,
 }
 
+/// C++'s other spellings of operators.
+#[rustfmt::skip]
+const OPERATOR_WORDS: [(&str, T); 8] = [
+    ("not", T::Bang), ("and", T::AmpersandAmpersand), ("or", T::BarBar), ("not_eq", T::BangEqual),
+    ("compl", T::Tilde), ("bitand", T::Ampersand), ("bitor", T::Bar), ("xor", T::Caret),
+];
+
 /// The declarations at program scope. Adds the names of operators to `tokens.names`.
 pub fn parse(tokens: &mut Tokens, messages: &mut Vec<Message>) -> Option<Vec<Statement>> {
     let mut is_directive = false;
@@ -82,7 +89,13 @@ pub fn parse(tokens: &mut Tokens, messages: &mut Vec<Message>) -> Option<Vec<Sta
         is_directive &= token.kind != T::DirectiveEnd;
         is_code
     };
-    let code: Vec<Token> = tokens.tokens.iter().copied().filter(is_code).collect();
+    let words = OPERATOR_WORDS.map(|(word, kind)| (tokens.names.find(word), kind));
+    let as_operator = |mut token: Token| {
+        let word = words.iter().find(|row| token.kind == T::Identifier && row.0 == Some(token.text));
+        token.kind = word.map_or(token.kind, |row| row.1);
+        token
+    };
+    let code: Vec<Token> = tokens.tokens.iter().copied().filter(is_code).map(as_operator).collect();
     let count = tokens.names.len();
     let mut parser = Parser {
         readings_left: code.len() * MAX_READINGS + 1024,
