@@ -42,7 +42,10 @@ impl<'a> Writer<'a> {
     pub(super) fn name_result(&mut self, value: Value) -> Id {
         let (id, node) = (self.new_id(), &self.module[value]);
         self.ids[value.index()] = id;
-        self.annotate(Target::Id(id), node.name, node.decorations);
+        // To `spirv-val` a name is a use, which a narrow value that is only moved or converted may not have.
+        let is_moved = matches!(node.op, Op::Load | Op::CopyObject | Op::FConvert | Op::SConvert | Op::UConvert);
+        let name = if is_moved && self.requirements.holds_narrow(node.ty) { spivot_ir::Symbol::EMPTY } else { node.name };
+        self.annotate(Target::Id(id), name, node.decorations);
         id
     }
 

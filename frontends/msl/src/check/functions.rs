@@ -10,7 +10,7 @@ use spivot_preprocess::Name;
 use super::deduction::Bindings;
 use super::scopes::{Callee, Entity, ScopeId};
 use super::templates::Arg;
-use super::{Checked, Checker, EntryRequest, Reported, ensure, fail};
+use super::{Checked, Checker, EntryRequest, ensure, fail};
 use crate::syntax::{Attribute, ExprKind, Function, FunctionBody, Mentions, Specifiers, TemplateParameter, TypeKind, TypeSyntax};
 use crate::ty::{ClassId, Qualified, Qualifiers, Space, Ty};
 
@@ -237,7 +237,7 @@ impl<'a> Checker<'a> {
             }
         }
         self.error(span, format_args!("`{}` is called, and never defined", self.describe_function(id)));
-        Err(Reported)
+        Err(self.note(syntax.span, "it is declared here. Files are not linked: `#include` the one that defines it"))
     }
 
     pub fn is_same_function(&self, first: InstanceId, second: InstanceId) -> bool {

@@ -231,8 +231,9 @@ impl<'a> Checker<'a> {
         let (stored, wanted) = (if found == Basic::Bool { Basic::U8 } else { found }, self.lower(Ty::Scalar(basic)));
         let (lowered, is_whole) = (self.lower(Ty::Scalar(stored)), found.bytes() == basic.bytes());
         let is_shared = !matches!(self.b.space(pointer), Some(StorageClass::Function | StorageClass::Private));
-        if !is_whole && access != Access::Read && is_shared {
-            // Rewriting the whole scalar would race with the invocations that write its other bytes.
+        // Rewriting the whole scalar would race with the invocations that write its other bytes.
+        let needs_atomics = !is_whole && access != Access::Read && is_shared;
+        if needs_atomics && (access == Access::Address || !matches!(found, Basic::I32 | Basic::U32)) {
             return Err(self.unsupported(span, format_args!("a `{}` cannot be written into shared memory that is declared as `{}`", basic.name(), found.name())));
         }
         if access == Access::Address {
@@ -257,6 +258,13 @@ impl<'a> Checker<'a> {
                 let (part, ones) = (self.b.bitcast(narrow, value), self.b.constant(narrow, u64::MAX));
                 let [part, mask] = [part, ones].map(|each| self.b.convert(each, word)).map(|each| self.b.apply(Op::ShiftLeftLogical, &[each, shift]));
                 let others = self.b.apply(Op::Not, &[mask]);
+                if needs_atomics {
+                    let is_local = self.b.space(pointer) == Some(StorageClass::Workgroup);
+                    let scope = if is_local { spivot_ir::spirv::Scope::Workgroup } else { spivot_ir::spirv::Scope::Device };
+                    crate::library::emit_atomic(self, Op::AtomicAnd, pointer, scope, &[others]);
+                    crate::library::emit_atomic(self, Op::AtomicOr, pointer, scope, &[part]);
+                    return Ok(None);
+                }
                 let kept = self.b.apply(Op::BitwiseAnd, &[old, others]);
                 self.b.apply(Op::BitwiseOr, &[kept, part])
             }

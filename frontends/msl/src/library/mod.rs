@@ -22,6 +22,7 @@ use smallvec::SmallVec;
 use spivot_ir::{Span, Type, Value};
 use spivot_preprocess::Prelude;
 
+pub use atomics::emit as emit_atomic;
 pub use formulas::Formulas;
 pub use samplers::{SamplerState, sampler};
 pub use textures::{image_type, is_storage, texture_type, widened};

@@ -9,6 +9,7 @@
 #define METAL_FUNC inline
 #define METAL_INTERNAL inline
 #define METAL_CONST_ARG(name)
+#define _Pragma(text)
 #define NULL nullptr
 #define assert(condition) ((void)0)
 
