@@ -67,6 +67,18 @@ fn constant_samplers_of_equal_state_share_a_binding() {
 }
 
 #[test]
+fn the_resources_of_an_argument_buffer_are_a_set() {
+    let source = "struct Maps { float gain; array<texture2d<float>, 2> layers; };
+                  struct Material { sampler s [[id(1)]]; Maps maps [[id(4)]]; };
+                  float4 look(texture2d<float> t, sampler s) { return t.sample(s, 0.5); }
+                  fragment float4 f(constant Material& m [[buffer(2)]], uint i [[primitive_id]]) {
+                      return m.maps.gain * look(m.maps.layers[i], m.s);
+                  }";
+    let wanted = ["%s DescriptorSet 5", "%s Binding 1", "%layers Binding 5", "%Material 1 Offset 8", "NonUniform"];
+    assert_assembly(source, &wanted);
+}
+
+#[test]
 fn varyings_take_their_stated_locations_and_then_the_free_ones() {
     let source = "struct V { float4 p [[position]]; half2 a; float b [[user(locn0_3)]]; uint c [[user(other)]]; };
                   fragment half4 f(V in [[stage_in]]) { return half4(in.a, in.b, in.c); }";

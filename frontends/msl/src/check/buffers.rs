@@ -35,9 +35,6 @@ impl Checker<'_> {
         self.complete(target.ty, span)?;
         let holds = self.holds(target.ty);
         ensure!(self, !holds.contains(Holds::LOCAL_POINTER), span, "a buffer can only hold pointers to `device` and `constant` memory");
-        if holds.contains(Holds::HANDLE) {
-            return Err(self.unsupported(span, "a buffer that holds textures or samplers is not supported here"));
-        }
         let element = if target.ty == Ty::Void { Ty::UINT } else { target.ty };
         let is_open = space == StorageClass::StorageBuffer;
         let ty = if is_pointer { self.array_of(Array { element, count: (!is_open).then_some(1), is_value: false }) } else { element };
@@ -101,6 +98,8 @@ impl Checker<'_> {
                 let (column, stride) = (self.lower(Ty::Vector(basic, rows)), self.size_of(Ty::Vector(basic, rows)) as u32);
                 self.b.types.intern(TypeData::Matrix { column, count: columns.into(), layout: Some(MatrixLayout { stride, row_major: false }) })
             }
+            // It takes the room of an address, and is bound apart from the buffer.
+            Ty::Texture(_) | Ty::Sampler => self.lower(Ty::Null),
             other if other.basic() == Some(Basic::Bool) => self.lower(other.with_basic(Basic::U8)),
             other => self.lower(other),
         }

@@ -193,7 +193,8 @@ impl Checker<'_> {
     /// The pointer to a texture or a sampler.
     pub fn handle(&mut self, operand: &Operand) -> Checked<Value> {
         match operand.place().map(|place| (place.base, place)) {
-            Some((Base::Object(id), place)) if place.raw.is_none() => Ok(self.chain(id, &place.path)),
+            Some((_, place)) if place.raw.is_none() && let Some(pointer) = crate::entry::handle_in_buffer(self, place) => Ok(pointer),
+            Some((Base::Object(id), place)) if place.raw.is_none() && self.object(id).buffer.is_none() => Ok(self.chain(id, &place.path)),
             Some((Base::Null, _)) => {
                 let lowered = self.lower(operand.ty);
                 let pointer = self.b.types.pointer(StorageClass::UniformConstant, lowered);

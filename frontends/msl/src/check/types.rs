@@ -178,6 +178,10 @@ impl Checker<'_> {
         }
     }
 
+    pub fn holds_resources(&self, ty: Ty) -> bool {
+        self.holds(ty).contains(Holds::HANDLE)
+    }
+
     pub fn holds(&self, ty: Ty) -> Holds {
         match ty {
             Ty::Array(id) => self.holds(self.arrays[id.0 as usize].element),

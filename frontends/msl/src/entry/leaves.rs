@@ -4,6 +4,7 @@ use spivot_ir::spirv::{Decoration, StorageClass};
 use spivot_ir::{Span, Value};
 
 use super::attributes::{Attributes, wrong_type};
+use crate::check::classes::Field;
 use crate::check::{Checked, Checker, ensure};
 use crate::library::widened;
 use crate::ty::{Basic, ClassId, Ty};
@@ -23,7 +24,7 @@ pub const INTERPOLATIONS: [(&str, &[Decoration]); 7] = [
     ("flat", &[Decoration::Flat]),
 ];
 
-/// What is no struct: a parameter, a result, or a member of one at any depth.
+/// A parameter, a result, or a member of one at any depth. After `flatten` it is no struct.
 #[derive(Clone)]
 pub struct Leaf<'a> {
     pub name: &'a str,
@@ -47,14 +48,20 @@ impl<'a> Leaf<'a> {
             leaves.push(self);
             return Ok(());
         };
-        let scope = c.classes[class.0 as usize].scope;
-        for (index, field) in c.fields(class, self.span)?.iter().enumerate() {
-            let attributes = Attributes::new(c, field.syntax.attributes.iter().map(|each| &**each), scope);
-            let path = [&self.path[..], &[(class, index as u32)]].concat();
-            Leaf { name: c.text(field.name), ty: field.ty.ty, attributes, path, span: field.syntax.span }
-                .flatten(c, leaves)?;
-        }
-        Ok(())
+        self.members(c, class)?.into_iter().try_for_each(|member| member.flatten(c, leaves))
+    }
+
+    /// `class` is its type.
+    pub fn members(&self, c: &mut Checker<'a>, class: ClassId) -> Checked<Vec<Leaf<'a>>> {
+        let (fields, scope) = (c.fields(class, self.span)?, c.classes[class.0 as usize].scope);
+        let member = |(index, field): (u32, &Field<'a>)| Leaf {
+            name: c.text(field.name),
+            ty: field.ty.ty,
+            attributes: Attributes::new(c, field.syntax.attributes.iter().map(|each| &**each), scope),
+            path: [&self.path[..], &[(class, index)]].concat(),
+            span: field.syntax.span,
+        };
+        Ok((0..).zip(fields.iter()).map(member).collect())
     }
 
     /// The components of a value that has a location.

@@ -1,6 +1,7 @@
 //! Entry points. Each becomes a function without parameters that reads the inputs, has the Metal function inlined,
 //! and stores its result. `docs/metal-input.md` says how resources and varyings are numbered.
 
+mod argument_buffers;
 mod attributes;
 mod built_ins;
 mod coherence;
@@ -14,6 +15,7 @@ use rustc_hash::FxHashMap;
 use spivot_ir::spirv::{BuiltIn, ExecutionMode, ExecutionModel};
 use spivot_ir::{EntryPoint, FunctionId, Mode, Op, Span, Type, Value};
 
+pub use argument_buffers::handle_in_buffer;
 pub use built_ins::read_built_in;
 pub use inputs::interpolant_variable;
 pub use originals::{OriginalEntry, OriginalResource};
@@ -40,6 +42,7 @@ pub struct State {
     built_ins: FxHashMap<(Option<ExecutionModel>, BuiltIn), Value>,
     /// By class and member.
     interpolants: FxHashMap<(ClassId, u32), (Value, Location)>,
+    buffer_members: Vec<argument_buffers::Member>,
     host_constants: FxHashMap<(u32, u32), Value>,
     /// Of each vertex and fragment function.
     links: Vec<(ExecutionModel, String, Span, Varyings)>,
@@ -241,7 +244,7 @@ fn declare_parameters<'a>(
     let parameters: Vec<Leaf> = syntax.parameters.iter().zip(types.iter()).map(leaf).collect();
     let mut resources = parameters.iter().map(|parameter| Resource::of(c, parameter)).collect::<Checked<Vec<_>>>()?;
     resources::assign_indices(c, &mut resources.iter_mut().flatten().collect::<Vec<_>>())?;
-    let declare = |(parameter, resource): (&Leaf<'a>, &Option<Resource>)| match resource {
+    let declare = |(parameter, resource): (&Leaf<'a>, &Option<Resource<'_, 'a>>)| match resource {
         Some(resource) => resources::declare(c, interface, resource).map(Argument::Bound),
         None => Ok(Argument::Inputs(parameter.ty, declare_inputs(c, interface, parameter)?, parameter.span)),
     };

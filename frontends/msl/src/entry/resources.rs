@@ -1,7 +1,7 @@
 //! Parameters that the host binds: buffers, textures, samplers and threadgroup memory.
 
-use spivot_ir::spirv::{Decoration, StorageClass};
-use spivot_ir::{Annotation, Length, Op, Stride, TypeData};
+use spivot_ir::spirv::{Decoration, ExecutionModel, StorageClass};
+use spivot_ir::{Annotation, Length, Op, Stride, TypeData, Value};
 use spivot_passes::ResourceKind;
 
 use super::attributes::wrong_type;
@@ -52,8 +52,6 @@ pub struct Resource<'l, 'a> {
     /// `None` until it has one.
     pub index: Option<u32>,
     pub count: u32,
-    /// Of an array of textures or samplers, or else the parameter's own type.
-    element: Ty,
 }
 
 impl<'l, 'a> Resource<'l, 'a> {
@@ -80,7 +78,7 @@ impl<'l, 'a> Resource<'l, 'a> {
             &format!("a {} parameter", slot.attribute()),
         )?;
         let index = parameter.attributes.number(c, slot.attribute(), slot.count())?;
-        Ok(Some(Resource { parameter, slot, index, count, element }))
+        Ok(Some(Resource { parameter, slot, index, count }))
     }
 
     fn overlaps(&self, slot: Slot, first: u32, count: u32) -> bool {
@@ -92,7 +90,7 @@ impl<'l, 'a> Resource<'l, 'a> {
 /// Checks the stated indices, and gives each other resource the first that are free.
 pub fn assign_indices(c: &mut Checker, resources: &mut [&mut Resource]) -> Checked<()> {
     for at in 0..resources.len() {
-        let Resource { parameter, slot, index, count, .. } = *resources[at];
+        let Resource { parameter, slot, index, count } = *resources[at];
         let is_free = |first: &u32| resources.iter().all(|other| !other.overlaps(slot, *first, count));
         let (first, kind) = (index.or_else(|| (0..slot.count()).find(is_free)), slot.attribute());
         let Some(first) = first.filter(|first| first.saturating_add(count) <= slot.count()) else {
@@ -109,7 +107,7 @@ pub fn assign_indices(c: &mut Checker, resources: &mut [&mut Resource]) -> Check
 }
 
 /// The argument for the parameter.
-pub fn declare(c: &mut Checker, interface: &mut Interface, resource: &Resource) -> Checked<Operand> {
+pub fn declare<'a>(c: &mut Checker<'a>, interface: &mut Interface, resource: &Resource<'_, 'a>) -> Checked<Operand> {
     let (&Leaf { name, ty, span, ref attributes, .. }, target) = (resource.parameter, c.pointee(resource.parameter.ty));
     if let (Slot::Threadgroup, Some(target)) = (resource.slot, target) {
         return threadgroup_memory(c, interface, resource, target);
@@ -122,8 +120,7 @@ pub fn declare(c: &mut Checker, interface: &mut Interface, resource: &Resource) 
             Annotation::new(Decoration::Binding, &[binding]),
         ]);
     }
-    let is_ordered =
-        attributes.has("raster_order_group") && interface.stage == spivot_ir::spirv::ExecutionModel::Fragment;
+    let is_ordered = attributes.has("raster_order_group") && interface.stage == ExecutionModel::Fragment;
     interface.is_in_raster_order |= is_ordered;
     if let Some(target) = target {
         let space = match original_kind {
@@ -137,28 +134,40 @@ pub fn declare(c: &mut Checker, interface: &mut Interface, resource: &Resource) 
             (is_ordered && space == StorageClass::StorageBuffer).then(|| Annotation::new(Decoration::Coherent, &[])),
         );
         let is_pointer = matches!(ty, Ty::Pointer(_));
-        return c.add_buffer(Buffer { name, target, is_pointer, space, annotations: &annotations, span });
+        let argument = c.add_buffer(Buffer { name, target, is_pointer, space, annotations: &annotations, span })?;
+        return super::argument_buffers::declare(c, resource, target.ty, &argument).map(|()| argument);
     }
-    let mut lowered = c.b.types.intern(TypeData::Sampler);
-    if let Ty::Texture(texture) = resource.element {
-        let was_storage = matches!(original_kind, Some(ResourceKind::StorageImage | ResourceKind::StorageTexelBuffer));
-        let is_storage = is_storage(texture) || was_storage && texture.access == Access::Read;
-        let traits = [
-            (Decoration::NonWritable, texture.access == Access::Read),
-            (Decoration::NonReadable, texture.access == Access::Write),
-            (Decoration::Coherent, is_ordered),
-        ];
-        annotations.extend(traits.iter().filter(|row| is_storage && row.1).map(|row| Annotation::new(row.0, &[])));
-        lowered = image_type(c, texture, is_storage);
-    }
-    match c.as_array(ty) {
-        Some(array) if array.element == resource.element => lowered = c.b.types.array(lowered, resource.count),
-        Some(_) => return Err(c.unsupported(span, "an array of arrays of textures or samplers is not supported")),
-        None => {}
-    }
-    let variable = c.b.add_global(name, StorageClass::UniformConstant, lowered, None);
-    (c.b[variable].span, c.b[variable].decorations) = (span, c.b.intern_decorations(&annotations));
+    let was_storage = original_kind == Some(ResourceKind::StorageImage);
+    let variable = add_descriptor(c, resource.parameter, annotations, was_storage)?;
     Ok(Operand::of_place(ty, c.add_object(variable, ty, Qualifiers::THREAD), span))
+}
+
+/// The variable of a texture, a sampler or an array of them.
+pub fn add_descriptor(
+    c: &mut Checker,
+    leaf: &Leaf,
+    mut annotations: Vec<Annotation>,
+    was_storage: bool,
+) -> Checked<Value> {
+    let array = c.as_array(leaf.ty);
+    let element = match array.map_or(leaf.ty, |array| array.element) {
+        Ty::Sampler => c.b.types.intern(TypeData::Sampler),
+        Ty::Texture(texture) => {
+            let is_storage = is_storage(texture) || was_storage && texture.access == Access::Read;
+            let traits = [
+                (Decoration::NonWritable, texture.access == Access::Read),
+                (Decoration::NonReadable, texture.access == Access::Write),
+                (Decoration::Coherent, leaf.attributes.has("raster_order_group")),
+            ];
+            annotations.extend(traits.iter().filter(|row| is_storage && row.1).map(|row| Annotation::new(row.0, &[])));
+            image_type(c, texture, is_storage)
+        }
+        _ => return Err(c.unsupported(leaf.span, "an array of arrays or of structs cannot hold textures or samplers")),
+    };
+    let ty = array.and_then(|array| array.count).map_or(element, |count| c.b.types.array(element, count));
+    let variable = c.b.add_global(leaf.name, StorageClass::UniformConstant, ty, None);
+    (c.b[variable].span, c.b[variable].decorations) = (leaf.span, c.b.intern_decorations(&annotations));
+    Ok(variable)
 }
 
 /// Behind a pointer is as much as a specialisation constant says, in bytes.

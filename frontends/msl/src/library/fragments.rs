@@ -81,7 +81,9 @@ pub fn interpolate(c: &mut Checker, object: &Operand, mut arguments: Arguments) 
             c.b.undef(ty)
         }
         None => {
-            return Err(c.unsupported(span, "an interpolant is supported only as a member of the `[[stage_in]]` struct"));
+            return Err(
+                c.unsupported(span, "an interpolant is supported only as a member of the `[[stage_in]]` struct")
+            );
         }
     };
     Ok(Operand::of_value(ty, value, span))
