@@ -30,7 +30,6 @@ pub struct Class<'a> {
     pub name: Name,
     pub spelling: String,
     pub scope: ScopeId,
-    pub span: Span,
     /// The template that it is an instance of.
     pub origin: Option<(TemplateId, Vec<Arg>)>,
     state: State,
@@ -67,7 +66,7 @@ pub struct Enum {
 
 impl<'a> Checker<'a> {
     /// A class without members yet.
-    pub fn new_class(&mut self, name: Name, origin: Option<(TemplateId, Vec<Arg>)>, span: Span) -> ClassId {
+    pub fn new_class(&mut self, name: Name, origin: Option<(TemplateId, Vec<Arg>)>) -> ClassId {
         let mut spelling = self.text(name).to_owned() + &origin.as_ref().map_or(String::new(), |origin| self.describe_args(&origin.1));
         spelling.truncate(spelling.floor_char_boundary(MAX_SPELLING));
         let depth = origin.iter().flat_map(|origin| &origin.1).map(|arg| if let Arg::Type(ty) = arg { self.depth_of(ty.ty) + 1 } else { 0 }).max();
@@ -75,7 +74,6 @@ impl<'a> Checker<'a> {
             name,
             spelling,
             scope: ScopeId::GLOBAL,
-            span,
             origin,
             state: State::Declared,
             fields: Rc::new([]),
@@ -97,7 +95,7 @@ impl<'a> Checker<'a> {
         let id = match self.own(self.scope, name) {
             Some(&Entity::Type(Qualified { ty: Ty::Class(id), .. })) => id,
             _ => {
-                let id = self.new_class(name, None, span);
+                let id = self.new_class(name, None);
                 self.declare(name, Entity::Type(Ty::Class(id).into()), span).map(|()| id)?
             }
         };

@@ -39,7 +39,7 @@ impl<'a> Checker<'a> {
         match &expression.kind {
             &E::Number(text) => self.number(self.text(text), span),
             &E::Character(text) => self.character(self.text(text), span),
-            E::String(text) => made(Ty::String, Form::String(text.clone())),
+            E::String(_) => made(Ty::String, Form::String),
             &E::Bool(truth) => made(Ty::BOOL, Form::Value(self.b.bool(truth))),
             E::Null => made(Ty::Null, Form::Pointer(Box::new(Place::new(Base::Null, Ty::Void, Qualifiers::THREAD)))),
             E::This => {

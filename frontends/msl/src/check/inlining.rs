@@ -237,7 +237,7 @@ impl<'a> Checker<'a> {
         let object = self.this(span)?;
         let Ty::Class(class) = object.ty else { return Ok(()) };
         let (members, scope) = (self.members_of(class), self.classes[class.0 as usize].scope);
-        for (name, span, initializer) in stated.iter().filter(|row| members.iter().all(|member| member.name != row.0)) {
+        if let Some((name, span, initializer)) = stated.iter().find(|row| members.iter().all(|member| member.name != row.0)) {
             ensure!(self, *name == self.classes[class.0 as usize].name, *span, "`{}` has no member `{}`", self.describe(object.ty), self.text(*name));
             return self.initial_operand(initializer, object.ty.into(), *span).and_then(|whole| self.value(&whole)).and_then(|value| self.initialize(&object, value));
         }

@@ -29,7 +29,7 @@ pub enum Form {
     List(Vec<Operand>),
     /// `.name = value` in a list.
     Designated(spivot_preprocess::Name, Box<Operand>),
-    String(String),
+    String,
 }
 
 /// Memory that is not yet read or written: a base, a path of members and elements, and perhaps a reinterpretation.

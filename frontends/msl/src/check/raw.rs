@@ -104,8 +104,10 @@ impl<'a> Checker<'a> {
         let (variable, whole) = (self.object(id).variable, self.object(id).ty);
         // An array of just this type needs nothing taken apart.
         let (size, alignment) = self.measure(ty);
-        if self.as_array(whole).is_some_and(|array| array.element == ty) && size == alignment.into() {
-            let index = self.divided(offset, alignment, alignment).0;
+        // A buffer may be addressed by bytes, but elsewhere an object of a class can only be where one was declared.
+        let is_element = size == alignment.into() || matches!(ty, Ty::Class(_)) && size > 0 && self.object(id).buffer.is_none();
+        if self.as_array(whole).is_some_and(|array| array.element == ty) && is_element {
+            let index = self.divided(offset, size as u32, size as u32).0;
             let pointer = self.chain(id, &[super::operand::Step { whole, index }]);
             return self.typed_access(pointer, ty, access, span);
         }

@@ -229,9 +229,9 @@ impl<'a> Checker<'a> {
         let whole = flattened(&args);
         let entity = match (self.templates[id.0].instances.get(&whole), pattern) {
             (Some(known), _) => known.clone(),
-            (None, Pattern::Class(class)) => {
+            (None, Pattern::Class(_)) => {
                 whole.iter().try_for_each(|arg| if let Arg::Type(ty) = arg { self.check_depth(ty.ty, span) } else { Ok(()) })?;
-                Entity::Type(Ty::Class(self.new_class(name, Some((id, args)), class.span)).into())
+                Entity::Type(Ty::Class(self.new_class(name, Some((id, args)))).into())
             }
             (None, Pattern::Alias(ty)) => Entity::Type(self.in_scope(scope, |checker| checker.resolve_type(ty))?),
             (None, Pattern::Variable(variable)) => Entity::Global(self.add_global(variable, scope)),

@@ -210,7 +210,7 @@ impl Parser<'_> {
     fn list<R>(&mut self, end: T, mut item: impl FnMut(&mut Self) -> Parsed<R>) -> Parsed<Vec<R>> {
         self.with_angles(end == T::Greater, |parser| {
             let mut items = Vec::new();
-            while !parser.is(end) && !(end == T::Greater && parser.is(T::ShiftRight)) {
+            while !(parser.is(end) || end == T::Greater && parser.is(T::ShiftRight)) {
                 items.push(item(parser)?);
                 if !parser.eat(T::Comma) {
                     break;
