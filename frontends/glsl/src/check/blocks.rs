@@ -26,7 +26,7 @@ pub struct Block {
     /// For a `buffer_reference`: the alignment of its address.
     pub reference_alignment: Option<u32>,
     /// For a `buffer_reference`: the qualifiers of its references that all members have been given.
-    pub shared_memory: Memory,
+    pub reference_memory: Memory,
     /// Whether the last member's size is known only at run time.
     pub has_runtime_array: bool,
     /// Whether its members may have changed since `ty` was made.
@@ -194,7 +194,7 @@ impl Checker<'_> {
             packing,
             annotations,
             reference_alignment: None,
-            shared_memory: Memory::empty(),
+            reference_memory: Memory::empty(),
             has_runtime_array: false,
             is_stale: true,
         };

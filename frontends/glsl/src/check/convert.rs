@@ -173,7 +173,10 @@ impl Checker<'_> {
             let parts: SmallVec<[Value; 4]> = (0..columns.into()).map(convert).collect();
             return self.construct(ty, &parts);
         }
-        let needs_detour = source.is_encoded() && to == Basic::Bool
+        // Vulkan converts the microscaling types only to and from floats.
+        let is_microscaled = source.max(to) >= Basic::E3M2 && source.min(to).is_integer();
+        let needs_detour = is_microscaled
+            || source.is_encoded() && to == Basic::Bool
             || source.is_float() && to.is_float() && source.bits() == to.bits();
         if needs_detour {
             let wide = self.convert_value(value, from, Basic::F32);

@@ -131,6 +131,7 @@ impl Checker<'_> {
             && place.memory.contains(Memory::WRITEONLY)
         {
             place.memory.remove(Memory::WRITEONLY);
+            self.read_anyway.insert(place.root);
             self.warn(target.span, "this is `writeonly`, and the assignment reads it");
         }
         readable

@@ -69,6 +69,7 @@ impl Checker<'_> {
             return Err(Reported);
         }
         let workgroup_size = self.finish_modes(span)?;
+        self.allow_reads();
         self.bind_the_rest();
         self.locate_the_rest();
         self.describe_module();
@@ -112,6 +113,22 @@ impl Checker<'_> {
             for id in self.interface.shared_blocks.clone() {
                 self.decorate_variable(id, &[Annotation::new(Decoration::Aliased, &[])]);
             }
+        }
+    }
+
+    /// A driver may take `NonReadable` at its word, so a block that is read after all loses it.
+    fn allow_reads(&mut self) {
+        let (mut blocks, is_kept) = (EntitySet::new(), |kind| kind != Decoration::NonReadable);
+        for root in std::mem::take(&mut self.read_anyway) {
+            let (old, block) = (self.b[root].decorations, self.b.types.innermost_element(self.b.pointee(root)));
+            self.b[root].decorations = self.b.filter_decorations(old, is_kept);
+            let Some(mut definition) = self.b.types.as_struct(block).filter(|_| blocks.insert(block)).cloned() else {
+                continue;
+            };
+            for member in &mut definition.members {
+                member.decorations = self.b.filter_decorations(member.decorations, is_kept);
+            }
+            self.b.define_struct(block, definition);
         }
     }
 

@@ -102,6 +102,8 @@ pub struct Checker<'a> {
     constant_references: FxHashMap<Value, Value>,
     /// See `count_parts`.
     parts_taken: u32,
+    /// The roots of the `writeonly` places that a compound assignment reads.
+    read_anyway: IndexSet<Value, FxBuildHasher>,
     precise: precise::Precise,
     /// Whether the expression that is being checked must be constant.
     wants_constant: bool,
@@ -138,6 +140,7 @@ pub fn check(tree: &Tree, names: &Names, options: &Options, messages: &mut Vec<M
         pointed_buffers: Vec::new(),
         constant_references: FxHashMap::default(),
         parts_taken: 0,
+        read_anyway: IndexSet::default(),
         precise: Default::default(),
         wants_constant: false,
         relaxed,

@@ -1,7 +1,7 @@
 //! What is said of the whole stage: execution modes, the workgroup size, and the defaults for blocks.
 
 use spivot_ir::spirv::{BuiltIn, Capability, ExecutionMode as M};
-use spivot_ir::{Mode, Span, Type, Value};
+use spivot_ir::{Mode, Op, Span, Type, Value};
 
 use super::layout_table::{Key, On};
 use super::qualifiers::{LayoutEntry, Storage};
@@ -200,7 +200,7 @@ impl Checker<'_> {
                 self.modes.has(M::PostDepthCoverage) && self.language.has(E::ARB_post_depth_coverage),
                 &[M::EarlyFragmentTests],
             ),
-            (self.b.may_use(spivot_ir::Op::BeginInvocationInterlockEXT), INTERLOCKS),
+            (self.b.may_use(Op::BeginInvocationInterlockEXT), INTERLOCKS),
             (self.uses_output(BuiltIn::FragDepth), &[M::DepthReplacing]),
             (self.tree.pragmas.contains(Pragmas::INDEXING_64_BIT), &[M::Shader64BitIndexingEXT]),
         ];
@@ -225,6 +225,7 @@ impl Checker<'_> {
             return Ok(None);
         }
         self.check_derivative_group(span)?;
+        self.check_mesh_counts();
         self.check_mesh_indices(span)?;
         Ok(Stages::WORKGROUP.contains(stage.bit()).then(|| self.workgroup_size()))
     }
@@ -245,6 +246,23 @@ impl Checker<'_> {
             ensure!(self, is_matched, span, "`gl_{indices}` needs `layout({name}) out;`");
         }
         Ok(())
+    }
+
+    /// Vulkan refuses a constant that is too large. The maxima may be declared after the call.
+    fn check_mesh_counts(&mut self) {
+        let maxima = [M::OutputVertices, M::OutputPrimitivesEXT].map(|kind| self.modes.number(kind));
+        let mut calls = Vec::new();
+        for function in self.functions.list.iter().filter(|_| self.language.stage == Stage::Mesh) {
+            self.b.functions[function.id].body.for_each_inst(&mut |inst| {
+                let is_over = |(&count, most)| self.b.constant_u32(count) > most;
+                if self.b[inst].op == Op::SetMeshOutputsEXT && self.b.args(inst).iter().zip(maxima).any(is_over) {
+                    calls.push(self.b[inst].span);
+                }
+            });
+        }
+        for span in calls {
+            self.error(span, "this sets more outputs than `max_vertices` or `max_primitives` allows");
+        }
     }
 
     fn check_derivative_group(&mut self, span: Span) -> Checked<()> {

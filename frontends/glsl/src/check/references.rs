@@ -88,8 +88,8 @@ impl Checker<'_> {
         let memory = memory - Memory::READONLY - Memory::WRITEONLY - Memory::RESTRICT;
         let added: Annotations = self.memory_annotations(memory).collect();
         let definition = &mut self.structs[id.0 as usize];
-        if let Some(block) = definition.block.as_mut().filter(|block| !block.shared_memory.contains(memory)) {
-            (block.is_stale, block.shared_memory) = (true, block.shared_memory | memory);
+        if let Some(block) = definition.block.as_mut().filter(|block| !block.reference_memory.contains(memory)) {
+            (block.is_stale, block.reference_memory) = (true, block.reference_memory | memory);
             for member in &mut definition.members {
                 member.decorations = self.b.with_decorations(member.decorations, &added);
             }

@@ -1,4 +1,4 @@
-use super::COMPUTE;
+use super::{COMPUTE, Shader};
 
 #[test]
 fn each_fault_is_reported_once() {
@@ -44,6 +44,15 @@ fn recursion_is_refused_even_if_it_is_never_called() {
 #[test]
 fn a_switch_cannot_end_with_a_label() {
     COMPUTE.refuses("void main() { switch (1) { case 0: break;\n default: } }", &["2: the last label"]);
+}
+
+#[test]
+fn a_mesh_cannot_be_larger_than_it_is_declared() {
+    let shader =
+        Shader { stage: crate::Stage::Mesh, preamble: "#version 460\n#extension GL_EXT_mesh_shader : require" };
+    let source =
+        "void main() { SetMeshOutputsEXT(4, 1); }\n layout(triangles, max_vertices = 3, max_primitives = 1) out;";
+    shader.refuses(source, &["1: this sets more outputs"]);
 }
 
 #[test]

@@ -56,6 +56,6 @@ fn the_best_overload_needs_the_mildest_conversions() {
 #[test]
 fn only_a_compound_assignment_may_read_what_is_writeonly() {
     let shader = Shader { preamble: "#version 460\nwriteonly buffer Data { int x; };", ..COMPUTE };
-    shader.check("void main() { x |= 1; }", &["Load", "BitwiseOr", "Store"]);
+    shader.check("void main() { x |= 1; }", &["Load", "BitwiseOr", "Store", "!NonReadable"]);
     shader.refuses("void main() { x = x | 1; }", &["1: this is `writeonly`, and cannot be read"]);
 }
