@@ -64,7 +64,7 @@ pub fn complete(reflection: &mut Reflection, output: &msl::Output) {
 }
 
 fn immutable_sampler(state: &SamplerState) -> ImmutableSampler {
-    let has_border = state.address.iter().any(|&mode| mode == "clamp_to_border");
+    let has_border = state.address.contains(&"clamp_to_border");
     ImmutableSampler {
         mag_filter: state.mag_filter.into(),
         min_filter: state.min_filter.into(),

@@ -51,6 +51,8 @@ impl<'a> Checker<'a> {
                 let Some(ty) = self.as_type(ty).transpose()? else { return fail!(self, span, "expected a type before `{{`") };
                 self.expression(list).and_then(|list| self.converted(&list, ty.ty.into()))
             }
+            E::List(items) if let [Expr { kind: E::Range(parts), .. }] = &items[..] => made(Ty::List, Form::List(self.filled(parts)?)),
+            E::Range(_) => Err(self.unsupported(span, "a range of indices is supported only as the whole of a list")),
             E::List(items) => made(Ty::List, Form::List(self.expanded(items, |checker, item| checker.expression(item))?)),
             E::Designated(name, value) => made(Ty::Void, Form::Designated(*name, Box::new(self.expression(value)?))),
             E::Size(measure, operand) => self.size(*measure, operand, span),
@@ -76,6 +78,17 @@ impl<'a> Checker<'a> {
 
     pub fn arguments(&mut self, list: &'a [Expr]) -> Checked<Vec<Operand>> {
         self.expanded(list, Self::expression)
+    }
+
+    /// The items of `{ [0 ... last] = value }`.
+    #[inline(never)]
+    fn filled(&mut self, [first, last, value]: &'a [Expr; 3]) -> Checked<Vec<Operand>> {
+        const MAX_INDEX: i64 = 1 << 12;
+        let (start, end) = (self.integer_in(self.scope, first, "an index")?, self.integer_in(self.scope, last, "an index")?);
+        if start != 0 || !(0..MAX_INDEX).contains(&end) {
+            return Err(self.unsupported(first.span, format_args!("a range of indices must start at 0 and end below {MAX_INDEX}")));
+        }
+        self.expression(value).and_then(|value| self.loaded(&value)).map(|value| vec![value; end as usize + 1])
     }
 
     pub fn this(&mut self, span: Span) -> Checked<Operand> {

@@ -74,7 +74,14 @@ impl<'a> Checker<'a> {
             (_, None) => return fail!(self, span, "a `{}` cannot be indexed", self.describe(whole.ty)),
             // Undefined, but only if it runs.
             (Ty::Vector(..) | Ty::Packed(..) | Ty::Matrix { .. }, Some(count)) if self.b.constant_u32(number).is_some_and(|number| number >= count) => {
-                self.stand_in(self.part_type(whole.ty, 0).into(), span)?
+                match whole.place().filter(|place| place.swizzle.is_none() && matches!(place.base, super::operand::Base::Object(id) if self.object(id).buffer.is_some())) {
+                    // In a buffer, generators count on reaching the bytes that follow.
+                    Some(place) => {
+                        let bytes = super::Place { raw: Some(place.raw.clone().unwrap_or_default()), ..place.clone() };
+                        self.element(&Operand::of_place(whole.ty, bytes, span), number)?
+                    }
+                    None => self.stand_in(self.part_type(whole.ty, 0).into(), span)?,
+                }
             }
             _ => self.element(whole, number)?,
         };

@@ -55,11 +55,7 @@ pub struct State {
 }
 
 /// Functions that Metal has and spivot lacks, by how their names start, and what they are part of.
-const UNSUPPORTED: [(&str, &str); 10] = [
-    ("simdgroup_load", "SIMD-group matrices"),
-    ("simdgroup_store", "SIMD-group matrices"),
-    ("simdgroup_multiply", "SIMD-group matrices"),
-    ("make_filled_simdgroup_matrix", "SIMD-group matrices"),
+const UNSUPPORTED: [(&str, &str); 6] = [
     ("quad_prefix_", "scans of a quad"),
     ("is_null_", "tests for resources that are not bound"),
     ("get_num_samples", "the pipeline's number of samples"),

@@ -10,6 +10,7 @@
 #define METAL_INTERNAL inline
 #define METAL_CONST_ARG(name)
 #define _Pragma(text)
+#define __extension__
 #define NULL nullptr
 #define assert(condition) ((void)0)
 

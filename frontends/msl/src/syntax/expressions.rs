@@ -211,6 +211,9 @@ impl Parser<'_> {
     fn braced_list(&mut self) -> Parsed<Expr> {
         let span = self.advance().span;
         let item = |parser: &mut Self| {
+            if parser.is(T::LeftBracket) && parser.peek(2).kind == T::Ellipsis {
+                return parser.range();
+            }
             if !parser.eat(T::Dot) {
                 return parser.assignment().and_then(|item| parser.expansion(item));
             }
@@ -221,6 +224,13 @@ impl Parser<'_> {
         };
         let items = self.list(T::RightBrace, item)?;
         self.expr(E::List(items), span)
+    }
+
+    fn range(&mut self) -> Parsed<Expr> {
+        let (span, first) = (self.advance().span, self.primary()?);
+        let last = self.expect(T::Ellipsis).and_then(|()| self.assignment())?;
+        let value = self.expect(T::RightBracket).and_then(|()| self.expect(T::Equal)).and_then(|()| self.assignment())?;
+        self.expr(E::Range(Box::new([first, last, value])), span)
     }
 
     fn primary(&mut self) -> Parsed<Expr> {

@@ -91,6 +91,8 @@ pub enum ExprKind {
     List(Vec<Expr>),
     /// `.name = value` in a list.
     Designated(Name, Box<Expr>),
+    /// `[first ... last] = value` in a list, an extension of clang.
+    Range(Box<[Expr; 3]>),
     Cast(Cast, TypeSyntax, Box<Expr>),
     Size(Measure, Box<Expr>),
     /// `pattern...`.

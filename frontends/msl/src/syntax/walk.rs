@@ -32,7 +32,7 @@ impl Mentions {
             E::Member(whole, member) => [&**whole].into_iter().chain(member.args.iter().flatten()).for_each(|it| self.add(it)),
             E::Chain(first, rest) => [&**first].into_iter().chain(rest.iter().map(|link| &link.2)).for_each(|it| self.add(it)),
             E::Assign(_, pair) | E::Index(pair) => pair.iter().for_each(|it| self.add(it)),
-            E::Conditional(parts) => parts.iter().for_each(|it| self.add(it)),
+            E::Conditional(parts) | E::Range(parts) => parts.iter().for_each(|it| self.add(it)),
             E::Call(callee, args) => [&**callee].into_iter().chain(args).for_each(|it| self.add(it)),
             E::Braced(ty, list) => [ty, list].into_iter().for_each(|it| self.add(it)),
             E::List(items) => items.iter().for_each(|it| self.add(it)),
