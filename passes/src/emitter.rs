@@ -4,7 +4,10 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spivot_ir::spirv::{Class, Decoration, StorageClass, Version, float_bits};
-use spivot_ir::{Builder, Construct, ConstructKind, Join, Label, Module, Op, Place, Region, Scalar, Span, Statement, Terminator, Type, Value};
+use spivot_ir::{
+    Builder, Construct, ConstructKind, Join, Label, Module, Op, Place, Region, Scalar, Span, Statement, Terminator,
+    Type, Value,
+};
 
 use crate::fold;
 
@@ -39,7 +42,8 @@ impl std::ops::DerefMut for Emitter<'_> {
 /// An operand of more instructions than this is worth a branch.
 const MAX_SPECULATED: usize = 6;
 /// What no other invocation writes to.
-const OWN_SPACES: [StorageClass; 4] = [StorageClass::Function, StorageClass::Private, StorageClass::Input, StorageClass::PushConstant];
+const OWN_SPACES: [StorageClass; 4] =
+    [StorageClass::Function, StorageClass::Private, StorageClass::Input, StorageClass::PushConstant];
 
 /// What `OpSpecConstantOp` can do in a shader.
 #[rustfmt::skip]
@@ -258,7 +262,8 @@ impl<'a> Emitter<'a> {
             let ty = self.types.intern(spivot_ir::TypeData::Matrix { column, count, layout: None });
             return self.construct(ty, &columns);
         }
-        let (ty, is_encoded) = (self.types.reshaped(whole, to), matches!(from, Scalar::Float { encoding: Some(_), .. }));
+        let (ty, is_encoded) =
+            (self.types.reshaped(whole, to), matches!(from, Scalar::Float { encoding: Some(_), .. }));
         if is_encoded && to == Scalar::Bool || from.is_float() && to.is_float() && from.bits() == to.bits() {
             let wide = self.convert(value, Scalar::float(32));
             return self.convert(wide, to);
@@ -292,11 +297,12 @@ impl<'a> Emitter<'a> {
         (to.is_int() && narrow == to.bits() && narrow < wide).then_some(source)
     }
 
-        /// Applies an instruction to each component of a scalar, vector or matrix `ty`. A scalar operand stands for all.
+    /// Applies an instruction to each component of a scalar, vector or matrix `ty`. A scalar operand stands for all.
     pub fn componentwise(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
         let spivot_ir::TypeData::Matrix { column, count, .. } = self.types[ty] else {
             let width = self.types.width(ty);
-            let widen = |&arg: &Value| if self.types.width(self[arg].ty) < width { self.splat(arg, width) } else { arg };
+            let widen =
+                |&arg: &Value| if self.types.width(self[arg].ty) < width { self.splat(arg, width) } else { arg };
             let widened: SmallVec<[Value; 2]> = args.iter().map(widen).collect();
             return self.emit(op, ty, &widened);
         };
@@ -314,12 +320,25 @@ impl Emitter<'_> {
     /// Whether running them needlessly is cheap, and can neither fault nor race.
     pub fn can_speculate(&self, statements: &[Statement]) -> bool {
         let is_harmless = |inst: Value| match self[inst].op {
-            Op::AccessChain => self.args(inst)[1..].iter().all(|&index| self.is_early(index)) && self[self.args(inst)[0]].op == Op::Variable,
-            Op::Load => self.space(self.args(inst)[0]).is_some_and(|space| OWN_SPACES.contains(&space)) && self.path(self.args(inst)[0]).1.iter().all(|&index| self.is_early(index)),
+            // Nothing is loaded through these here, so they are the operands of a choice between pointers.
+            Op::AccessChain | Op::PtrAccessChain
+                if matches!(self.space(inst), Some(StorageClass::StorageBuffer | StorageClass::Workgroup)) =>
+            {
+                true
+            }
+            Op::AccessChain => {
+                self.args(inst)[1..].iter().all(|&index| self.is_early(index))
+                    && self[self.args(inst)[0]].op == Op::Variable
+            }
+            Op::Load => {
+                self.space(self.args(inst)[0]).is_some_and(|space| OWN_SPACES.contains(&space))
+                    && self.path(self.args(inst)[0]).1.iter().all(|&index| self.is_early(index))
+            }
             Op::SDiv | Op::UDiv | Op::SMod | Op::SRem | Op::UMod | Op::VectorExtractDynamic => false,
             op => matches!(op.class(), Class::Arithmetic | Class::Composite),
         };
-        statements.len() <= MAX_SPECULATED && statements.iter().all(|statement| statement.as_inst().is_some_and(is_harmless))
+        statements.len() <= MAX_SPECULATED
+            && statements.iter().all(|statement| statement.as_inst().is_some_and(is_harmless))
     }
 
     /// The value of the first arm if the condition holds, and else of the second. Only that arm's statements count.
@@ -336,7 +355,10 @@ impl Emitter<'_> {
         let span = self.span;
         let result = arms[0].1.map(|value| self.builder.module.phi(self.builder.module[value].ty, span));
         let merge = self.new_join(result.into_iter().collect());
-        let [then, otherwise] = arms.map(|(statements, value)| Region { statements, end: Terminator::Exit { target: merge.label, args: value.into_iter().collect() } });
+        let [then, otherwise] = arms.map(|(statements, value)| Region {
+            statements,
+            end: Terminator::Exit { target: merge.label, args: value.into_iter().collect() },
+        });
         self.push_construct(ConstructKind::If { condition, then, otherwise }, merge, &[0], span);
         result
     }
@@ -349,7 +371,11 @@ impl Emitter<'_> {
         }
         if self.constant_bits(first).is_some() || self.can_speculate(&statements) {
             self.statements.extend(statements);
-            return if self.constant_bits(first).is_some() { second } else { self.apply(if is_or { Op::LogicalOr } else { Op::LogicalAnd }, &[first, second]) };
+            return if self.constant_bits(first).is_some() {
+                second
+            } else {
+                self.apply(if is_or { Op::LogicalOr } else { Op::LogicalAnd }, &[first, second])
+            };
         }
         let mut arms = [(statements, Some(second)), (Vec::new(), Some(settled))];
         arms.rotate_left(usize::from(is_or));

@@ -44,7 +44,8 @@ impl<'a> Writer<'a> {
         self.ids[value.index()] = id;
         // To `spirv-val` a name is a use, which a narrow value that is only moved or converted may not have.
         let is_moved = matches!(node.op, Op::Load | Op::CopyObject | Op::FConvert | Op::SConvert | Op::UConvert);
-        let name = if is_moved && self.requirements.holds_narrow(node.ty) { spivot_ir::Symbol::EMPTY } else { node.name };
+        let name =
+            if is_moved && self.requirements.holds_narrow(node.ty) { spivot_ir::Symbol::EMPTY } else { node.name };
         self.annotate(Target::Id(id), name, node.decorations);
         id
     }

@@ -169,7 +169,7 @@ fn texel_pointer(call: &mut Call, ty: Ty, first_data: usize) -> Checked<Value> {
         (Op::ImageTexelPointer, checker.lower(ty))
     };
     let ty = checker.b.types.pointer(StorageClass::Image, pointee);
-    let pointer = checker.b.emit(op, ty, &args);
+    let pointer = checker.b.builder.emit(op, ty, &args);
     checker.mark(pointer, Precision::None, image.is_non_uniform);
     Ok(pointer)
 }

@@ -52,7 +52,7 @@ struct Steps<'c, 'a> {
 
 impl Steps<'_, '_> {
     fn apply(&mut self, op: Op, args: &[Value]) -> Value {
-        self.checker.emit(op, self.checker.b[args[0]].ty, args)
+        self.checker.b.emit(op, self.checker.b[args[0]].ty, args)
     }
 
     fn with_number(&mut self, op: Op, value: Value, number: u64) -> Value {

@@ -105,7 +105,7 @@ impl<'c, 'a> Call<'c, 'a> {
     /// Fails unless the value of an argument is a constant expression. `what` is the subject of the message.
     pub fn require_constant(&mut self, index: usize, value: Value, what: &str) -> Checked<Value> {
         let (name, span) = (self.site.name, self.site.args[index].span);
-        ensure!(self.checker, self.checker.is_early(value), span, "{what} of `{name}` must be a constant expression");
+        ensure!(self.checker, self.checker.b.is_early(value), span, "{what} of `{name}` must be a constant expression");
         Ok(value)
     }
 
@@ -113,7 +113,7 @@ impl<'c, 'a> Call<'c, 'a> {
     pub fn known(&mut self, index: usize, value: Value, what: &str) -> Checked<i64> {
         self.require_constant(index, value, what)?;
         let (name, span) = (self.site.name, self.site.args[index].span);
-        match self.checker.number_of(value) {
+        match self.checker.b.number_of(value) {
             Some(number) => Ok(number),
             None => fail!(self.checker, span, "{what} of `{name}` cannot be a specialisation constant"),
         }
@@ -190,7 +190,7 @@ impl<'c, 'a> Call<'c, 'a> {
     /// The image of the first argument, without its sampler.
     pub fn bare_image(&mut self) -> Value {
         let TypeData::SampledImage(ty) = self.checker.b.type_data(self.values[0]) else { return self.values[0] };
-        let image = self.checker.b.emit(Op::Image, ty, &self.values[..1]);
+        let image = self.checker.b.builder.emit(Op::Image, ty, &self.values[..1]);
         self.checker.mark(image, Precision::None, self.site.args[0].is_non_uniform);
         image
     }
@@ -205,14 +205,14 @@ impl Call<'_, '_> {
     /// An instruction with the type of the result.
     pub fn emit(&mut self, op: Op, args: &[Value], literals: &[u32]) -> Value {
         let ty = self.result_type();
-        self.checker.emit_with(op, ty, args, literals)
+        self.checker.b.emit_with(op, ty, args, literals)
     }
 
     /// An instruction with the arguments in order. If the last parameter is `out`, it gets the result.
     pub fn emit_plain(&mut self, op: Op) -> Checked<Value> {
         let out = self.signature.params.last().filter(|param| param.1 == Passing::Out).map(|param| param.0);
         let ty = self.checker.lower(out.unwrap_or(self.signature.result));
-        let value = self.checker.emit(op, ty, &self.values);
+        let value = self.checker.b.emit(op, ty, &self.values);
         if out.is_some() {
             self.write(self.site.args.len() - 1, value)?;
         }
@@ -222,17 +222,17 @@ impl Call<'_, '_> {
     pub fn emit_extended(&mut self, set: &str, number: u32) -> Value {
         let (ty, set) = (self.result_type(), self.checker.b.text(set));
         self.values.insert(0, set);
-        self.checker.b.emit_with(Op::ExtInst, ty, &self.values, &[number])
+        self.checker.b.builder.emit_with(Op::ExtInst, ty, &self.values, &[number])
     }
 
     /// An instruction that gives a residency code and a texel. The texel goes to the `out` parameter at `index`.
     pub fn emit_sparse(&mut self, op: Op, args: &[Value], literals: &[u32], index: usize) -> Checked<Value> {
         let texel = self.checker.lower(self.signature.params[index].0);
         let pair = self.struct_of(&[Type::I32, texel]);
-        let both = self.checker.b.emit_with(op, pair, args, literals);
-        let texel = self.checker.extract(both, 1);
+        let both = self.checker.b.builder.emit_with(op, pair, args, literals);
+        let texel = self.checker.b.extract(both, 1);
         self.write(index, texel)?;
-        Ok(self.checker.extract(both, 0))
+        Ok(self.checker.b.extract(both, 0))
     }
 
     /// The type of an instruction with several results.

@@ -182,10 +182,10 @@ fn emit_pair(call: &mut Call, op: Op) -> Checked<Value> {
     let first = if has_result { call.signature.result } else { params[outs[0]].0 };
     let types = [first, params[outs[outs.len() - 1]].0].map(|ty| call.checker.lower(ty));
     let pair = call.struct_of(&types);
-    let both = call.checker.emit(op, pair, &call.values);
+    let both = call.checker.b.emit(op, pair, &call.values);
     for (&index, part) in outs.iter().zip(u32::from(has_result)..) {
-        let part = call.checker.extract(both, part);
+        let part = call.checker.b.extract(both, part);
         call.write(index, part)?;
     }
-    Ok(if has_result { call.checker.extract(both, 0) } else { both })
+    Ok(if has_result { call.checker.b.extract(both, 0) } else { both })
 }

@@ -18,10 +18,10 @@ pub fn by_columns(call: &mut Call, op: Op) -> Checked<Value> {
     let ty = call.result_type();
     let mut columns = SmallVec::<[Value; 4]>::new();
     for index in 0..call.checker.b.types.part_count(ty).unwrap_or(0) {
-        let args: SmallVec<[Value; 2]> = call.values.iter().map(|&arg| call.checker.extract(arg, index)).collect();
-        columns.push(call.checker.emit(op, call.checker.b[args[0]].ty, &args));
+        let args: SmallVec<[Value; 2]> = call.values.iter().map(|&arg| call.checker.b.extract(arg, index)).collect();
+        columns.push(call.checker.b.emit(op, call.checker.b[args[0]].ty, &args));
     }
-    Ok(call.checker.construct(ty, &columns))
+    Ok(call.checker.b.construct(ty, &columns))
 }
 
 /// The instruction's exponent always has 32 bits.
@@ -29,11 +29,11 @@ pub fn narrow_frexp(call: &mut Call, op: Op) -> Checked<Value> {
     let wide = call.checker.with_component(call.signature.result, Basic::I32);
     let types = [call.result_type(), call.checker.lower(wide)];
     let pair = call.struct_of(&types);
-    let both = call.checker.emit(op, pair, &call.values);
-    let exponent = call.checker.extract(both, 1);
+    let both = call.checker.b.emit(op, pair, &call.values);
+    let exponent = call.checker.b.extract(both, 1);
     let exponent = call.checker.convert_value(exponent, wide, Basic::I16);
     call.write(1, exponent)?;
-    Ok(call.checker.extract(both, 0))
+    Ok(call.checker.b.extract(both, 0))
 }
 
 pub fn bfloat_dot(call: &mut Call, op: Op) -> Checked<Value> {
@@ -41,7 +41,7 @@ pub fn bfloat_dot(call: &mut Call, op: Op) -> Checked<Value> {
     if call.signature.params[0].0 == ty {
         // No instruction multiplies two scalars of this type.
         let factors = [0, 1].map(|index| call.checker.convert_value(call.values[index], ty, Basic::F32));
-        let product = call.checker.emit(Op::FMul, Type::F32, &factors);
+        let product = call.checker.b.emit(Op::FMul, Type::F32, &factors);
         return Ok(call.checker.convert_value(product, Ty::FLOAT, Basic::BFloat16));
     }
     call.checker.declare_capability(Capability::BFloat16DotProductKHR);
@@ -51,7 +51,7 @@ pub fn bfloat_dot(call: &mut Call, op: Op) -> Checked<Value> {
 pub fn saturated_convert(call: &mut Call, op: Op) -> Checked<Value> {
     let ty = call.checker.lower(call.signature.params[0].0);
     // Never folded, since the decoration changes the result.
-    let converted = call.checker.b.emit(op, ty, &call.values);
+    let converted = call.checker.b.builder.emit(op, ty, &call.values);
     call.checker.b.decorate(converted, Decoration::SaturatedToLargestFloat8NormalConversionEXT, &[]);
     call.write(0, converted).map(|()| converted)
 }
@@ -86,7 +86,7 @@ pub fn derivative(call: &mut Call, op: Op) -> Checked<Value> {
     let ty = call.signature.result;
     let single = call.checker.with_component(ty, Basic::F32);
     let operand = call.checker.convert_value(call.values[0], ty, Basic::F32);
-    let derivative = call.checker.b.apply(op, &[operand]);
+    let derivative = call.checker.b.builder.apply(op, &[operand]);
     let basic = call.checker.component_of(ty).unwrap_or(Basic::F32);
     Ok(call.checker.convert_value(derivative, single, basic))
 }
@@ -103,9 +103,9 @@ pub fn interpolate(call: &mut Call, op: Op) -> Checked<Value> {
         call.values[1] = call.checker.convert_value(call.values[1], call.signature.params[1].0, Basic::F32);
     }
     let ty = call.checker.b.pointee(call.values[0]);
-    let whole = call.checker.b.emit(op, ty, &call.values);
+    let whole = call.checker.b.builder.emit(op, ty, &call.values);
     Ok(match call.site.args[0].place().filter(|place| !place.swizzle.is_empty()) {
-        Some(place) => call.checker.shuffle(whole, &place.swizzle),
+        Some(place) => call.checker.b.shuffle(whole, &place.swizzle),
         None => whole,
     })
 }
@@ -127,7 +127,7 @@ pub fn emit_mesh_tasks(call: &mut Call, op: Op) -> Checked<Value> {
 
 /// SPIR-V names an intersection by a number, where GLSL has a boolean.
 pub fn intersection(call: &mut Call, op: Op) -> Checked<Value> {
-    let is_committed = call.checker.number_of(call.values[1]) == Some(1);
+    let is_committed = call.checker.b.number_of(call.values[1]) == Some(1);
     call.values[1] = call.checker.b.i32(is_committed.into());
     call.emit_plain(op)
 }

@@ -42,7 +42,7 @@ pub fn call(checker: &mut Checker, site: Site, kind: Kind) -> Checked<Operand> {
     checker.b.span = site.span;
     if kind == Kind::Print {
         values.insert(0, checker.b.text("NonSemantic.DebugPrintf"));
-        checker.b.emit_with(Op::ExtInst, Type::VOID, &values, &[1]);
+        checker.b.builder.emit_with(Op::ExtInst, Type::VOID, &values, &[1]);
     } else {
         abort(checker, site, values);
     }
@@ -72,8 +72,8 @@ fn abort(checker: &mut Checker, site: Site, mut values: SmallVec<[Value; 6]>) {
     let format = checker.lower(format);
     values.insert(0, checker.b.intern(Op::ConstantDataKHR, format, &[], &words));
     let laid_out = checker.b.intern_struct(Struct { name, members, decorations: Decorations::NONE });
-    let message = checker.b.emit(Op::CompositeConstruct, checker.b.types.plain(laid_out), &values);
+    let message = checker.b.builder.emit(Op::CompositeConstruct, checker.b.types.plain(laid_out), &values);
     let laid_out = checker.b.type_ref(laid_out);
-    checker.b.emit(Op::AbortKHR, Type::VOID, &[laid_out, message]);
+    checker.b.builder.emit(Op::AbortKHR, Type::VOID, &[laid_out, message]);
     checker.end_invocation();
 }

@@ -61,8 +61,8 @@ impl Sampling<'_, '_> {
             None => {
                 let texel = signatures::texel_type(self.does, self.image);
                 let ty = self.call.checker.lower(texel);
-                let value = self.call.checker.b.emit_with(op, ty, &args, literals.as_slice());
-                Ok(if texel == self.call.signature.result { value } else { self.call.checker.splat(value, 4) })
+                let value = self.call.checker.b.builder.emit_with(op, ty, &args, literals.as_slice());
+                Ok(if texel == self.call.signature.result { value } else { self.call.checker.b.splat(value, 4) })
             }
         }
     }
@@ -74,7 +74,7 @@ impl Sampling<'_, '_> {
             return given;
         }
         let components: SmallVec<[u8; 4]> = (0..count).chain([self.coordinate_width() as u8 - 1]).collect();
-        self.call.checker.shuffle(given, &components)
+        self.call.checker.b.shuffle(given, &components)
     }
 
     fn coordinate_width(&self) -> u32 {
@@ -86,13 +86,13 @@ impl Sampling<'_, '_> {
             let index = self.coordinate_width() - 1 - u32::from(self.does.contains(Does::PROJ));
             return Ok(self
                 .value(Role::Reference)
-                .or_else(|| Some(self.call.checker.extract(self.call.values[1], index))));
+                .or_else(|| Some(self.call.checker.b.extract(self.call.values[1], index))));
         }
         let Some((index, component)) = self.position(Role::Component).zip(self.value(Role::Component)) else {
             return Ok(self.does.contains(Does::GATHER).then(|| self.call.checker.b.i32(0)));
         };
         self.call.require_constant(index, component, "the component")?;
-        let (number, span) = (self.call.checker.number_of(component).unwrap_or(0), self.call.site.args[index].span);
+        let (number, span) = (self.call.checker.b.number_of(component).unwrap_or(0), self.call.site.args[index].span);
         ensure!(
             self.call.checker,
             (0..4).contains(&number),
@@ -142,7 +142,7 @@ impl Sampling<'_, '_> {
             return Ok((ImageOperands::None, None));
         };
         let (checker, span) = (&mut *self.call.checker, self.call.site.args[index].span);
-        if !checker.is_early(offset) {
+        if !checker.b.is_early(offset) {
             if !self.call.site.name.ends_with("QCOM") {
                 checker.require(
                     signatures::gate_of_varying_offset(self.does),
@@ -154,8 +154,8 @@ impl Sampling<'_, '_> {
         }
         if !self.does.contains(Does::GATHER) {
             for axis in 0..axes(self.image) {
-                let part = checker.extract(checker.default_of(offset), axis);
-                let number = checker.number_of(part).unwrap_or(0);
+                let part = checker.b.extract(checker.b.default_of(offset), axis);
+                let number = checker.b.number_of(part).unwrap_or(0);
                 ensure!(
                     checker,
                     OFFSET_RANGE.contains(&number),

@@ -22,14 +22,14 @@ pub fn emit(call: &mut Call, op: Op, operation: Option<GroupOperation>) -> Check
     }
     let (ty, mut args) = (call.result_type(), call.values.clone());
     args.insert(0, call.checker.scope(Scope::Subgroup));
-    Ok(call.checker.b.emit_with(op, ty, &args, operation.map(|it| it.0).as_slice()))
+    Ok(call.checker.b.builder.emit_with(op, ty, &args, operation.map(|it| it.0).as_slice()))
 }
 
 /// An instruction whose result has the type of its first argument.
 fn scoped(call: &mut Call, op: Op, args: &[Value], operation: Option<GroupOperation>) -> Value {
     let scope = call.checker.scope(Scope::Subgroup);
     let ty = call.checker.b[args[0]].ty;
-    call.checker.b.emit_with(op, ty, &[scope, args[0]], operation.map(|it| it.0).as_slice())
+    call.checker.b.builder.emit_with(op, ty, &[scope, args[0]], operation.map(|it| it.0).as_slice())
 }
 
 fn check_target_and_type(call: &mut Call) -> Checked<()> {
@@ -47,7 +47,7 @@ fn check_target_and_type(call: &mut Call) -> Checked<()> {
 
 fn check_cluster_size(call: &mut Call) -> Checked<()> {
     let index = call.values.len() - 1;
-    let size = call.checker.number_of(call.checker.default_of(call.values[index])).unwrap_or(1);
+    let size = call.checker.b.number_of(call.checker.b.default_of(call.values[index])).unwrap_or(1);
     let (is_valid, span) = ((size as u64).is_power_of_two(), call.site.args[index].span);
     ensure!(call.checker, is_valid, span, "the size of a cluster must be a power of 2, and is {size}");
     Ok(())
@@ -73,13 +73,13 @@ pub fn unscoped(call: &mut Call, op: Op) -> Checked<Value> {
 /// `ballotARB` gives the first 64 bits of SPIR-V's 128.
 pub fn wide_ballot(call: &mut Call, op: Op) -> Checked<Value> {
     let ty = call.checker.lower(Ty::Vector(Basic::U32, 4));
-    let ballot = call.checker.b.emit(op, ty, &call.values);
-    let low = call.checker.shuffle(ballot, &[0, 1]);
+    let ballot = call.checker.b.builder.emit(op, ty, &call.values);
+    let low = call.checker.b.shuffle(ballot, &[0, 1]);
     Ok(call.emit(Op::Bitcast, &[low], &[]))
 }
 
 pub fn by_components(call: &mut Call, op: Op) -> Checked<Value> {
-    each_component(call, |call, args| call.checker.b.apply(op, args))
+    each_component(call, |call, args| call.checker.b.builder.apply(op, args))
 }
 
 /// The older extensions' instructions take only scalars.
@@ -88,8 +88,8 @@ fn each_component(call: &mut Call, emit: impl Fn(&mut Call, &[Value]) -> Value) 
     ensure!(call.checker, is_plain, span, "`{name}` takes no vector with parameters");
     let (ty, mut args, mut parts) = (call.result_type(), call.values.clone(), SmallVec::<[Value; 4]>::new());
     for index in 0..call.checker.b.types.width(ty) {
-        args[0] = call.checker.extract(call.values[0], index);
+        args[0] = call.checker.b.extract(call.values[0], index);
         parts.push(emit(call, &args));
     }
-    Ok(call.checker.construct(ty, &parts))
+    Ok(call.checker.b.construct(ty, &parts))
 }

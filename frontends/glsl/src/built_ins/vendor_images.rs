@@ -39,9 +39,9 @@ pub fn emit_footprint(call: &mut Call, args: &[Value], literals: &[u32], out: us
     let members = call.checker.b.types.members(footprint).iter().map(|member| member.ty);
     let types: SmallVec<[Type; 6]> = [Type::BOOL].into_iter().chain(members).collect();
     let ty = call.struct_of(&types);
-    let all = call.checker.b.emit_with(Op::ImageSampleFootprintNV, ty, args, literals);
-    let parts: SmallVec<[Value; 6]> = (0..types.len() as u32).map(|index| call.checker.extract(all, index)).collect();
-    let footprint = call.checker.construct(footprint, &parts[1..]);
+    let all = call.checker.b.builder.emit_with(Op::ImageSampleFootprintNV, ty, args, literals);
+    let parts: SmallVec<[Value; 6]> = (0..types.len() as u32).map(|index| call.checker.b.extract(all, index)).collect();
+    let footprint = call.checker.b.construct(footprint, &parts[1..]);
     call.write(out, footprint).map(|()| parts[0])
 }
 

@@ -49,7 +49,7 @@ impl Checker<'_> {
             _ => {
                 let whole = self.value(&base)?;
                 self.b.span = span;
-                let value = self.extract(whole, index);
+                let value = self.b.extract(whole, index);
                 Ok(self.result(ty, value, precision, base.is_non_uniform, span))
             }
         }
@@ -90,7 +90,7 @@ impl Checker<'_> {
         let Form::Place(place) = &mut base.form else {
             let whole = self.value(&base)?;
             self.b.span = span;
-            let value = self.shuffle(whole, &components);
+            let value = self.b.shuffle(whole, &components);
             return Ok(self.result_of(ty, value, [&base], span));
         };
         if !place.swizzle.is_empty() {
@@ -148,7 +148,7 @@ impl Checker<'_> {
             _ => return fail!(self, span, "a `{}` cannot be indexed", self.describe(base.ty)),
         };
         let (ty, mut value) = (self.part_type(base.ty, 0), self.index_value(index)?);
-        let number = self.number_of(value);
+        let number = self.b.number_of(value);
         match (number, size) {
             (Some(number @ ..0), _) => {
                 return fail!(self, index.span, "an index cannot be negative, and this is {number}");
@@ -173,7 +173,7 @@ impl Checker<'_> {
             (_, Size::Open) if matches!(base.ty, Ty::Array(_)) => self.index_open_array(&base, number, span)?,
             _ => {}
         }
-        if !self.is_early(value) && matches!(base.ty, Ty::Array(_)) {
+        if !self.b.is_early(value) && matches!(base.ty, Ty::Array(_)) {
             self.check_dynamic_index(&base, span)?;
         }
         let is_non_uniform = base.is_non_uniform || index.is_non_uniform;
@@ -182,8 +182,8 @@ impl Checker<'_> {
         if base.place().is_none() {
             let whole = self.value(&base)?;
             let part = match (number.and_then(|number| u32::try_from(number).ok()), base.ty) {
-                (Some(number), _) if !matches!(size, Size::Spec(_)) => Some(self.extract(whole, number)),
-                (_, Ty::Vector(..)) => Some(self.b.emit(
+                (Some(number), _) if !matches!(size, Size::Spec(_)) => Some(self.b.extract(whole, number)),
+                (_, Ty::Vector(..)) => Some(self.b.builder.emit(
                     Op::VectorExtractDynamic,
                     self.b.types.component(self.b[whole].ty),
                     &[whole, value],
@@ -206,8 +206,8 @@ impl Checker<'_> {
                     let parts: SmallVec<[Value; 4]> =
                         place.swizzle.iter().map(|&each| self.b.u32(each.into())).collect();
                     let table = self.b.types.vector(Type::U32, parts.len() as u32);
-                    let table = self.construct(table, &parts);
-                    value = self.emit(Op::VectorExtractDynamic, Type::U32, &[table, value]);
+                    let table = self.b.construct(table, &parts);
+                    value = self.b.emit(Op::VectorExtractDynamic, Type::U32, &[table, value]);
                 }
                 self.step_to_component(place, value);
             }
@@ -219,7 +219,7 @@ impl Checker<'_> {
     /// SPIR-V reads an index as signed, so a narrow one is widened first.
     fn index_value(&mut self, index: &Operand) -> Checked<Value> {
         let value = self.value(index)?;
-        Ok(match (index.ty.basic(), self.number_of(value).map(i32::try_from)) {
+        Ok(match (index.ty.basic(), self.b.number_of(value).map(i32::try_from)) {
             (Some(Basic::I32 | Basic::U32), _) => value,
             (_, Some(Ok(number))) => self.b.i32(number),
             (Some(Basic::I64 | Basic::U64), _) => value,
@@ -325,7 +325,7 @@ impl Checker<'_> {
             Size::Spec(count) => (count, Precision::None),
             Size::Open => (self.runtime_length(base, Type::U32, span)?, Precision::High),
         };
-        let value = if self.b[count].ty == Type::I32 { count } else { self.emit(Op::Bitcast, Type::I32, &[count]) };
+        let value = if self.b[count].ty == Type::I32 { count } else { self.b.emit(Op::Bitcast, Type::I32, &[count]) };
         Ok(Operand { precision, ..Operand::of_value(Ty::INT, value, span) })
     }
 
@@ -361,7 +361,7 @@ impl Checker<'_> {
             ensure!(self, place.variable.is_some(), span, "SPIR-V has no `length()` of an array behind a pointer");
             whole.path.pop();
             let pointer = self.address(&whole, array.is_non_uniform);
-            return Ok(self.b.emit_with(Op::ArrayLength, ty, &[pointer], &[index]));
+            return Ok(self.b.builder.emit_with(Op::ArrayLength, ty, &[pointer], &[index]));
         }
         fail!(self, span, "this array has no size yet, and so no `length()`")
     }

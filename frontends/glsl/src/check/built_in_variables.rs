@@ -82,7 +82,7 @@ impl Checker<'_> {
             let (ty, scalar) = (self.lower(constant.ty), self.lower(self.part_type(constant.ty, 0)));
             let parts: Vec<Value> =
                 constant.values.iter().map(|&value| self.b.constant(scalar, value as u64)).collect();
-            let value = self.construct(ty, &parts);
+            let value = self.b.construct(ty, &parts);
             let id = self.add_variable(Variable::new(constant.ty, value, None, Storage::Global, Span::NONE));
             self.scopes.bind_globally(name, Meaning::Variable(id));
             return Ok(());
@@ -208,10 +208,11 @@ impl Checker<'_> {
         let mask = if flags.contains(VariableFlags::VOLATILE) { MemoryAccess::Volatile } else { MemoryAccess::None };
         let (loaded, wanted) = (self.b.load_with(value, MemoryOperands { mask, ..Default::default() }), self.lower(ty));
         let seen = if flags.contains(VariableFlags::TRANSPOSED) {
-            self.b.emit(Op::Transpose, wanted, &[loaded])
+            self.b.builder.emit(Op::Transpose, wanted, &[loaded])
         } else {
-            let part = if flags.contains(VariableFlags::BALLOT_MASK) { self.shuffle(loaded, &[0, 1]) } else { loaded };
-            self.b.bitcast(wanted, part)
+            let part =
+                if flags.contains(VariableFlags::BALLOT_MASK) { self.b.shuffle(loaded, &[0, 1]) } else { loaded };
+            self.b.builder.bitcast(wanted, part)
         };
         Ok(self.result(ty, seen, precision, false, span))
     }

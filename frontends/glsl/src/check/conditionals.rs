@@ -1,15 +1,12 @@
 //! The operators that may skip an operand: `&&`, `||` and `?:`.
 
-use spivot_ir::spirv::{Class, StorageClass, Version};
+use spivot_ir::spirv::Version;
 use spivot_ir::{ConstructKind, Op, Region, Span, Statement, Terminator, Type, Value};
 
 use super::types::Holds;
 use super::{Checked, Checker, Operand, ensure, fail};
 use crate::syntax::{Binary, ExprId};
 use crate::ty::Ty;
-
-/// An operand of more instructions than this is worth a branch.
-const MAX_SPECULATED: usize = 6;
 
 /// An operand that may be skipped, and what it emitted.
 struct Arm {
@@ -34,32 +31,6 @@ impl Checker<'_> {
         Ok(Arm { operand: operand?, statements, end })
     }
 
-    /// Whether running it needlessly is cheap, and can neither fault nor race.
-    fn can_speculate(&self, arm: &Arm) -> bool {
-        let is_harmless = |inst: Value| match self.b[inst].op {
-            // Nothing is loaded through these here, so they are the operands of a choice between pointers.
-            Op::AccessChain | Op::PtrAccessChain
-                if matches!(self.b.space(inst), Some(StorageClass::StorageBuffer | StorageClass::Workgroup)) =>
-            {
-                true
-            }
-            Op::AccessChain => {
-                self.b.args(inst)[1..].iter().all(|&index| self.is_early(index))
-                    && self.b[self.b.args(inst)[0]].op == Op::Variable
-            }
-            Op::Load => {
-                use StorageClass as S;
-                self.b
-                    .space(self.b.args(inst)[0])
-                    .is_some_and(|space| matches!(space, S::Function | S::Private | S::Input | S::PushConstant))
-            }
-            Op::SDiv | Op::UDiv | Op::SMod | Op::UMod | Op::VectorExtractDynamic => false,
-            op => matches!(op.class(), Class::Arithmetic | Class::Composite),
-        };
-        arm.statements.len() <= MAX_SPECULATED
-            && arm.statements.iter().all(|statement| statement.as_inst().is_some_and(is_harmless))
-    }
-
     #[inline(never)]
     pub fn short_circuit(&mut self, operator: Binary, left: &Operand, right: ExprId, span: Span) -> Checked<Operand> {
         let first = self.value(left)?;
@@ -69,21 +40,12 @@ impl Checker<'_> {
         }
         let (second, is_non_uniform) = (self.value(&arm.operand)?, left.is_non_uniform || arm.operand.is_non_uniform);
         self.b.span = span;
-        let value = if self.can_speculate(&arm) {
-            self.b.statements.extend(arm.statements);
-            self.emit(
-                if operator == Binary::And { Op::LogicalAnd } else { Op::LogicalOr },
-                Type::BOOL,
-                &[first, second],
-            )
-        } else {
-            let settled = self.b.bool(operator == Binary::Or);
-            let skipped =
-                Arm { operand: Operand::of_value(Ty::BOOL, settled, span), statements: Vec::new(), end: None };
-            let arms = if operator == Binary::And { [arm, skipped] } else { [skipped, arm] };
-            self.choose(first, arms, Type::BOOL, span)?.unwrap_or(first)
-        };
-        Ok(self.result(Ty::BOOL, value, Default::default(), is_non_uniform, span))
+        let value = self.b.short_circuit(operator == Binary::Or, first, second, arm.statements);
+        let is_new = value != second;
+        Ok(Operand {
+            is_non_uniform,
+            ..self.result(Ty::BOOL, value, Default::default(), is_non_uniform && is_new, span)
+        })
     }
 
     /// An `If` whose result is that of the arm that runs.
@@ -94,7 +56,7 @@ impl Checker<'_> {
             let args = result.map(|_| self.value(&operand)).transpose()?.into_iter().collect();
             Ok(Region { statements, end: end.unwrap_or(Terminator::Exit { target: merge.label, args }) })
         });
-        self.push_construct(ConstructKind::If { condition, then: then?, otherwise: otherwise? }, merge, &[0], span);
+        self.b.push_construct(ConstructKind::If { condition, then: then?, otherwise: otherwise? }, merge, &[0], span);
         Ok(result)
     }
 
@@ -121,7 +83,7 @@ impl Checker<'_> {
         }
         self.b.span = span;
         let lowered = self.lower(ty);
-        let are_early = ty != Ty::Void && values.iter().all(|&value| self.is_early(value));
+        let are_early = ty != Ty::Void && values.iter().all(|&value| self.b.is_early(value));
         let is_selectable = ty.width().is_some() && !self.holds(ty).intersects(Holds::NARROW | Holds::ENCODED)
             || matches!(ty, Ty::Pointer(_))
             || are_early && (ty.width().is_some() || self.language.spirv_version >= Version(1, 4));
@@ -134,11 +96,11 @@ impl Checker<'_> {
                 self.b.statements.append(&mut arms[chosen].statements);
                 values[chosen]
             }
-            _ if is_selectable && arms.iter().all(|arm| self.can_speculate(arm)) => {
+            _ if is_selectable && arms.iter().all(|arm| self.b.can_speculate(&arm.statements)) => {
                 self.b.statements.extend(arms.into_iter().flat_map(|arm| arm.statements));
-                let is_splat = self.language.spirv_version < Version(1, 4) || self.is_early(condition);
-                let condition = self.splat(condition, ty.width().filter(|_| is_splat).unwrap_or(1));
-                self.emit(Op::Select, lowered, &[condition, values[0], values[1]])
+                let is_splat = self.language.spirv_version < Version(1, 4) || self.b.is_early(condition);
+                let condition = self.b.splat(condition, ty.width().filter(|_| is_splat).unwrap_or(1));
+                self.b.emit(Op::Select, lowered, &[condition, values[0], values[1]])
             }
             _ => match self.choose(condition, arms, lowered, span)? {
                 Some(value) => value,

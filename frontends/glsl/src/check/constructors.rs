@@ -44,7 +44,7 @@ impl Checker<'_> {
         } else if self.holds(ty).contains(Holds::POINTER) {
             self.compose_in_memory(lowered, parts)
         } else {
-            self.emit(Op::CompositeConstruct, lowered, parts)
+            self.b.emit(Op::CompositeConstruct, lowered, parts)
         }
     }
 
@@ -104,7 +104,7 @@ impl Checker<'_> {
         if image.dim != spivot_ir::spirv::Dim::Buffer {
             let (sampler, lowered) = (self.value(&args[1])?, self.lower_image(image, ImageFormat::Unknown));
             self.b.span = span;
-            value = self.b.emit(Op::SampledImage, lowered, &[value, sampler]);
+            value = self.b.builder.emit(Op::SampledImage, lowered, &[value, sampler]);
         }
         let is_non_uniform = args.iter().any(|arg| arg.is_non_uniform);
         self.mark(value, Default::default(), is_non_uniform);
@@ -120,7 +120,7 @@ impl Checker<'_> {
         let is_address = matches!(args, [Operand { ty: Ty::Scalar(Basic::U64) | Ty::Vector(Basic::U32, 2), .. }]);
         ensure!(self, is_address, span, "an acceleration structure is made of a `uint64_t` or a `uvec2`");
         let (address, ty) = (self.value(&args[0])?, self.lower(Ty::Opaque(Opaque::AccelerationStructure)));
-        Ok(self.b.emit(Op::ConvertUToAccelerationStructureKHR, ty, &[address]))
+        Ok(self.b.builder.emit(Op::ConvertUToAccelerationStructureKHR, ty, &[address]))
     }
 
     fn construct_numbers(&mut self, ty: Ty, basic: Basic, args: &[Operand], span: Span) -> Checked<Value> {
@@ -144,11 +144,11 @@ impl Checker<'_> {
                 self.value(only).map(|value| self.convert_value(value, only.ty, basic))
             }
             (Ty::Vector(_, count), [only @ Operand { ty: Ty::Scalar(_), .. }]) => {
-                self.leading(only, basic, 1, true).map(|parts| self.splat(parts[0], count))
+                self.leading(only, basic, 1, true).map(|parts| self.b.splat(parts[0], count))
             }
             (Ty::Matrix { columns, rows, .. }, [only @ Operand { ty: Ty::Scalar(_) | Ty::Matrix { .. }, .. }]) => self
                 .matrix_around(only, basic, columns.into(), rows.into())
-                .map(|parts| self.construct(lowered, &parts)),
+                .map(|parts| self.b.construct(lowered, &parts)),
             (Ty::Matrix { columns, rows, .. }, _) => {
                 let has_matrix = args.iter().any(|arg| matches!(arg.ty, Ty::Matrix { .. }));
                 ensure!(self, !has_matrix, span, "a matrix that is made of a matrix can take no other argument");
@@ -156,13 +156,13 @@ impl Checker<'_> {
                 let mut parts = self.gather(ty, basic, u32::from(columns * rows), args, are_columns, span)?;
                 if !are_columns {
                     let column = self.lower(Ty::Vector(basic, rows.into()));
-                    parts = parts.chunks(rows.into()).map(|scalars| self.construct(column, scalars)).collect();
+                    parts = parts.chunks(rows.into()).map(|scalars| self.b.construct(column, scalars)).collect();
                 }
-                Ok(self.construct(lowered, &parts))
+                Ok(self.b.construct(lowered, &parts))
             }
             _ => self
                 .gather(ty, basic, ty.width().unwrap_or(1), args, true, span)
-                .map(|parts| self.construct(lowered, &parts)),
+                .map(|parts| self.b.construct(lowered, &parts)),
         }
     }
 
@@ -203,21 +203,21 @@ impl Checker<'_> {
     fn leading(&mut self, arg: &Operand, basic: Basic, count: u32, keeps_vectors: bool) -> Checked<Parts> {
         let (value, source) = (self.value(arg)?, arg.ty.basic().unwrap_or(basic));
         if keeps_vectors && let Some(width) = arg.ty.width().filter(|&width| count == width || count <= 4) {
-            let front = if count == width { value } else { self.shuffle(value, &[0, 1, 2, 3][..count as usize]) };
+            let front = if count == width { value } else { self.b.shuffle(value, &[0, 1, 2, 3][..count as usize]) };
             return Ok(Parts::from_slice(&[self.convert_value(front, Ty::vector(source, count), basic)]));
         }
         let scalar = |index| {
             let scalar = match arg.ty {
                 Ty::Matrix { rows, .. } => {
                     let ty = self.lower(Ty::Scalar(source));
-                    self.emit_with(
+                    self.b.emit_with(
                         Op::CompositeExtract,
                         ty,
                         &[value],
                         &[index / u32::from(rows), index % u32::from(rows)],
                     )
                 }
-                _ => self.extract(value, index),
+                _ => self.b.extract(value, index),
             };
             self.convert_value(scalar, Ty::Scalar(source), basic)
         };
@@ -239,11 +239,11 @@ impl Checker<'_> {
             let (mut parts, given) =
                 (SmallVec::<[Value; 4]>::new(), if index < given_columns { rows.min(given_rows) } else { 0 });
             if given > 0 {
-                let whole = self.extract(value, index);
-                parts.push(self.shuffle(whole, &[0, 1, 2, 3][..given as usize]));
+                let whole = self.b.extract(value, index);
+                parts.push(self.b.shuffle(whole, &[0, 1, 2, 3][..given as usize]));
             }
             parts.extend((given..rows).map(|row| if row == index { diagonal } else { zero }));
-            self.construct(column_type, &parts)
+            self.b.construct(column_type, &parts)
         };
         Ok((0..columns).map(column).collect())
     }

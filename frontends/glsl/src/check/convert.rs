@@ -1,7 +1,7 @@
 //! Conversions between scalar types, implicit and explicit.
 
-use smallvec::SmallVec;
 use spivot_ir::{Op, Span, Value};
+use spivot_passes::conversion_op;
 
 use super::{Checked, Checker, Operand, fail};
 use crate::language::{Extension as E, Gate};
@@ -163,62 +163,23 @@ impl Checker<'_> {
             return self.convert_generic(value, from, target);
         }
         let Some(source) = from.basic().filter(|&source| source != to) else { return value };
-        let target = from.with_basic(to);
-        let ty = self.lower(target);
-        if let Ty::Matrix { columns, rows, .. } = from {
-            let convert = |index| {
-                let column = self.extract(value, index);
-                self.convert_value(column, Ty::Vector(source, rows.into()), to)
-            };
-            let parts: SmallVec<[Value; 4]> = (0..columns.into()).map(convert).collect();
-            return self.construct(ty, &parts);
-        }
         // Vulkan converts the microscaling types only to and from floats.
-        let is_microscaled = source.max(to) >= Basic::E3M2 && source.min(to).is_integer();
-        let needs_detour = is_microscaled
-            || source.is_encoded() && to == Basic::Bool
-            || source.is_float() && to.is_float() && source.bits() == to.bits();
-        if needs_detour {
-            let wide = self.convert_value(value, from, Basic::F32);
-            return self.convert_value(wide, from.with_basic(Basic::F32), to);
-        }
-        if to == Basic::Bool {
-            let zero = self.small_constant(from, 0);
-            return self.emit(if source.is_float() { Op::FUnordNotEqual } else { Op::INotEqual }, ty, &[value, zero]);
-        }
-        if source == Basic::Bool {
-            let (one, zero) = (self.small_constant(target, 1), self.small_constant(target, 0));
-            return self.emit(Op::Select, ty, &[value, one, zero]);
+        if source.max(to) >= Basic::E3M2 && source.min(to).is_integer() {
+            let wide = self.b.convert(value, Basic::F32.scalar());
+            return self.b.convert(wide, to.scalar());
         }
         // A constant of a type that is only for storage would take the capability for arithmetic.
         let is_only_stored = to.bits() < 32 && !self.language.allows(arithmetic_gate(to)) && !self.scopes.is_global();
-        match conversion_op(source, to) {
-            op @ (Op::FConvert | Op::SConvert | Op::UConvert)
-                if is_only_stored && (op != Op::UConvert || !to.is_signed()) =>
-            {
-                self.b.emit(op, ty, &[value])
-            }
-            // Its result must be unsigned.
-            Op::UConvert if to.is_signed() => {
-                let unsigned = self.b.types.reshaped(ty, spivot_ir::Scalar::int(to.bits() as u8, false));
-                let resized = self.emit(Op::UConvert, unsigned, &[value]);
-                self.emit(Op::Bitcast, ty, &[resized])
-            }
-            op => self.emit(op, ty, &[value]),
+        let op = conversion_op(source.scalar(), to.scalar());
+        let only_resizes = source != Basic::Bool
+            && to != Basic::Bool
+            && source.bits() != to.bits()
+            && from.width().is_some()
+            && (matches!(op, Op::FConvert | Op::SConvert) || op == Op::UConvert && !to.is_signed());
+        if is_only_stored && only_resizes {
+            let ty = self.lower(from.with_basic(to));
+            return self.b.builder.emit(op, ty, &[value]);
         }
-    }
-}
-
-/// The operation between two different types of numbers.
-pub fn conversion_op(from: Basic, to: Basic) -> Op {
-    match (from.is_float(), to.is_float()) {
-        (true, true) => Op::FConvert,
-        (true, false) if to.is_signed() => Op::ConvertFToS,
-        (true, false) => Op::ConvertFToU,
-        (false, true) if from.is_signed() => Op::ConvertSToF,
-        (false, true) => Op::ConvertUToF,
-        (false, false) if from.bits() == to.bits() => Op::Bitcast,
-        (false, false) if from.is_signed() => Op::SConvert,
-        (false, false) => Op::UConvert,
+        self.b.convert(value, to.scalar())
     }
 }

@@ -157,7 +157,7 @@ impl Checker<'_> {
         let operand = if is_empty { self.null_initializer(*ty, span)? } else { self.initializer(expression, *ty)? };
         *ty = operand.ty;
         let value = self.value(&operand)?;
-        let is_constant = self.is_early(value) && !self.tree[expression].has_assignment;
+        let is_constant = self.b.is_early(value) && !self.tree[expression].has_assignment;
         Ok(Initial { value, is_constant, precision: operand.precision })
     }
 
@@ -187,7 +187,7 @@ impl Checker<'_> {
             ensure!(self, is_plain, span, "the default of a specialisation constant cannot depend on another");
             ensure!(self, self.interface.constant_ids.insert(id), span, "`constant_id = {id}` is used already");
             self.b.span = span;
-            value = self.specialisation_constant(id, value);
+            value = self.b.specialisation_constant(id, value);
         }
         if !declared.qualifiers.decorations.is_empty() {
             return Err(self.unsupported(span, "a constant cannot have a `spirv_decorate`"));
@@ -291,7 +291,7 @@ impl Checker<'_> {
                 &[(name, span)] if self.text(name) == MICROMAP_SWITCH => {
                     let id = self.read_qualifiers(list, Storage::Global, On::VARIABLE)?.get(Key::ConstantId);
                     let default = self.b.bool(false);
-                    let value = id.map_or(default, |id| self.specialisation_constant(id, default));
+                    let value = id.map_or(default, |id| self.b.specialisation_constant(id, default));
                     self.set_micromap_switch(value, span)
                 }
                 &[(name, span)] if self.text(name).starts_with("gl_") => self.specialise_built_in(list, name, span),

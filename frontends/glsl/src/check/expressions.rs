@@ -225,9 +225,9 @@ impl Checker<'_> {
             for part in self.b.copy_args(value).into_iter().chain([value]) {
                 self.mark_with_address(part);
             }
-        } else if !self.is_early(value) {
+        } else if !self.b.is_early(value) {
             self.b.span = span;
-            value = self.b.emit(Op::CopyObject, self.b[value].ty, &[value]);
+            value = self.b.builder.emit(Op::CopyObject, self.b[value].ty, &[value]);
         }
         Ok(self.result(operand.ty, value, operand.precision, true, span))
     }

@@ -164,8 +164,8 @@ impl Checker<'_> {
             self.precise.functions.push(self.functions.list[index].id);
         }
         let function = &mut self.functions.list[index];
-        self.b.functions[function.id].decorations =
-            self.b.module.with_decorations(self.b.module.functions[function.id].decorations, &qualifiers.decorations);
+        let earlier = self.b.functions[function.id].decorations;
+        self.b.functions[function.id].decorations = self.b.with_decorations(earlier, &qualifiers.decorations);
         if is_instruction {
             let is_new = !function.is_defined && function.first_call.is_none();
             (function.instruction, function.parameters) = (qualifiers.instruction, parameters.clone());

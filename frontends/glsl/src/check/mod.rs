@@ -53,15 +53,16 @@ use std::fmt::Display;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use spivot_ir::spirv::{Capability, Decoration};
-use spivot_ir::{Annotation, Builder, Decorations, ErrorKind, Module, Span, Statement, Symbol, Value};
+use spivot_ir::{Annotation, Decorations, ErrorKind, Module, Span, Statement, Symbol, Value};
+use spivot_passes::Emitter;
 use spivot_preprocess::{Message, Name, Names, Note};
 
 use crate::language::{Gate, Language, Options};
 use crate::syntax::Tree;
 use crate::ty::{Size, Ty};
 pub use convert::Conversion;
-pub(crate) use spivot_preprocess::{ensure, fail};
 pub use operand::{Form, Memory, Operand, Place};
+pub(crate) use spivot_preprocess::{ensure, fail};
 
 /// An error that is in the list of messages already.
 #[derive(Clone, Copy, Debug)]
@@ -71,7 +72,7 @@ pub type Checked<T> = Result<T, Reported>;
 
 pub struct Checker<'a> {
     /// Holds the module, and the statements of the region that is being emitted.
-    pub b: Builder<'a>,
+    pub b: Emitter<'a>,
     pub language: Language,
     pub options: &'a Options,
     pub names: &'a Names,
@@ -93,7 +94,7 @@ pub struct Checker<'a> {
     interface: interface::Interface,
     heaps: heaps::Heaps,
     loose_uniforms: loose_uniforms::LooseUniforms,
-    specialised: emit::Specialised,
+
     /// The variables that hold constants which are indexed at run time.
     constant_tables: FxHashMap<Value, Value>,
     /// The buffers whose addresses are taken.
@@ -116,7 +117,7 @@ pub fn check(tree: &Tree, names: &Names, options: &Options, messages: &mut Vec<M
     module.reserve_values(tree.expressions.len() * 3 / 2 + 32);
     let relaxed = module.intern_decorations(&[Annotation::new(Decoration::RelaxedPrecision, &[])]);
     let mut checker = Checker {
-        b: Builder::new(&mut module, Span::NONE),
+        b: Emitter::new(&mut module, options.spirv_version),
         language: tree.language.clone(),
         options,
         names,
@@ -135,7 +136,7 @@ pub fn check(tree: &Tree, names: &Names, options: &Options, messages: &mut Vec<M
         interface: Default::default(),
         heaps: Default::default(),
         loose_uniforms: Default::default(),
-        specialised: Default::default(),
+
         constant_tables: FxHashMap::default(),
         pointed_buffers: Vec::new(),
         constant_references: FxHashMap::default(),

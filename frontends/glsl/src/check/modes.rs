@@ -136,7 +136,7 @@ impl Checker<'_> {
         [0, 1, 2].map(|axis| {
             let default = self.b.u32(self.modes.sizes[axis].unwrap_or(1));
             let Some(id) = self.modes.size_ids[axis] else { return default };
-            let made = self.modes.size_constants[axis].unwrap_or_else(|| self.specialisation_constant(id, default));
+            let made = self.modes.size_constants[axis].unwrap_or_else(|| self.b.specialisation_constant(id, default));
             *self.modes.size_constants[axis].insert(made)
         })
     }
@@ -153,7 +153,7 @@ impl Checker<'_> {
         );
         self.b.span = span;
         let (parts, ty) = (self.workgroup_size(), self.b.types.vector(Type::U32, 3));
-        let value = self.construct(ty, &parts);
+        let value = self.b.construct(ty, &parts);
         Ok(Operand { precision: Precision::High, ..Operand::of_value(Ty::Vector(Basic::U32, 3), value, span) })
     }
 

@@ -1,6 +1,5 @@
 //! The binary operators that evaluate both sides.
 
-use smallvec::SmallVec;
 use spivot_ir::{Op, Span, Type, Value};
 
 use super::types::Holds;
@@ -91,53 +90,23 @@ impl Checker<'_> {
         self.b.span = span;
         let value = match operator {
             Binary::Equal | Binary::NotEqual => self.compare(operator, types[0], values, span)?,
-            Binary::Multiply if let Some(product) = self.product(types, values, ty) => product,
-            _ if ty == Ty::BOOL => self.emit(op, Type::BOOL, &values),
+            Binary::Multiply if let Some(product) = self.product(values, ty) => product,
+            _ if ty == Ty::BOOL => self.b.emit(op, Type::BOOL, &values),
             _ => self.componentwise(op, ty, &values),
         };
         Ok(self.result_of(ty, value, operands.into_iter().take(if is_shift { 1 } else { 2 }), span))
     }
 
     /// The products that have an instruction of their own.
-    fn product(&mut self, types: [Ty; 2], [left, right]: [Value; 2], ty: Ty) -> Option<Value> {
-        let (op, args) = match types {
-            [Ty::Matrix { .. }, Ty::Matrix { .. }] => (Op::MatrixTimesMatrix, [left, right]),
-            [Ty::Matrix { .. }, Ty::Vector(..)] => (Op::MatrixTimesVector, [left, right]),
-            [Ty::Vector(..), Ty::Matrix { .. }] => (Op::VectorTimesMatrix, [left, right]),
-            [Ty::Matrix { .. }, Ty::Scalar(_)] => (Op::MatrixTimesScalar, [left, right]),
-            [Ty::Scalar(_), Ty::Matrix { .. }] => (Op::MatrixTimesScalar, [right, left]),
-            [Ty::Vector(basic, _), Ty::Scalar(_)] if basic.is_float() => (Op::VectorTimesScalar, [left, right]),
-            [Ty::Scalar(_), Ty::Vector(basic, _)] if basic.is_float() => (Op::VectorTimesScalar, [right, left]),
-            _ => return None,
-        };
-        let ty = self.lower(ty);
-        Some(self.emit(op, ty, &args))
+    fn product(&mut self, [left, right]: [Value; 2], ty: Ty) -> Option<Value> {
+        let ((op, args), ty) = (spivot_passes::product_of(&self.b, left, right)?, self.lower(ty));
+        Some(self.b.emit(op, ty, &args))
     }
 
     /// Applies an instruction to each component of a `ty`. An operand that is a scalar stands for all.
     pub fn componentwise(&mut self, op: Op, ty: Ty, args: &[Value]) -> Value {
-        let lowered = self.lower(ty);
-        let width = match ty {
-            Ty::Vector(_, count) => count,
-            Ty::Matrix { rows, .. } => rows.into(),
-            _ => return self.emit(op, lowered, args),
-        };
-        let widen = |&arg: &Value| match self.b.type_data(arg) {
-            spivot_ir::TypeData::Scalar(_) => (self.splat(arg, width), false),
-            _ => (arg, true),
-        };
-        let widened: SmallVec<[(Value, bool); 2]> = args.iter().map(widen).collect();
-        let Ty::Matrix { basic, columns, .. } = ty else {
-            return self.emit(op, lowered, &widened.iter().map(|pair| pair.0).collect::<SmallVec<[Value; 2]>>());
-        };
-        let column_type = self.lower(Ty::Vector(basic, width));
-        let column = |index| {
-            let part = |&(arg, is_matrix): &(Value, bool)| if is_matrix { self.extract(arg, index) } else { arg };
-            let parts: SmallVec<[Value; 2]> = widened.iter().map(part).collect();
-            self.emit(op, column_type, &parts)
-        };
-        let columns: SmallVec<[Value; 4]> = (0..columns.into()).map(column).collect();
-        self.construct(lowered, &columns)
+        let ty = self.lower(ty);
+        self.b.componentwise(op, ty, args)
     }
 
     fn compare_aggregates(
@@ -163,17 +132,17 @@ impl Checker<'_> {
         let (fold, join) = if operator == Binary::Equal { (Op::All, Op::LogicalAnd) } else { (Op::Any, Op::LogicalOr) };
         if let (Some(width), Some(op)) = (ty.width(), ty.basic().and_then(|basic| instruction(operator, basic))) {
             let each_type = self.lower(Ty::vector(Basic::Bool, width));
-            let each = self.emit(op, each_type, &[left, right]);
+            let each = self.b.emit(op, each_type, &[left, right]);
             if width == 1 {
                 return Ok(each);
             }
             // `OpAll` and `OpAny` cannot be specialised.
             if self.b[each].place != spivot_ir::Place::Spec {
-                return Ok(self.emit(fold, Type::BOOL, &[each]));
+                return Ok(self.b.emit(fold, Type::BOOL, &[each]));
             }
-            return Ok((1..width).fold(self.extract(each, 0), |so_far, index| {
-                let next = self.extract(each, index);
-                self.emit(join, Type::BOOL, &[so_far, next])
+            return Ok((1..width).fold(self.b.extract(each, 0), |so_far, index| {
+                let next = self.b.extract(each, index);
+                self.b.emit(join, Type::BOOL, &[so_far, next])
             }));
         }
         if let Some(op) = self.as_generic(ty).and_then(|vector| instruction(operator, vector.element?)) {
@@ -181,9 +150,9 @@ impl Checker<'_> {
         }
         let mut so_far = None;
         for index in 0..self.count_parts(self.b[left].ty, span)? {
-            let parts = [self.extract(left, index), self.extract(right, index)];
+            let parts = [self.b.extract(left, index), self.b.extract(right, index)];
             let next = self.compare(operator, self.part_type(ty, index), parts, span)?;
-            so_far = Some(so_far.map_or(next, |so_far| self.emit(join, Type::BOOL, &[so_far, next])));
+            so_far = Some(so_far.map_or(next, |so_far| self.b.emit(join, Type::BOOL, &[so_far, next])));
         }
         so_far.ok_or(Reported)
     }

@@ -41,7 +41,7 @@ impl Checker<'_> {
         let pointer = self.address(place, operand.is_non_uniform);
         let operands = self.memory_operands(place, ty, false);
         let mut value = if operands == MemoryOperands::default() {
-            self.b.emit(Op::Load, self.b.types.plain(place.pointee), &[pointer])
+            self.b.builder.emit(Op::Load, self.b.types.plain(place.pointee), &[pointer])
         } else {
             self.b.load_with(pointer, operands)
         };
@@ -52,7 +52,7 @@ impl Checker<'_> {
             value = self.recode_booleans(value, wanted, span)?;
         }
         if !place.swizzle.is_empty() {
-            value = self.shuffle(value, &place.swizzle);
+            value = self.b.shuffle(value, &place.swizzle);
             self.mark(value, operand.precision, operand.is_non_uniform);
         }
         Ok(value)
@@ -83,7 +83,7 @@ impl Checker<'_> {
         let mut args = SmallVec::<[Value; 6]>::new();
         args.push(place.root);
         args.extend_from_slice(&place.path);
-        let chain = self.b.emit(Op::AccessChain, pointer, &args);
+        let chain = self.b.builder.emit(Op::AccessChain, pointer, &args);
         if is_non_uniform {
             self.b.decorate(chain, Decoration::NonUniform, &[]);
         }
@@ -161,7 +161,7 @@ impl Checker<'_> {
         for (index, &component) in place.swizzle.iter().enumerate() {
             let (mut part, step) = (Place { swizzle: SmallVec::new(), ..place.clone() }, self.b.u32(component.into()));
             self.step(&mut part, step, Step::Component);
-            let component = self.extract(value, index as u32);
+            let component = self.b.extract(value, index as u32);
             self.write(target, &part, scalar, component)?;
         }
         Ok(())
@@ -215,10 +215,10 @@ impl Checker<'_> {
         }
         let mut parts = Vec::new();
         for index in 0..self.count_parts(found, span)? {
-            let part = self.extract(value, index);
+            let part = self.b.extract(value, index);
             parts.push(self.recode_booleans(part, self.b.types.part(wanted, index).unwrap_or(Type::VOID), span)?);
         }
-        Ok(self.construct(wanted, &parts))
+        Ok(self.b.construct(wanted, &parts))
     }
 
     /// How many parts a composite has that must be taken apart.
@@ -246,7 +246,7 @@ impl Checker<'_> {
     pub fn spill(&mut self, operand: &Operand) -> Checked<Place> {
         let value = self.value(operand)?;
         let pointee = self.b[value].ty;
-        let (root, space) = if self.is_early(value) {
+        let (root, space) = if self.b.is_early(value) {
             let module = &mut *self.b.module;
             let table = self.constant_tables.entry(value).or_insert_with(|| {
                 let table = module.add_global("table", StorageClass::Private, pointee, Some(value));

@@ -130,7 +130,7 @@ impl Checker<'_> {
         }
         // An access chain, even one without indices, may have any stride.
         if self.b[value].op != Op::AccessChain {
-            return self.b.emit(Op::AccessChain, ty, &[value]);
+            return self.b.builder.emit(Op::AccessChain, ty, &[value]);
         }
         let is_unused = matches!(self.b.statements.last(), Some(&Statement::Inst(last)) if last == value);
         let chain = if is_unused { value } else { self.b.duplicate(value) };
@@ -229,7 +229,7 @@ impl Checker<'_> {
                 self.check_steppable(common, span)?;
                 let args = [self.implicit(left, common, "an operand")?, self.implicit(right, common, "an operand")?];
                 self.b.span = span;
-                let count = self.b.emit(Op::PtrDiff, Type::I32, &args);
+                let count = self.b.builder.emit(Op::PtrDiff, Type::I32, &args);
                 Ok(self.result_of(Ty::INT, count, [left, right], span))
             }
             _ => Err(self.no_operator(operator, left, right, span)),
@@ -254,8 +254,10 @@ impl Checker<'_> {
         let (first, second) = (self.value(pointer)?, self.value(other)?);
         self.b.span = span;
         let second = self.convert_pointer(second, other.ty, wanted);
-        let value =
-            self.b.test(if operator == Binary::Equal { Op::PtrEqual } else { Op::PtrNotEqual }, &[first, second]);
+        let value = self
+            .b
+            .builder
+            .test(if operator == Binary::Equal { Op::PtrEqual } else { Op::PtrNotEqual }, &[first, second]);
         Ok(self.result_of(Ty::BOOL, value, [left, right], span))
     }
 
@@ -273,12 +275,12 @@ impl Checker<'_> {
         self.b.span = span;
         let mut steps = self.convert_value(steps, count.ty, Basic::I32);
         if operator == Binary::Subtract {
-            steps = self.emit(Op::SNegate, Type::I32, &[steps]);
+            steps = self.b.emit(Op::SNegate, Type::I32, &[steps]);
         }
         if self.b.constant_bits(steps) == Some(0) {
             return Ok(pointer.with_value(pointer.ty, base));
         }
-        let moved = self.b.emit(Op::PtrAccessChain, self.b[base].ty, &[base, steps]);
+        let moved = self.b.builder.emit(Op::PtrAccessChain, self.b[base].ty, &[base, steps]);
         if pointer.is_non_uniform {
             self.b.decorate(moved, Decoration::NonUniform, &[]);
         }

@@ -127,10 +127,10 @@ impl Checker<'_> {
 
     /// SPIR-V has no constant references, but the address that comes out of one is a constant again.
     fn cast_reference(&mut self, op: Op, to: Ty, value: Value) -> Value {
-        let address = self.constant_references.get(&value).copied().or(self.is_early(value).then_some(value));
+        let address = self.constant_references.get(&value).copied().or(self.b.is_early(value).then_some(value));
         let ty = self.lower(to);
         address.filter(|&address| self.b[address].ty == ty).unwrap_or_else(|| {
-            let cast = self.b.emit(op, ty, &[value]);
+            let cast = self.b.builder.emit(op, ty, &[value]);
             self.constant_references.extend(address.filter(|_| matches!(to, Ty::Reference(_))).map(|it| (cast, it)));
             cast
         })
@@ -165,13 +165,13 @@ impl Checker<'_> {
         if is_difference {
             let (subtracted, size) =
                 (self.cast_reference(Op::ConvertPtrToU, ADDRESS, other_value), self.b.constant(signed, size));
-            let bytes = self.emit(Op::ISub, unsigned, &[address, subtracted]);
-            let bytes = self.emit(Op::Bitcast, signed, &[bytes]);
-            return Ok(Operand::of_value(Ty::Scalar(Basic::I64), self.emit(Op::SDiv, signed, &[bytes, size]), span));
+            let bytes = self.b.emit(Op::ISub, unsigned, &[address, subtracted]);
+            let bytes = self.b.emit(Op::Bitcast, signed, &[bytes]);
+            return Ok(Operand::of_value(Ty::Scalar(Basic::I64), self.b.emit(Op::SDiv, signed, &[bytes, size]), span));
         }
         let (count, size) = (self.convert_value(other_value, other.ty, Basic::U64), self.b.constant(unsigned, size));
-        let bytes = self.emit(Op::IMul, unsigned, &[count, size]);
-        let moved = self.emit(if operator == Binary::Add { Op::IAdd } else { Op::ISub }, unsigned, &[address, bytes]);
+        let bytes = self.b.emit(Op::IMul, unsigned, &[count, size]);
+        let moved = self.b.emit(if operator == Binary::Add { Op::IAdd } else { Op::ISub }, unsigned, &[address, bytes]);
         let value = self.cast_reference(Op::ConvertUToPtr, reference.ty, moved);
         Ok(self.result_of(reference.ty, value, [left, right], span))
     }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use spivot_ir::{Case, Construct, ConstructKind, Join, Label, Loop, Op, Region, Span, Terminator, Value};
+use spivot_ir::{Case, ConstructKind, Label, Loop, Op, Region, Span, Terminator, Value};
 
 use super::scopes::Meaning;
 use super::{Checked, Checker, Reported, ensure, fail};
@@ -66,15 +66,6 @@ impl Checker<'_> {
     /// After an instruction that nothing can follow.
     pub fn end_invocation(&mut self) {
         self.end(Terminator::Unreachable);
-    }
-
-    pub fn push_construct(&mut self, kind: ConstructKind, merge: Join, control: &[u32], span: Span) {
-        self.b.statements.push(spivot_ir::Statement::Construct(Box::new(Construct {
-            kind,
-            merge,
-            control: control.into(),
-            span,
-        })));
     }
 
     /// Whether this point is in `main`, outside all control flow and before any `return`.
@@ -169,7 +160,7 @@ impl Checker<'_> {
         };
         self.require(Gate::ALWAYS.only(stages), format_args!("`{word}`"), span)?;
         self.b.span = span;
-        self.b.emit(op, spivot_ir::Type::VOID, &[]);
+        self.b.builder.emit(op, spivot_ir::Type::VOID, &[]);
         if op.is_abort() {
             self.end_invocation();
         }
@@ -197,7 +188,7 @@ impl Checker<'_> {
             self.branch_to(merge.label, |checker| syntax.otherwise.iter().for_each(|it| checker.governed(it)));
         let goes_on = [&then, &otherwise].iter().any(|arm| arm.end.target() == Some(merge.label));
         let control = self.selection_control(&syntax.attributes);
-        self.push_construct(ConstructKind::If { condition, then, otherwise }, merge, &[control], span);
+        self.b.push_construct(ConstructKind::If { condition, then, otherwise }, merge, &[control], span);
         if !goes_on {
             self.end(Terminator::Unreachable);
         }
@@ -227,7 +218,7 @@ impl Checker<'_> {
         });
         self.scopes.close();
         let control = self.loop_control(&syntax.attributes);
-        self.push_construct(
+        self.b.push_construct(
             ConstructKind::Loop(Loop { head, initial: Vec::new(), body, next, continuing }),
             merge,
             &control,
@@ -240,11 +231,7 @@ impl Checker<'_> {
         let Some(statement) = condition else { return };
         let condition = self.loop_condition(statement);
         let condition = self.or_true(condition);
-        if self.b.constant_bits(condition) != Some(1) {
-            let merge = self.b.new_join(Vec::new());
-            let [then, otherwise] = [merge.label, exit].map(|target| Region::ending(Terminator::exit(target)));
-            self.push_construct(ConstructKind::If { condition, then, otherwise }, merge, &[], statement.span);
-        }
+        self.b.leave_unless(condition, exit, statement.span);
     }
 
     fn loop_condition(&mut self, statement: &Statement) -> Checked<Value> {
@@ -295,7 +282,7 @@ impl Checker<'_> {
         }
         let control = self.selection_control(&syntax.attributes);
         if let Some((selector, _)) = selector {
-            self.push_construct(ConstructKind::Switch { selector, cases }, merge, &[control], span);
+            self.b.push_construct(ConstructKind::Switch { selector, cases }, merge, &[control], span);
         }
     }
 

@@ -188,14 +188,14 @@ impl Checker<'_> {
         // An expression may be meant only for other values than the defaults of its constants.
         let is_derived =
             self.b[value].place == spivot_ir::Place::Spec && self.b[value].op != spivot_ir::Op::SpecConstant;
-        let count = self.number_of(self.default_of(value)).filter(|_| !is_derived).unwrap_or(1);
+        let count = self.b.number_of(self.b.default_of(value)).filter(|_| !is_derived).unwrap_or(1);
         ensure!(
             self,
             (1..=i32::MAX.into()).contains(&count),
             span,
             "{what} must be from 1 to 2^31 - 1, and is {count}"
         );
-        Ok(if self.number_of(value).is_some() { Size::Fixed(count as u32) } else { Size::Spec(value) })
+        Ok(if self.b.number_of(value).is_some() { Size::Fixed(count as u32) } else { Size::Spec(value) })
     }
 
     fn check_depth(&mut self, inner: Ty, span: Span) -> Checked<()> {
@@ -305,7 +305,7 @@ impl Checker<'_> {
     pub fn default_count(&self, size: Size) -> u32 {
         match size {
             Size::Fixed(count) => count,
-            Size::Spec(value) => self.b.constant_u32(self.default_of(value)).unwrap_or(1),
+            Size::Spec(value) => self.b.constant_u32(self.b.default_of(value)).unwrap_or(1),
             Size::Open => 0,
         }
     }
@@ -373,7 +373,7 @@ impl Checker<'_> {
 
     /// A constant integer, or the name of a specialisation constant.
     pub fn describe_early(&self, value: spivot_ir::Value) -> String {
-        match (self.number_of(value), self.b.name(value)) {
+        match (self.b.number_of(value), self.b.name(value)) {
             (Some(number), _) => number.to_string(),
             (None, "") => "...".into(),
             (None, name) => name.into(),

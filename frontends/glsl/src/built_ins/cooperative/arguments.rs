@@ -125,7 +125,7 @@ impl Arguments<'_, '_> {
     /// A constant expression, which may depend on specialisation.
     pub fn constant(&mut self, index: usize, ty: Ty) -> Checked<Value> {
         let value = self.converted(index, ty)?;
-        self.expect(self.checker.is_early(value), index, "be a constant expression").map(|()| value)
+        self.expect(self.checker.b.is_early(value), index, "be a constant expression").map(|()| value)
     }
 
     /// A constant integer that becomes a literal.
@@ -169,7 +169,7 @@ impl Arguments<'_, '_> {
 impl Arguments<'_, '_> {
     pub fn emit(&mut self, op: Op, ty: Type, operands: &Operands) -> Value {
         self.checker.b.span = self.site.span;
-        self.checker.b.emit_with(op, ty, &operands.ids, &operands.literals)
+        self.checker.b.builder.emit_with(op, ty, &operands.ids, &operands.literals)
     }
 
     /// An instruction whose result is that of the call.

@@ -4,11 +4,11 @@ use spivot_ir::Op;
 use spivot_ir::spirv::{Capability, Decoration};
 
 use super::arguments::{Arguments, Operands, Reach};
-use crate::check::convert::conversion_op;
 use crate::check::generics::{COLUMNS, Generic, ROWS, SCOPE, USE_A, USE_ACCUMULATOR, USE_B};
 use crate::check::{Checked, Operand};
 use crate::syntax::GenericKind as K;
 use crate::ty::{Basic, Ty};
+use spivot_passes::conversion_op;
 
 /// The bits of SPIR-V's `CooperativeMatrixOperands`.
 const A_SIGNED: u32 = 1;
@@ -48,7 +48,7 @@ pub fn transfer(call: &mut Arguments, op: Op) -> Checked<Operand> {
 
 fn layout(call: &mut Arguments, index: usize) -> Checked<spivot_ir::Value> {
     let layout = call.constant(index, Ty::INT)?;
-    let number = call.checker.b.constant_u32(call.checker.default_of(layout));
+    let number = call.checker.b.constant_u32(call.checker.b.default_of(layout));
     if number.is_some_and(|number| ARM_LAYOUTS.contains(&number)) {
         call.checker.declare_capability(Capability::CooperativeMatrixLayoutsARM);
     } else if let Some(number) = call.checker.b.constant_u32(layout) {
@@ -144,7 +144,7 @@ pub fn saturate(call: &mut Arguments) -> Checked<Operand> {
     };
     call.checker.note_change_of_use(from, to);
     let operands = Operands::of(&[call.value(1)?]);
-    let converted = call.emit(conversion_op(source, target), result.lowered, &operands);
+    let converted = call.emit(conversion_op(source.scalar(), target.scalar()), result.lowered, &operands);
     call.checker.b.decorate(converted, Decoration::SaturatedToLargestFloat8NormalConversionEXT, &[]);
     call.write(0, converted)
 }

@@ -196,7 +196,7 @@ impl Checker<'_> {
         let value = self.value(operand)?;
         ensure!(
             self,
-            self.number_of(value).unwrap_or(0) >= 0,
+            self.b.number_of(value).unwrap_or(0) >= 0,
             operand.span,
             "a parameter of a type cannot be negative"
         );
@@ -296,9 +296,9 @@ impl Checker<'_> {
         let ty = self.b.type_ref(generic.lowered);
         // Not every driver can evaluate it while it specialises, so it is a constant only where it must be.
         if self.scopes.is_global() || self.wants_constant {
-            self.specialise(op, Type::U32, &[ty], &[])
+            self.b.specialise(op, Type::U32, &[ty], &[])
         } else {
-            self.b.emit(op, Type::U32, &[ty])
+            self.b.builder.emit(op, Type::U32, &[ty])
         }
     }
 

@@ -60,7 +60,7 @@ impl Checker<'_> {
         }
         let (lowered, scaling) =
             (self.lower(ty), if is_matrix { Op::MatrixTimesScalar } else { Op::VectorTimesScalar });
-        let value = self.b.emit(if is_scaling { scaling } else { op }, lowered, &values);
+        let value = self.b.builder.emit(if is_scaling { scaling } else { op }, lowered, &values);
         Ok(self.result_of(ty, value, [left, right], span))
     }
 
@@ -86,7 +86,7 @@ impl Checker<'_> {
     pub fn compare_generic(&mut self, operator: Binary, op: Op, ty: Ty, values: [Value; 2]) -> Value {
         let each_type = self.with_component(ty, Basic::Bool);
         let each_type = self.lower(each_type);
-        let each = self.b.emit(op, each_type, &values);
-        self.b.emit(if operator == Binary::Equal { Op::All } else { Op::Any }, Type::BOOL, &[each])
+        let each = self.b.builder.emit(op, each_type, &values);
+        self.b.builder.emit(if operator == Binary::Equal { Op::All } else { Op::Any }, Type::BOOL, &[each])
     }
 }

@@ -6,11 +6,11 @@ use spivot_ir::spirv::Capability;
 use spivot_ir::{Op, Place, Span, Type, Value};
 
 use super::{COLUMNS, Generic, MAX_COMPONENTS, ROWS, SCOPE, USE, USE_A, USE_ACCUMULATOR, USE_B};
-use crate::check::convert::conversion_op;
 use crate::check::{Checked, Checker, Operand, ensure, fail};
 use crate::language::Extension as E;
 use crate::syntax::GenericKind as K;
 use crate::ty::{BASICS, Basic, Size, Ty};
+use spivot_passes::conversion_op;
 
 /// For a constant, a specialisation constant and any other value.
 const COMPOSE: [Op; 3] = [Op::ConstantComposite, Op::SpecConstantComposite, Op::CompositeConstruct];
@@ -27,19 +27,19 @@ impl Checker<'_> {
         if source == target {
             // With the same use, they differ only in the specialisation constants that give their shape.
             let op = if changes_use { Op::CooperativeMatrixConvertUseEXT } else { Op::Bitcast };
-            return self.b.emit(op, lowered, &[value]);
+            return self.b.builder.emit(op, lowered, &[value]);
         }
-        let op = conversion_op(source, target);
+        let op = conversion_op(source.scalar(), target.scalar());
         let detour = match op {
             _ if source == Basic::Bool => {
                 let [one, zero] = [1, 0].map(|number| self.filled(to, target, number));
-                return self.b.emit(Op::Select, lowered, &[value, one, zero]);
+                return self.b.builder.emit(Op::Select, lowered, &[value, one, zero]);
             }
             _ if target == Basic::Bool && source.is_encoded() => Basic::F32,
             _ if target == Basic::Bool => {
                 let zero = self.filled(from, source, 0);
                 let op = if source.is_float() { Op::FUnordNotEqual } else { Op::INotEqual };
-                return self.b.emit(op, lowered, &[value, zero]);
+                return self.b.builder.emit(op, lowered, &[value, zero]);
             }
             // Its result must be unsigned.
             Op::UConvert if target.is_signed() => BASICS[target as usize + 1].0,
@@ -47,7 +47,7 @@ impl Checker<'_> {
                 Basic::F32
             }
             Op::Bitcast if changes_use => source,
-            _ => return self.b.emit(op, lowered, &[value]),
+            _ => return self.b.builder.emit(op, lowered, &[value]),
         };
         let detour = self.with_component(to, detour);
         let halfway = self.convert_generic(value, from, detour);
@@ -79,10 +79,10 @@ impl Checker<'_> {
     fn composite(&mut self, ops: [Op; 3], ty: Type, parts: &[Value]) -> Value {
         if parts.iter().all(|&part| self.b[part].place == Place::Constant) {
             self.b.intern(ops[0], ty, parts, &[])
-        } else if parts.iter().all(|&part| self.is_early(part)) {
-            self.specialise(ops[1], ty, parts, &[])
+        } else if parts.iter().all(|&part| self.b.is_early(part)) {
+            self.b.specialise(ops[1], ty, parts, &[])
         } else {
-            self.b.emit(ops[2], ty, parts)
+            self.b.builder.emit(ops[2], ty, parts)
         }
     }
 
@@ -94,7 +94,7 @@ impl Checker<'_> {
 
     /// `replicate`, for a type in the IR that may have other components than `shape`.
     pub fn replicate_as(&mut self, lowered: Type, shape: Ty, scalar: Value) -> Value {
-        let Ty::Generic(id) = shape else { return self.splat(scalar, shape.width().unwrap_or(1)) };
+        let Ty::Generic(id) = shape else { return self.b.splat(scalar, shape.width().unwrap_or(1)) };
         let count = if self.generics[id.0 as usize].is_matrix() { Some(1) } else { self.generic_length(id) };
         match count {
             Some(count) => self.composite(COMPOSE, lowered, &vec![scalar; count as usize]),
@@ -134,7 +134,7 @@ impl Checker<'_> {
     pub fn converts_whole(&self, from: Ty, to: Ty) -> bool {
         let Some((source, target)) = self.as_generic(from).zip(self.as_generic(to)) else { return false };
         // The shapes must be one without any specialisation too.
-        let stated = |size: Value| if self.b[size].op == Op::SpecConstant { self.default_of(size) } else { size };
+        let stated = |size: Value| if self.b[size].op == Op::SpecConstant { self.b.default_of(size) } else { size };
         let is_alike = |at: usize| self.may_equal(stated(source.args[at]), stated(target.args[at]));
         let has_shape = || [SCOPE, ROWS, COLUMNS].into_iter().all(is_alike);
         match (source.kind, target.kind) {
@@ -170,9 +170,9 @@ impl Checker<'_> {
                 return Err(self.unsupported(arg.span, format_args!("a `{part}` cannot be a part of a `{whole}`")));
             };
             let (whole, plain_type) = (self.value(arg)?, Ty::vector(basic, count));
-            let parts: Vec<Value> = (0..count).map(|index| self.extract(whole, index)).collect();
+            let parts: Vec<Value> = (0..count).map(|index| self.b.extract(whole, index)).collect();
             let lowered = self.lower(plain_type);
-            plain.to_mut()[index] = arg.with_value(plain_type, self.construct(lowered, &parts));
+            plain.to_mut()[index] = arg.with_value(plain_type, self.b.construct(lowered, &parts));
         }
         Ok(plain)
     }

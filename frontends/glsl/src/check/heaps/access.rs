@@ -22,7 +22,7 @@ impl Checker<'_> {
     fn untyped_chain(&mut self, base: Type, root: Value, path: &[Value]) -> Value {
         let mut args: SmallVec<[Value; 6]> = smallvec![self.b.type_ref(base), root];
         args.extend_from_slice(path);
-        self.b.emit(Op::UntypedAccessChainKHR, self.b[root].ty, &args)
+        self.b.builder.emit(Op::UntypedAccessChainKHR, self.b[root].ty, &args)
     }
 
     /// An untyped pointer. Values have no layout, so data that has one is reached by a typed view of that pointer.
@@ -32,7 +32,7 @@ impl Checker<'_> {
             return pointer;
         }
         let typed = self.b.types.pointer(place.space, place.pointee);
-        self.b.emit(Op::Bitcast, typed, &[pointer])
+        self.b.builder.emit(Op::Bitcast, typed, &[pointer])
     }
 
     /// If the operand is the descriptor of a buffer, it becomes that buffer.
@@ -41,7 +41,7 @@ impl Checker<'_> {
         let block = self.structs[id.0 as usize].block.as_ref().map(|block| block.ty);
         let Some((&space, block)) = self.heaps.buffer_spaces.get(&id).zip(block) else { return };
         let (descriptor, ty) = (self.address(place, false), self.b.types.pointer(space, block));
-        let root = self.b.emit(Op::BufferPointerEXT, ty, &[descriptor]);
+        let root = self.b.builder.emit(Op::BufferPointerEXT, ty, &[descriptor]);
         self.heaps.buffer_pointers.push((root, id));
         let annotations: SmallVec<[_; 4]> = self.memory_annotations(place.memory).collect();
         self.b[root].decorations = self.b.intern_decorations(&annotations);

@@ -122,10 +122,10 @@ impl Checker<'_> {
     /// An operation on two sizes. The size of a descriptor is a constant that cannot be folded.
     fn measure(&mut self, op: Op, left: Value, right: Value) -> Value {
         match (op, self.b.constant_u32(left), self.b.constant_u32(right)) {
-            (_, Some(_), Some(_)) => self.emit(op, Type::U32, &[left, right]),
+            (_, Some(_), Some(_)) => self.b.emit(op, Type::U32, &[left, right]),
             (Op::IAdd, Some(0), _) => right,
             (Op::IMul, _, Some(1)) => left,
-            _ => self.specialise(op, Type::U32, &[left, right], &[]),
+            _ => self.b.specialise(op, Type::U32, &[left, right], &[]),
         }
     }
 
@@ -145,8 +145,8 @@ impl Checker<'_> {
             (Some(first), Some(second)) => self.b.u32(first.max(second)),
             _ if left == right || self.b.constant_u32(left) == Some(1) => right,
             _ => {
-                let is_greater = self.specialise(Op::UGreaterThan, Type::BOOL, &[left, right], &[]);
-                self.specialise(Op::Select, Type::U32, &[is_greater, left, right], &[])
+                let is_greater = self.b.specialise(Op::UGreaterThan, Type::BOOL, &[left, right], &[]);
+                self.b.specialise(Op::Select, Type::U32, &[is_greater, left, right], &[])
             }
         }
     }

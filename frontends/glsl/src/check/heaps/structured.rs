@@ -110,7 +110,7 @@ impl Checker<'_> {
         });
         let fits = is_fixed && statements.is_empty() && matches!(offset.ty, Ty::INT | Ty::UINT);
         ensure!(self, fits, offset.span, "`heap_offset` must be an integer: a constant, or a read-only variable");
-        let is_negative = self.early_value(&offset).and_then(|value| self.number_of(value)).is_some_and(|it| it < 0);
+        let is_negative = self.early_value(&offset).and_then(|value| self.b.number_of(value)).is_some_and(|it| it < 0);
         ensure!(self, !is_negative, offset.span, "`heap_offset` cannot be negative");
         Ok(Some(offset))
     }

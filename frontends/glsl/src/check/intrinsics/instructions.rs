@@ -89,7 +89,7 @@ impl Checker<'_> {
         self.meet(&instruction.requirements, span)?;
         let ty = self.lower(result);
         self.b.span = span;
-        let value = self.b.emit_with(op, ty, &ids, &literals);
+        let value = self.b.builder.emit_with(op, ty, &ids, &literals);
         if op.is_abort() {
             self.end_invocation();
         }

@@ -35,7 +35,7 @@ impl Checker<'_> {
         let found = value.and_then(|value| match operand.ty {
             Ty::String => self.b.as_text(value).map(|text| Given::String(text.into())),
             Ty::Scalar(basic) if basic.is_signed() => {
-                self.number_of(value).and_then(|number| i32::try_from(number).ok()).map(|it| Given::Word(it as u32))
+                self.b.number_of(value).and_then(|number| i32::try_from(number).ok()).map(|it| Given::Word(it as u32))
             }
             Ty::Scalar(basic) if basic.is_float() && basic.bits() != 32 => None,
             _ => self.b.constant_u32(value).map(Given::Word),
