@@ -1,0 +1,113 @@
+//! Metal input: its C++, its layouts and its pointers.
+
+use spivot::{DiagnosticKind, Input, Options, translate};
+
+const HEADER: &str = "#include <metal_stdlib>\nusing namespace metal;\n";
+
+/// The assembly of `declarations` and a kernel with `body`, which starts on the line after them.
+fn attempt(declarations: &str, body: &str) -> Result<String, spivot::Error> {
+    let mut options = Options::new("vulkan1.3".parse().unwrap());
+    options.assembly = true;
+    let kernel = "kernel void k(device int* a, device int* b, uint i [[thread_position_in_grid]])";
+    let source = format!("{HEADER}{declarations}\n{kernel} {{ {body} }}");
+    Ok(translate(Input::from(&*source), &options)?.output.as_text().unwrap().to_owned())
+}
+
+fn assembly(declarations: &str, body: &str) -> String {
+    attempt(declarations, body).unwrap_or_else(|error| panic!("{error}"))
+}
+
+#[track_caller]
+fn assert_constant(declarations: &str, expression: &str, value: i32) {
+    let asserted = |value| attempt(declarations, &format!("static_assert(({expression}) == {value}, \"differs\");"));
+    asserted(value).unwrap_or_else(|error| panic!("{error}"));
+    assert!(asserted(value + 1).is_err(), "{expression} equals two numbers");
+}
+
+#[track_caller]
+fn assert_refused(declarations: &str, body: &str, kind: DiagnosticKind, words: &str) {
+    let error = attempt(declarations, body).unwrap_err();
+    assert_eq!(error.diagnostics()[0].kind, kind, "{error}");
+    assert!(format!("{:?}", error.diagnostics()[0]).contains(words), "{error:?}");
+}
+
+#[test]
+fn types_have_metals_sizes_and_alignments() {
+    let types = "struct Loose { char c; float3 v; }; struct Tight { char c; packed_float3 v; };";
+    for (ty, size, alignment) in [
+        ("float3", 16, 16),
+        ("packed_float3", 12, 4),
+        ("half3", 8, 8),
+        ("float3x3", 48, 16),
+        ("bfloat", 2, 2),
+        ("Loose", 32, 16),
+        ("Tight", 16, 4),
+    ] {
+        assert_constant(types, &format!("sizeof({ty})"), size);
+        assert_constant(types, &format!("alignof({ty})"), alignment);
+    }
+}
+
+#[test]
+fn small_integers_are_promoted() {
+    assert_constant("", "uchar(200) + uchar(100)", 300);
+    assert_constant("", "sizeof(short(1) + short(1))", 4);
+}
+
+#[test]
+fn the_most_specialised_template_is_instantiated() {
+    let templates = "template <int N> struct Power { enum { value = 2 * Power<N - 1>::value }; };
+                     template <> struct Power<0> { enum { value = 1 }; };
+                     template <typename T> struct Width { enum { value = 1 }; };
+                     template <typename T, int N> struct Width<vec<T, N>> { enum { value = N }; };";
+    assert_constant(templates, "Power<10>::value", 1024);
+    assert_constant(templates, "Width<half3>::value + 10 * Width<float>::value", 13);
+}
+
+#[test]
+fn a_promotion_ranks_before_a_conversion() {
+    let overloads = "constexpr int pick(int) { return 1; } constexpr int pick(float) { return 2; }";
+    assert_constant(overloads, "pick(short(0))", 1);
+    assert_constant(overloads, "pick(0.5f)", 2);
+}
+
+#[test]
+fn a_pointer_into_one_buffer_is_an_access_chain() {
+    let text = assembly("device int* next(device int* p) { return p + 1; }", "*next(a + i) = 7;");
+    assert!(text.contains("OpAccessChain"), "{text}");
+    assert!(!text.contains("OpSwitch") && !text.contains("OpBranchConditional"), "{text}");
+}
+
+#[test]
+fn a_pointer_into_two_buffers_is_stored_through_in_each() {
+    let text = assembly("", "device int* p = i > 3 ? a : b; p[i] = 7;");
+    assert_eq!(text.lines().filter(|line| line.contains("OpStore") && line.ends_with("%int_7")).count(), 2, "{text}");
+    assert!(!text.contains("VariablePointers"), "{text}");
+}
+
+#[test]
+fn a_reinterpreted_buffer_gets_a_view_at_its_binding() {
+    let text = assembly("", "a[0] = 1; *(device half*)((device char*)a + i) = 2;");
+    assert!(text.matches("Binding 0").count() > 1 && text.contains("ArrayStride 2"), "{text}");
+}
+
+#[test]
+fn a_fault_in_a_template_names_its_instance() {
+    let template = "template <typename T> int first(T value) { return value.missing; }";
+    assert_refused(template, "a[0] = first(float2(1));", DiagnosticKind::Invalid, "first<float2>");
+}
+
+#[test]
+fn valid_metal_that_is_not_handled_is_refused_by_name() {
+    assert_refused("struct Flags { uint on : 1; };", "", DiagnosticKind::Unsupported, "bit fields");
+    assert_refused("", "auto f = [](int x) { return x; };", DiagnosticKind::Unsupported, "lambdas");
+}
+
+#[test]
+fn endless_instantiation_meets_a_limit() {
+    let endless = "template <int N> struct Deep { enum { value = Deep<N + 1>::value }; };";
+    // An unoptimised build needs more than a test thread's stack at the limit.
+    let thread = std::thread::Builder::new().stack_size(256 << 20);
+    let refusal = thread.spawn(|| assert_refused(endless, "a[0] = Deep<0>::value;", DiagnosticKind::Limit, "900"));
+    refusal.unwrap().join().unwrap();
+}
