@@ -207,7 +207,11 @@ pub enum Ty {
     Vector(Basic, u8),
     /// As a value it is the vector.
     Packed(Basic, u8),
-    Matrix { basic: Basic, columns: u8, rows: u8 },
+    Matrix {
+        basic: Basic,
+        columns: u8,
+        rows: u8,
+    },
     /// In the IR it is the scalar.
     Atomic(Basic),
     Enum(EnumId),
@@ -250,11 +254,16 @@ impl Ty {
         let (prefix, rest) = name.split_at(name.rfind('_').map_or(0, |at| at + 1));
         let (stem, sizes) = rest.split_at(rest.find(|each: char| each.is_ascii_digit()).unwrap_or(rest.len()));
         let Some(&(basic, ..)) = BASICS.iter().find(|row| row.1 == stem) else {
-            return [("void", Ty::Void), ("sampler", Ty::Sampler), ("nullptr_t", Ty::Null)].into_iter().find(|row| row.0 == name).map(|row| row.1);
+            return [("void", Ty::Void), ("sampler", Ty::Sampler), ("nullptr_t", Ty::Null)]
+                .into_iter()
+                .find(|row| row.0 == name)
+                .map(|row| row.1);
         };
         Some(match (prefix, sizes.as_bytes()) {
             ("", []) => Ty::Scalar(basic),
-            ("atomic_", []) if matches!(basic, Basic::Bool | Basic::I32 | Basic::U32 | Basic::U64 | Basic::F32) => Ty::Atomic(basic),
+            ("atomic_", []) if matches!(basic, Basic::Bool | Basic::I32 | Basic::U32 | Basic::U64 | Basic::F32) => {
+                Ty::Atomic(basic)
+            }
             ("" | "simd_" | "vector_", &[count @ b'2'..=b'4']) => Ty::Vector(basic, count - b'0'),
             ("packed_" | "simd_packed_", &[count @ b'2'..=b'4']) => Ty::Packed(basic, count - b'0'),
             ("" | "simd_" | "matrix_", &[columns @ b'2'..=b'4', b'x', rows @ b'2'..=b'4']) if basic >= Basic::F16 => {

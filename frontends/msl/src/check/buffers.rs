@@ -1,7 +1,9 @@
 //! Buffers, laid out as Metal lays out their types, and the views through which reinterpreted memory is reached.
 
 use spivot_ir::spirv::{Decoration, StorageClass};
-use spivot_ir::{Annotation, EntitySet, Length, MatrixLayout, Member, Span, Stride, Struct, Symbol, Type, TypeData, Value};
+use spivot_ir::{
+    Annotation, EntitySet, Length, MatrixLayout, Member, Span, Stride, Struct, Symbol, Type, TypeData, Value,
+};
 
 use super::objects::{Object, ObjectId};
 use super::types::Holds;
@@ -34,18 +36,31 @@ impl Checker<'_> {
         let Buffer { name, target, is_pointer, space, annotations, span } = buffer;
         self.complete(target.ty, span)?;
         let holds = self.holds(target.ty);
-        ensure!(self, !holds.contains(Holds::LOCAL_POINTER), span, "a buffer can only hold pointers to `device` and `constant` memory");
+        ensure!(
+            self,
+            !holds.contains(Holds::LOCAL_POINTER),
+            span,
+            "a buffer can only hold pointers to `device` and `constant` memory"
+        );
         let element = if target.ty == Ty::Void { Ty::UINT } else { target.ty };
         let is_open = space == StorageClass::StorageBuffer;
-        let ty = if is_pointer { self.array_of(Array { element, count: (!is_open).then_some(1), is_value: false }) } else { element };
+        let ty = if is_pointer {
+            self.array_of(Array { element, count: (!is_open).then_some(1), is_value: false })
+        } else {
+            element
+        };
         let (block, is_wrapped) = match ty {
-            Ty::Class(id) if !self.classes[id.0 as usize].fields.is_empty() => (self.lay_out_fields(id, true, is_open), false),
+            Ty::Class(id) if !self.classes[id.0 as usize].fields.is_empty() => {
+                (self.lay_out_fields(id, true, is_open), false)
+            }
             _ => (self.wrapping_block(name, ty), true),
         };
         let variable = self.b.add_global(name, space, block, None);
         (self.b[variable].span, self.b[variable].decorations) = (span, self.b.intern_decorations(annotations));
-        let state = BufferState { is_wrapped, views: Vec::new(), is_written: false, is_coherent: false, is_volatile: false };
-        let whole = self.push_object(Object { variable, ty, qualifiers: target.qualifiers, buffer: Some(Box::new(state)) });
+        let state =
+            BufferState { is_wrapped, views: Vec::new(), is_written: false, is_coherent: false, is_volatile: false };
+        let whole =
+            self.push_object(Object { variable, ty, qualifiers: target.qualifiers, buffer: Some(Box::new(state)) });
         let whole = Operand::of_place(ty, whole, span);
         if !is_pointer {
             return Ok(whole);
@@ -55,7 +70,8 @@ impl Checker<'_> {
     }
 
     fn block_of(&mut self, name: Symbol, members: Vec<Member>, is_block: bool) -> Type {
-        let decorations = self.b.intern_decorations(&[Annotation::new(Decoration::Block, &[])][..usize::from(is_block)]);
+        let decorations =
+            self.b.intern_decorations(&[Annotation::new(Decoration::Block, &[])][..usize::from(is_block)]);
         self.b.intern_struct(Struct { name, members, decorations })
     }
 
@@ -70,9 +86,14 @@ impl Checker<'_> {
     fn lay_out_fields(&mut self, id: ClassId, is_block: bool, is_open: bool) -> Type {
         let fields = self.classes[id.0 as usize].fields.clone();
         let member = |(index, field): (usize, &super::classes::Field)| {
-            let open = self.as_array(field.ty.ty).filter(|array| is_open && index + 1 == fields.len() && array.count == Some(1));
+            let open = self
+                .as_array(field.ty.ty)
+                .filter(|array| is_open && index + 1 == fields.len() && array.count == Some(1));
             let ty = open.map_or(field.ty.ty, |array| self.array_of(Array { count: None, ..array }));
-            Member { offset: Some(field.offset as u32), ..Member::new(self.b.module.symbol(self.names.get(field.name)), self.lay_out(ty)) }
+            Member {
+                offset: Some(field.offset as u32),
+                ..Member::new(self.b.module.symbol(self.names.get(field.name)), self.lay_out(ty))
+            }
         };
         let members = fields.iter().enumerate().map(member).collect();
         let name = self.class_symbol(id);
@@ -92,11 +113,20 @@ impl Checker<'_> {
             Ty::Array(id) => {
                 let Array { element, count, .. } = self.arrays[id.0 as usize];
                 let (stride, element) = (Stride::Bytes(self.size_of(element).max(1) as u32), self.lay_out(element));
-                self.b.types.intern(TypeData::Array { element, length: count.map_or(Length::Runtime, Length::Fixed), stride })
+                self.b.types.intern(TypeData::Array {
+                    element,
+                    length: count.map_or(Length::Runtime, Length::Fixed),
+                    stride,
+                })
             }
             Ty::Matrix { basic, columns, rows } => {
-                let (column, stride) = (self.lower(Ty::Vector(basic, rows)), self.size_of(Ty::Vector(basic, rows)) as u32);
-                self.b.types.intern(TypeData::Matrix { column, count: columns.into(), layout: Some(MatrixLayout { stride, row_major: false }) })
+                let (column, stride) =
+                    (self.lower(Ty::Vector(basic, rows)), self.size_of(Ty::Vector(basic, rows)) as u32);
+                self.b.types.intern(TypeData::Matrix {
+                    column,
+                    count: columns.into(),
+                    layout: Some(MatrixLayout { stride, row_major: false }),
+                })
             }
             // It takes the room of an address, and is bound apart from the buffer.
             Ty::Texture(_) | Ty::Sampler => self.lower(Ty::Null),
@@ -109,11 +139,16 @@ impl Checker<'_> {
     pub fn view(&mut self, id: ObjectId, basic: Basic) -> Value {
         let &Object { variable, ty, ref buffer, .. } = self.object(id);
         let known = buffer.iter().flat_map(|buffer| &buffer.views).find(|view| view.0 == basic).map(|view| view.1);
-        let is_own = self.as_array(ty).is_some_and(|array| array.count.is_none() && self.underlying(array.element) == Ty::Scalar(basic));
+        let is_own = self
+            .as_array(ty)
+            .is_some_and(|array| array.count.is_none() && self.underlying(array.element) == Ty::Scalar(basic));
         if let Some(found) = known.or(is_own.then_some(variable)) {
             return found;
         }
-        let (name, array) = (format!("{}_as_{}", self.b.name(variable), basic.name()), self.array_of(Array { element: Ty::Scalar(basic), count: None, is_value: false }));
+        let (name, array) = (
+            format!("{}_as_{}", self.b.name(variable), basic.name()),
+            self.array_of(Array { element: Ty::Scalar(basic), count: None, is_value: false }),
+        );
         let block = self.wrapping_block(&name, array);
         let view = self.b.add_global(&name, StorageClass::StorageBuffer, block, None);
         (self.b[view].span, self.b[view].decorations) = (self.b[variable].span, self.b[variable].decorations);
@@ -133,8 +168,18 @@ impl Checker<'_> {
         globals.retain(|&global| self.b[global].place != spivot_ir::Place::Global || used.contains(global));
         self.b.globals = globals;
         for object in std::mem::take(&mut self.objects.list) {
-            let Some(buffer) = object.buffer.filter(|_| self.b.space(object.variable) == Some(StorageClass::StorageBuffer)) else { continue };
-            let variables: Vec<Value> = buffer.views.iter().map(|view| view.1).chain([object.variable]).filter(|&it| used.contains(it)).collect();
+            let Some(buffer) =
+                object.buffer.filter(|_| self.b.space(object.variable) == Some(StorageClass::StorageBuffer))
+            else {
+                continue;
+            };
+            let variables: Vec<Value> = buffer
+                .views
+                .iter()
+                .map(|view| view.1)
+                .chain([object.variable])
+                .filter(|&it| used.contains(it))
+                .collect();
             let decorations = [
                 (!buffer.is_written, Decoration::NonWritable),
                 (buffer.is_written && variables.len() > 1, Decoration::Aliased),

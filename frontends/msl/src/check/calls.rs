@@ -14,7 +14,11 @@ impl<'a> Checker<'a> {
     pub fn call(&mut self, callee: &'a Expr, args: &'a [Expr], span: Span) -> Checked<Operand> {
         let object = match &callee.kind {
             ExprKind::Name(path) => return self.call_path(path, args, span),
-            ExprKind::Type(ty) => return self.resolve_type(ty).and_then(|ty| self.arguments(args).and_then(|args| self.construct(ty.ty, &args, span))),
+            ExprKind::Type(ty) => {
+                return self
+                    .resolve_type(ty)
+                    .and_then(|ty| self.arguments(args).and_then(|args| self.construct(ty.ty, &args, span)));
+            }
             ExprKind::Member(object, method) => {
                 let (object, args) = (self.expression(object)?, self.arguments(args)?);
                 return self.call_method(&object, method, &args);
@@ -40,7 +44,10 @@ impl<'a> Checker<'a> {
             (_, Entity::Functions(mut callee)) => {
                 let is_method = callee.declared.iter().any(|id| self.functions[id.0].class.is_some());
                 let this = self.body.frames.last().and_then(|frame| frame.this.clone()).filter(|_| is_method);
-                let others = nearby.into_iter().flat_map(|nearby| nearby.declared).filter(|id| !is_method && !callee.declared.contains(id));
+                let others = nearby
+                    .into_iter()
+                    .flat_map(|nearby| nearby.declared)
+                    .filter(|id| !is_method && !callee.declared.contains(id));
                 callee.declared.extend(others.collect::<Vec<_>>());
                 self.call_functions(&callee, this.as_ref(), &args, span)
             }
@@ -54,7 +61,9 @@ impl<'a> Checker<'a> {
         for scope in args.iter().filter_map(|arg| self.namespace_of(arg.ty)) {
             if let Some(Entity::Functions(found)) = self.lookup_in(scope, name) {
                 let callee = all.get_or_insert_with(|| found.clone());
-                callee.declared.extend(found.declared.iter().copied().filter(|id| !callee.declared.contains(id)).collect::<Vec<_>>());
+                callee.declared.extend(
+                    found.declared.iter().copied().filter(|id| !callee.declared.contains(id)).collect::<Vec<_>>(),
+                );
             }
         }
         all
@@ -64,15 +73,19 @@ impl<'a> Checker<'a> {
     #[inline(never)]
     fn call_special(&mut self, name: &'a Segment, args: &'a [Expr]) -> Option<Checked<Operand>> {
         let span = name.span;
-        let stated_type = |checker: &mut Self| match &checker.template_args(name.args.as_deref().unwrap_or_default())?[..] {
+        let stated_type = |checker: &mut Self| match &checker.template_args(name.args.as_deref().unwrap_or_default())?[..]
+        {
             &[Arg::Type(ty)] => Ok(ty),
             _ => fail!(checker, span, "this takes one type in `<...>`"),
         };
         Some(match (self.text(name.name), args) {
-            ("as_type", [only]) => stated_type(self).and_then(|ty| self.expression(only).and_then(|operand| self.cast(Cast::Bits, ty, &operand, span))),
+            ("as_type", [only]) => stated_type(self)
+                .and_then(|ty| self.expression(only).and_then(|operand| self.cast(Cast::Bits, ty, &operand, span))),
             ("declval", []) => stated_type(self).and_then(|ty| self.stand_in(ty, span)),
             ("is_function_constant_defined", [only]) => self.is_function_constant_defined(only),
-            ("__builtin_expect", [value, _]) => self.expression(value).and_then(|value| self.converted(&value, Ty::Scalar(crate::ty::Basic::I64).into())),
+            ("__builtin_expect", [value, _]) => self
+                .expression(value)
+                .and_then(|value| self.converted(&value, Ty::Scalar(crate::ty::Basic::I64).into())),
             ("__builtin_assume", [_]) | ("__builtin_unreachable", []) => Ok(Operand::void(span)),
             _ => return None,
         })
@@ -82,7 +95,8 @@ impl<'a> Checker<'a> {
         if let Form::Functions(callee) = &object.form {
             return self.call_functions(callee, None, &args, span);
         }
-        let Some(callee) = self.operator_methods("()", object.ty, span).filter(|callee| !callee.declared.is_empty()) else {
+        let Some(callee) = self.operator_methods("()", object.ty, span).filter(|callee| !callee.declared.is_empty())
+        else {
             return fail!(self, span, "a `{}` cannot be called", self.describe(object.ty));
         };
         let args = std::mem::take(&mut args);
@@ -100,7 +114,10 @@ impl<'a> Checker<'a> {
                 Ok(Operand::of_value(Ty::SIZE, self.b.constant(ty, count.into()), span))
             }
             (Ty::Array(_), "data" | "begin", []) => self.first_element(object),
-            (Ty::Class(id), ..) if let Some(found @ Entity::Functions(_)) = self.class_scope(id, span).map(|scope| self.lookup_in(scope, method.name))? => {
+            (Ty::Class(id), ..)
+                if let Some(found @ Entity::Functions(_)) =
+                    self.class_scope(id, span).map(|scope| self.lookup_in(scope, method.name))? =>
+            {
                 let Entity::Functions(callee) = self.apply_args(found, method)? else { return Err(super::Reported) };
                 self.call_functions(&callee, Some(object), args, span)
             }
@@ -109,9 +126,21 @@ impl<'a> Checker<'a> {
     }
 
     /// The library's functions are no templates, so one that fits exactly wins over a template of the user's.
-    pub fn call_functions(&mut self, callee: &Callee, this: Option<&Operand>, args: &[Operand], span: Span) -> Checked<Operand> {
-        let (name, call) = (callee.name.map_or("", |name| self.text(name)), Call { this, args, template_args: callee.args.as_deref(), span });
-        let math = callee.library.filter(|_| callee.args.is_none() || callee.declared.is_empty()).map(|math| MATHS[usize::from(math)]);
+    pub fn call_functions(
+        &mut self,
+        callee: &Callee,
+        this: Option<&Operand>,
+        args: &[Operand],
+        span: Span,
+    ) -> Checked<Operand> {
+        let (name, call) = (
+            callee.name.map_or("", |name| self.text(name)),
+            Call { this, args, template_args: callee.args.as_deref(), span },
+        );
+        let math = callee
+            .library
+            .filter(|_| callee.args.is_none() || callee.declared.is_empty())
+            .map(|math| MATHS[usize::from(math)]);
         self.b.span = span;
         let viable = self.viable(&callee.declared, call);
         let best = self.best(&viable);
@@ -119,13 +148,22 @@ impl<'a> Checker<'a> {
             if viable.is_empty() && (callee.declared.is_empty() || library::exists(name)) {
                 return library::call(self, name, math, args, false, span);
             }
-            let is_exact = best.is_some_and(|best| !self.instances[best.instance.0].is_template && best.ranks.iter().all(|&rank| rank <= Rank::AddedQualifier));
+            let is_exact = best.is_some_and(|best| {
+                !self.instances[best.instance.0].is_template
+                    && best.ranks.iter().all(|&rank| rank <= Rank::AddedQualifier)
+            });
             if let Some(result) = self.attempt(|checker| library::call(checker, name, math, args, true, span)) {
-                ensure!(self, !is_exact, span, "the call of `{name}` is ambiguous: Metal's library has such a function too");
+                ensure!(
+                    self,
+                    !is_exact,
+                    span,
+                    "the call of `{name}` is ambiguous: Metal's library has such a function too"
+                );
                 return Ok(result);
             }
         }
-        let chosen = best.map(|best| best.instance).ok_or_else(|| self.no_best(name, &callee.declared, &viable, call))?;
+        let chosen =
+            best.map(|best| best.instance).ok_or_else(|| self.no_best(name, &callee.declared, &viable, call))?;
         self.invoke(chosen, this, args, span)
     }
 
@@ -151,16 +189,25 @@ impl<'a> Checker<'a> {
             free.extend(visible.declared.into_iter().filter(|id| !free.contains(id)).collect::<Vec<_>>());
         }
         free.retain(|id| self.functions[id.0].class.is_none());
-        let (as_method, as_function) = (Call { this: Some(first), args: rest, template_args: None, span }, Call { this: None, args: operands, template_args: None, span });
+        let (as_method, as_function) = (
+            Call { this: Some(first), args: rest, template_args: None, span },
+            Call { this: None, args: operands, template_args: None, span },
+        );
         let mut viable = self.viable(&methods, as_method);
         viable.extend(self.viable(&free, as_function));
         // An assignment of the same type is there without being declared.
-        let is_implicit = symbol == "=" && rest.first().is_some_and(|source| source.ty == first.ty) && viable.iter().all(|it| it.ranks.last() >= Some(&Rank::User));
+        let is_implicit = symbol == "="
+            && rest.first().is_some_and(|source| source.ty == first.ty)
+            && viable.iter().all(|it| it.ranks.last() >= Some(&Rank::User));
         if viable.is_empty() && (symbol != "[]" || methods.is_empty()) || is_implicit {
             return None;
         }
-        let Some(best) = self.best(&viable).map(|best| best.instance) else { return Some(Err(self.no_best(self.text(name), &methods, &viable, as_method))) };
-        let call = if self.functions[self.instances[best.0].declared.0].class.is_some() { as_method } else { as_function };
-        (!matches!(self.instances[best.0].syntax.body, crate::syntax::FunctionBody::Default)).then(|| self.invoke(best, call.this, call.args, span))
+        let Some(best) = self.best(&viable).map(|best| best.instance) else {
+            return Some(Err(self.no_best(self.text(name), &methods, &viable, as_method)));
+        };
+        let call =
+            if self.functions[self.instances[best.0].declared.0].class.is_some() { as_method } else { as_function };
+        (!matches!(self.instances[best.0].syntax.body, crate::syntax::FunctionBody::Default))
+            .then(|| self.invoke(best, call.this, call.args, span))
     }
 }

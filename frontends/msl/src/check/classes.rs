@@ -43,7 +43,7 @@ pub struct Class<'a> {
     pub alignment: u32,
     pub depth: u32,
     pub holds: Holds,
-        /// The size of its smallest scalar.
+    /// The size of its smallest scalar.
     pub narrowest: u32,
     lowered: Option<Type>,
     pub laid_out: Option<Type>,
@@ -67,9 +67,14 @@ pub struct Enum {
 impl<'a> Checker<'a> {
     /// A class without members yet.
     pub fn new_class(&mut self, name: Name, origin: Option<(TemplateId, Vec<Arg>)>) -> ClassId {
-        let mut spelling = self.text(name).to_owned() + &origin.as_ref().map_or(String::new(), |origin| self.describe_args(&origin.1));
+        let mut spelling =
+            self.text(name).to_owned() + &origin.as_ref().map_or(String::new(), |origin| self.describe_args(&origin.1));
         spelling.truncate(spelling.floor_char_boundary(MAX_SPELLING));
-        let depth = origin.iter().flat_map(|origin| &origin.1).map(|arg| if let Arg::Type(ty) = arg { self.depth_of(ty.ty) + 1 } else { 0 }).max();
+        let depth = origin
+            .iter()
+            .flat_map(|origin| &origin.1)
+            .map(|arg| if let Arg::Type(ty) = arg { self.depth_of(ty.ty) + 1 } else { 0 })
+            .max();
         self.classes.push(Class {
             name,
             spelling,
@@ -85,7 +90,9 @@ impl<'a> Checker<'a> {
             alignment: 1,
             depth: depth.unwrap_or(0),
             holds: Holds::empty(),
-            narrowest: 8, lowered: None, laid_out: None,
+            narrowest: 8,
+            lowered: None,
+            laid_out: None,
         });
         ClassId(self.classes.len() as u32 - 1)
     }
@@ -100,7 +107,13 @@ impl<'a> Checker<'a> {
             }
         };
         if syntax.members.is_some() {
-            ensure!(self, self.classes[id.0 as usize].state == State::Declared, span, "`{}` is defined twice", self.text(name));
+            ensure!(
+                self,
+                self.classes[id.0 as usize].state == State::Declared,
+                span,
+                "`{}` is defined twice",
+                self.text(name)
+            );
             self.define_class(id, syntax, self.scope)?;
         }
         Ok(id)
@@ -112,7 +125,8 @@ impl<'a> Checker<'a> {
         let class = &mut self.classes[id.0 as usize];
         (class.scope, class.state) = (scope, State::Open);
         let outcome = self.in_scope(scope, |checker| {
-            let members = syntax.members.iter().flatten().map(|member| checker.declaration(member)).fold(Ok(()), Result::and);
+            let members =
+                syntax.members.iter().flatten().map(|member| checker.declaration(member)).fold(Ok(()), Result::and);
             members.and_then(|()| checker.lay_out_class(id, syntax))
         });
         self.classes[id.0 as usize].state = if outcome.is_ok() { State::Complete } else { State::Faulty };
@@ -121,8 +135,18 @@ impl<'a> Checker<'a> {
 
     pub fn add_field(&mut self, id: ClassId, syntax: &'a Variable) -> Checked<()> {
         let (ty, span) = (self.resolve_type(&syntax.ty)?, syntax.span);
-        ensure!(self, ty.qualifiers.space.is_none(), span, "a member cannot have an address space: it has that of its object");
-        ensure!(self, ty.ty != Ty::Void && !syntax.specifiers.contains(Specifiers::CONSTEXPR), span, "a member cannot be `void` or `constexpr`");
+        ensure!(
+            self,
+            ty.qualifiers.space.is_none(),
+            span,
+            "a member cannot have an address space: it has that of its object"
+        );
+        ensure!(
+            self,
+            ty.ty != Ty::Void && !syntax.specifiers.contains(Specifiers::CONSTEXPR),
+            span,
+            "a member cannot be `void` or `constexpr`"
+        );
         let index = self.push_field(id, Field { name: syntax.name, ty, offset: 0, syntax })?;
         self.declare(syntax.name, Entity::Field(id, SmallVec::from_slice(&[index])), span)
     }
@@ -139,7 +163,10 @@ impl<'a> Checker<'a> {
     pub fn add_anonymous(&mut self, outer: ClassId, inner: ClassId, span: Span) -> Checked<()> {
         let members = self.members_of(inner);
         let Some(first) = members.first() else { return Ok(()) };
-        let index = self.push_field(outer, Field { name: Name::EMPTY, ty: Ty::Class(inner).into(), offset: 0, syntax: first.syntax })?;
+        let index = self.push_field(
+            outer,
+            Field { name: Name::EMPTY, ty: Ty::Class(inner).into(), offset: 0, syntax: first.syntax },
+        )?;
         let mut pending: Vec<(ClassId, SmallVec<[u32; 2]>)> = vec![(inner, SmallVec::from_slice(&[index]))];
         while let Some((class, path)) = pending.pop() {
             for (index, member) in (0..).zip(self.members_of(class).iter()) {
@@ -167,7 +194,12 @@ impl<'a> Checker<'a> {
                     Some(ty) => self.complete(ty.ty, arg.span).map(|()| self.measure(ty.ty).1.into())?,
                     None => self.integer_in(self.scope, arg, "an alignment")?,
                 };
-                ensure!(self, (1..=1 << 16).contains(&stated) && (stated as u32).is_power_of_two(), arg.span, "an alignment must be a power of two");
+                ensure!(
+                    self,
+                    (1..=1 << 16).contains(&stated) && (stated as u32).is_power_of_two(),
+                    arg.span,
+                    "an alignment must be a power of two"
+                );
                 alignment = alignment.max(stated as u32);
             }
         }
@@ -176,14 +208,22 @@ impl<'a> Checker<'a> {
 
     fn lay_out_class(&mut self, id: ClassId, syntax: &'a syntax::Class) -> Checked<()> {
         let mut fields = std::mem::take(&mut self.classes[id.0 as usize].gathered);
-        let (mut size, mut alignment, mut holds, mut depth) = (0u64, self.stated_alignment(&syntax.attributes)?, Holds::empty(), 0);
+        let (mut size, mut alignment, mut holds, mut depth) =
+            (0u64, self.stated_alignment(&syntax.attributes)?, Holds::empty(), 0);
         for field in &mut fields {
             let (own_size, natural) = self.measure(field.ty.ty);
             let own_alignment = natural.max(self.stated_alignment(&field.syntax.attributes)?);
             field.offset = if syntax.is_union { 0 } else { size.next_multiple_of(own_alignment.into()) };
-            (size, alignment, depth) = (size.max(field.offset + own_size), alignment.max(own_alignment), depth.max(self.depth_of(field.ty.ty)));
+            (size, alignment, depth) = (
+                size.max(field.offset + own_size),
+                alignment.max(own_alignment),
+                depth.max(self.depth_of(field.ty.ty)),
+            );
             holds |= self.holds(field.ty.ty);
-            holds.set(Holds::CONSTRUCTION, holds.contains(Holds::CONSTRUCTION) || field.name != Name::EMPTY && field.syntax.initializer.is_some());
+            holds.set(
+                Holds::CONSTRUCTION,
+                holds.contains(Holds::CONSTRUCTION) || field.name != Name::EMPTY && field.syntax.initializer.is_some(),
+            );
             if size > MAX_SIZE {
                 return Err(self.over_limit(field.syntax.span, "a class cannot be as large as 2 GiB"));
             }
@@ -192,18 +232,30 @@ impl<'a> Checker<'a> {
         let mut alternatives = Vec::new();
         if let Some(&first) = fields.first().filter(|_| syntax.is_union) {
             if holds.intersects(Holds::POINTER | Holds::HANDLE) {
-                return Err(self.unsupported(syntax.span, "a union that holds a pointer or a resource is not supported"));
+                return Err(
+                    self.unsupported(syntax.span, "a union that holds a pointer or a resource is not supported")
+                );
             }
             let unit = Basic::unsigned(alignment.min(4));
-            let words = self.array_of(Array { element: Ty::Scalar(unit), count: Some(size as u32 / unit.bytes()), is_value: true });
+            let words = self.array_of(Array {
+                element: Ty::Scalar(unit),
+                count: Some(size as u32 / unit.bytes()),
+                is_value: true,
+            });
             alternatives = std::mem::replace(&mut fields, vec![Field { ty: words.into(), ..first }]);
         }
-        let runs_code = |&constructor: &DeclaredId| matches!(self.functions[constructor.0].syntax.body, FunctionBody::Statements(_) | FunctionBody::None);
-        holds.set(Holds::CONSTRUCTION, holds.contains(Holds::CONSTRUCTION) || self.classes[id.0 as usize].constructors.iter().any(runs_code));
+        let runs_code = |&constructor: &DeclaredId| {
+            matches!(self.functions[constructor.0].syntax.body, FunctionBody::Statements(_) | FunctionBody::None)
+        };
+        holds.set(
+            Holds::CONSTRUCTION,
+            holds.contains(Holds::CONSTRUCTION) || self.classes[id.0 as usize].constructors.iter().any(runs_code),
+        );
         let narrowest = self.narrowest_of(fields.iter().map(|field| field.ty.ty));
         let class = &mut self.classes[id.0 as usize];
         class.narrowest = narrowest;
-        (class.fields, class.alternatives, class.size, class.alignment) = (fields.into(), alternatives.into(), size, alignment);
+        (class.fields, class.alternatives, class.size, class.alignment) =
+            (fields.into(), alternatives.into(), size, alignment);
         (class.holds, class.depth) = (holds, class.depth.max(depth + 1));
         Ok(())
     }
@@ -212,7 +264,13 @@ impl<'a> Checker<'a> {
     pub fn complete(&mut self, ty: Ty, span: Span) -> Checked<()> {
         let Ty::Class(id) = ty else { return Ok(()) };
         self.class_scope(id, span)?;
-        ensure!(self, self.classes[id.0 as usize].state == State::Complete, span, "`{}` is not complete here", self.describe(ty));
+        ensure!(
+            self,
+            self.classes[id.0 as usize].state == State::Complete,
+            span,
+            "`{}` is not complete here",
+            self.describe(ty)
+        );
         Ok(())
     }
 
@@ -223,7 +281,9 @@ impl<'a> Checker<'a> {
             (State::Declared, true) => self.instantiate_class(id, span)?,
             (State::Declared, false) => return fail!(self, span, "`{}` is declared, and not defined", class.spelling),
             // Its error may have been taken back with an attempt.
-            (State::Faulty, _) if self.error_count() == 0 => return fail!(self, span, "`{}` has an error in its definition", class.spelling),
+            (State::Faulty, _) if self.error_count() == 0 => {
+                return fail!(self, span, "`{}` has an error in its definition", class.spelling);
+            }
             (State::Faulty, _) => return Err(Reported),
             _ => {}
         }
@@ -239,7 +299,10 @@ impl<'a> Checker<'a> {
             return lowered;
         }
         let fields = self.classes[id.0 as usize].fields.clone();
-        let members = fields.iter().map(|field| Member::new(self.b.module.symbol(self.names.get(field.name)), self.lower(field.ty.ty))).collect();
+        let members = fields
+            .iter()
+            .map(|field| Member::new(self.b.module.symbol(self.names.get(field.name)), self.lower(field.ty.ty)))
+            .collect();
         let name = self.class_symbol(id);
         let lowered = self.b.intern_struct(Struct { name, members, decorations: Decorations::NONE });
         *self.classes[id.0 as usize].lowered.insert(lowered)
@@ -261,7 +324,9 @@ impl<'a> Checker<'a> {
         self.declare(syntax.name, Entity::Type(ty.into()), span)?;
         let (lowered, mut next, mut values) = (self.lower(ty), 0, Vec::new());
         for (name, span, stated) in &syntax.enumerators {
-            let number = stated.as_ref().map_or(Ok(next), |stated| self.integer_in(scope, stated, "the value of an enumerator"))?;
+            let number = stated
+                .as_ref()
+                .map_or(Ok(next), |stated| self.integer_in(scope, stated, "the value of an enumerator"))?;
             let fits = syntax.underlying.is_some() || i32::try_from(number).is_ok();
             ensure!(self, fits, *span, "this does not fit in an `int`: give the enum a type, as in `enum Name : uint`");
             let value = self.b.constant(lowered, number as u64);

@@ -36,7 +36,12 @@ impl<'a> Checker<'a> {
     }
 
     /// With `wants_place`, two places give a place.
-    pub fn conditional(&mut self, [condition, first, second]: &'a [Expr; 3], wants_place: bool, span: Span) -> Checked<Operand> {
+    pub fn conditional(
+        &mut self,
+        [condition, first, second]: &'a [Expr; 3],
+        wants_place: bool,
+        span: Span,
+    ) -> Checked<Operand> {
         if let Some(constant) = self.function_constant_with_default(condition, first, second)? {
             return Ok(constant);
         }
@@ -45,7 +50,9 @@ impl<'a> Checker<'a> {
         let mut arms = Vec::new();
         for (index, expression) in [first, second].into_iter().enumerate() {
             let mode = if known.is_some_and(|taken| taken != index) { Mode::Unevaluated } else { self.body.mode };
-            let operand = |checker: &mut Self| if wants_place { checker.place_expression(expression) } else { checker.expression(expression) };
+            let operand = |checker: &mut Self| {
+                if wants_place { checker.place_expression(expression) } else { checker.expression(expression) }
+            };
             arms.push(self.arm(|checker| checker.in_mode_keeping(mode, operand))?);
         }
         let ty = self.common_type(&arms[0].0, &arms[1].0, wants_place, span)?;
@@ -56,7 +63,9 @@ impl<'a> Checker<'a> {
         }
         let mut values: [(Vec<Statement>, Option<Value>); 2] = Default::default();
         for ((operand, mut statements), slot) in arms.into_iter().zip(&mut values) {
-            let value = |checker: &mut Self| checker.converted(&operand, ty.into()).and_then(|converted| checker.stored_value(&converted, ty));
+            let value = |checker: &mut Self| {
+                checker.converted(&operand, ty.into()).and_then(|converted| checker.stored_value(&converted, ty))
+            };
             let (value, rest) = self.arm(|checker| (ty != Ty::Void).then(|| value(checker)).transpose())?;
             statements.extend(rest);
             *slot = (statements, value);
@@ -72,18 +81,31 @@ impl<'a> Checker<'a> {
 
     fn common_type(&mut self, first: &Operand, second: &Operand, wants_place: bool, span: Span) -> Checked<Ty> {
         let [left, right] = [first, second].map(Operand::qualified);
-        if wants_place && left.ty == right.ty && left.qualifiers.space == right.qualifiers.space && first.place().and(second.place()).is_some() {
+        if wants_place
+            && left.ty == right.ty
+            && left.qualifiers.space == right.qualifiers.space
+            && first.place().and(second.place()).is_some()
+        {
             return Ok(self.reference_to(Qualified { qualifiers: left.qualifiers.union(right.qualifiers), ..left }));
         }
         let [left, right] = [left, right].map(|ty| self.decayed(ty).ty);
-        let [first_decayed, second_decayed] = [(first, left), (second, right)].map(|(operand, ty)| Operand { ty, ..operand.clone() });
+        let [first_decayed, second_decayed] =
+            [(first, left), (second, right)].map(|(operand, ty)| Operand { ty, ..operand.clone() });
         Ok(match (self.arithmetic_type(left), self.arithmetic_type(right)) {
             _ if left == right => left.unpacked(),
             (Ty::Scalar(one), Ty::Scalar(other)) => Ty::Scalar(common_basic(one, other)),
             _ if let Some(pointer) = self.common_pointer(&first_decayed, &second_decayed) => pointer,
             _ if self.rank(second, left.into()).is_some() => left.unpacked(),
             _ if self.rank(first, right.into()).is_some() => right.unpacked(),
-            _ => return fail!(self, span, "the two sides of `?:` have no common type: `{}` and `{}`", self.describe(left), self.describe(right)),
+            _ => {
+                return fail!(
+                    self,
+                    span,
+                    "the two sides of `?:` have no common type: `{}` and `{}`",
+                    self.describe(left),
+                    self.describe(right)
+                );
+            }
         })
     }
 }

@@ -26,15 +26,23 @@ pub enum Rank {
 impl Checker<'_> {
     /// The scalar that an enum without a scope converts to. Any other type stays.
     pub fn arithmetic_type(&self, ty: Ty) -> Ty {
-        if matches!(ty, Ty::Enum(id) if !self.enums[id.0 as usize].is_scoped) { self.underlying(ty) } else { ty.unpacked() }
+        if matches!(ty, Ty::Enum(id) if !self.enums[id.0 as usize].is_scoped) {
+            self.underlying(ty)
+        } else {
+            ty.unpacked()
+        }
     }
 
     /// Of a reference or a pointer to `to`, for something that is a `from`.
     pub fn binding_rank(&self, from: Qualified, to: Qualified) -> Option<Rank> {
         let (has, wants, is_handle) = (from.qualifiers, to.qualifiers, self.holds(from.ty).contains(Holds::HANDLE));
-        let keeps_all = (wants.is_read_only() || !has.is_read_only()) && (wants.is_volatile || !has.is_volatile) && (wants.is_coherent || !has.is_coherent);
-        let is_same = (has.is_read_only(), has.is_volatile, has.is_coherent) == (wants.is_read_only(), wants.is_volatile, wants.is_coherent);
-        let fits = from.ty == to.ty && (has.space == wants.space && keeps_all || is_handle && wants.space == Some(Space::Thread));
+        let keeps_all = (wants.is_read_only() || !has.is_read_only())
+            && (wants.is_volatile || !has.is_volatile)
+            && (wants.is_coherent || !has.is_coherent);
+        let is_same = (has.is_read_only(), has.is_volatile, has.is_coherent)
+            == (wants.is_read_only(), wants.is_volatile, wants.is_coherent);
+        let fits = from.ty == to.ty
+            && (has.space == wants.space && keeps_all || is_handle && wants.space == Some(Space::Thread));
         fits.then_some(if is_same { Rank::Exact } else { Rank::AddedQualifier })
     }
 
@@ -46,20 +54,29 @@ impl Checker<'_> {
         let from = self.decayed(operand.qualified()).ty;
         match (&operand.form, self.arithmetic_type(from), to.ty) {
             (Form::List(items), ..) => {
-                let tried = self.attempt(|checker| checker.in_mode(Mode::Unevaluated, |checker| checker.construct_from_list(to.ty, items, operand.span)));
+                let tried = self.attempt(|checker| {
+                    checker
+                        .in_mode(Mode::Unevaluated, |checker| checker.construct_from_list(to.ty, items, operand.span))
+                });
                 tried.map(|_| if matches!(to.ty, Ty::Class(_)) { Rank::User } else { Rank::Conversion })
             }
             (Form::Void, ..) | (_, _, Ty::Atomic(_)) => None,
             _ if from == to.ty => Some(Rank::Exact),
             (_, Ty::Class(_), _) | (_, _, Ty::Class(_)) => self.user_conversion(operand, to.ty).map(|_| Rank::User),
             (_, Ty::Null, Ty::Pointer(_)) | (_, Ty::Pointer(_), Ty::Scalar(Basic::Bool)) => Some(Rank::Conversion),
-            (&Form::Value(zero), Ty::Scalar(_), Ty::Pointer(_)) => (self.b.number_of(zero) == Some(0)).then_some(Rank::Conversion),
+            (&Form::Value(zero), Ty::Scalar(_), Ty::Pointer(_)) => {
+                (self.b.number_of(zero) == Some(0)).then_some(Rank::Conversion)
+            }
             (_, Ty::Pointer(_), Ty::Pointer(_)) => match (self.pointee(from)?, self.pointee(to.ty)?) {
-                (source, target @ Qualified { ty: Ty::Void, .. }) if source.ty != Ty::Void => self.binding_rank(Qualified { ty: Ty::Void, ..source }, target).map(|_| Rank::Conversion),
+                (source, target @ Qualified { ty: Ty::Void, .. }) if source.ty != Ty::Void => {
+                    self.binding_rank(Qualified { ty: Ty::Void, ..source }, target).map(|_| Rank::Conversion)
+                }
                 (source, target) => self.binding_rank(source, target),
             },
             (_, Ty::Scalar(source), Ty::Scalar(target)) => {
-                let is_promotion = source == target || source < Basic::I32 && target == Basic::I32 || source.is_float() && target == Basic::F32;
+                let is_promotion = source == target
+                    || source < Basic::I32 && target == Basic::I32
+                    || source.is_float() && target == Basic::F32;
                 Some(if is_promotion { Rank::Promotion } else { Rank::Conversion })
             }
             (_, Ty::Scalar(_), Ty::Vector(..) | Ty::Packed(..)) => Some(Rank::Splat),
@@ -69,11 +86,14 @@ impl Checker<'_> {
     }
 
     fn reference_rank(&mut self, operand: &Operand, target: Qualified) -> Option<Rank> {
-        if operand.ty == target.ty && operand.place().is_some_and(|place| !place.is_component && place.swizzle.is_none()) {
+        if operand.ty == target.ty
+            && operand.place().is_some_and(|place| !place.is_component && place.swizzle.is_none())
+        {
             return self.binding_rank(operand.qualified(), target);
         }
         let is_fresh_object = operand.place().is_none() && matches!(target.ty, Ty::Class(_));
-        let takes_temporary = target.qualifiers.space == Some(Space::Thread) && (target.qualifiers.is_const || is_fresh_object);
+        let takes_temporary =
+            target.qualifiers.space == Some(Space::Thread) && (target.qualifiers.is_const || is_fresh_object);
         self.rank(operand, target.ty.into()).filter(|_| takes_temporary)
     }
 
@@ -92,7 +112,10 @@ impl Checker<'_> {
         self.attempt(|checker| checker.complete(to, operand.span))?;
         let mut declared = self.classes[id.0 as usize].constructors.clone();
         declared.retain(|it| !self.functions[it.0].syntax.specifiers.contains(Specifiers::EXPLICIT));
-        let viable = self.viable(&declared, Call { this: None, args: std::slice::from_ref(operand), template_args: None, span: operand.span });
+        let viable = self.viable(
+            &declared,
+            Call { this: None, args: std::slice::from_ref(operand), template_args: None, span: operand.span },
+        );
         self.best(&viable).map(|best| best.instance)
     }
 
@@ -105,7 +128,8 @@ impl Checker<'_> {
             let is_offered = is_asked || !function.syntax.specifiers.contains(Specifiers::EXPLICIT);
             // `template <typename T> operator T()` is for whatever is wanted.
             let wanted = [super::templates::Arg::Type(to.into())];
-            let call = Call { this: Some(operand), args: &[], template_args: function.template.map(|_| &wanted[..]), span };
+            let call =
+                Call { this: Some(operand), args: &[], template_args: function.template.map(|_| &wanted[..]), span };
             let rank = |checker: &mut Self| {
                 let candidate = checker.candidate(declared, call)?;
                 let result = checker.stand_in(checker.instances[candidate.instance.0].result.ok_or(Reported)?, span)?;
@@ -121,7 +145,8 @@ impl Checker<'_> {
     pub fn mismatch(&mut self, operand: &Operand, to: Qualified) -> Reported {
         let is_bound = matches!(to.ty, Ty::Reference(_)) && operand.place().is_some();
         let found = if is_bound { self.describe_qualified(operand.qualified()) } else { self.describe(operand.ty) };
-        let is_component = is_bound && operand.place().is_some_and(|place| place.is_component || place.swizzle.is_some());
+        let is_component =
+            is_bound && operand.place().is_some_and(|place| place.is_component || place.swizzle.is_some());
         let reason = if is_component { ": a reference cannot be bound to a component of a vector" } else { "" };
         self.error(operand.span, format_args!("a `{found}` does not convert to a `{}`{reason}", self.describe(to.ty)))
     }
@@ -137,7 +162,8 @@ impl Checker<'_> {
         let rank = self.rank(operand, to).ok_or_else(|| self.mismatch(operand, to))?;
         match (to.ty, self.pointee(to.ty)) {
             (Ty::Reference(_), Some(target)) => {
-                let is_direct = operand.ty == target.ty && operand.place().is_some_and(|place| !place.is_component && place.swizzle.is_none());
+                let is_direct = operand.ty == target.ty
+                    && operand.place().is_some_and(|place| !place.is_component && place.swizzle.is_none());
                 let referred = if is_direct { operand.clone() } else { self.converted(operand, target.ty.into())? };
                 let place = self.as_place(&referred, None)?;
                 Ok(Operand::of_place(target.ty, super::Place { qualifiers: target.qualifiers, ..place }, span))
@@ -190,7 +216,8 @@ impl Checker<'_> {
             (_, Basic::BFloat) => {
                 // To the nearest, and to even in a tie. A NaN must not round to an infinity.
                 let float = self.b.convert(value, Basic::F32.scalar());
-                let (bits, [sixteen, one, bias, quiet]) = (self.b.bitcast(words, float), [16, 1, 0x7FFF, 0x0040_0000].map(|it| self.b.constant(words, it)));
+                let (bits, [sixteen, one, bias, quiet]) =
+                    (self.b.bitcast(words, float), [16, 1, 0x7FFF, 0x0040_0000].map(|it| self.b.constant(words, it)));
                 let high = self.b.apply(Op::ShiftRightLogical, &[bits, sixteen]);
                 let odd = self.b.apply(Op::BitwiseAnd, &[high, one]);
                 let rounded = [bias, odd].into_iter().fold(bits, |sum, part| self.b.apply(Op::IAdd, &[sum, part]));

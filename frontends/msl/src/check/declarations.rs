@@ -17,18 +17,32 @@ impl<'a> Checker<'a> {
             S::Class(class) => {
                 let declared = self.declare_class(class);
                 let outer = self.class_here().filter(|_| class.is_anonymous);
-                (Name::EMPTY, declared.and_then(|inner| outer.map_or(Ok(()), |outer| self.add_anonymous(outer, inner, span))))
+                (
+                    Name::EMPTY,
+                    declared.and_then(|inner| outer.map_or(Ok(()), |outer| self.add_anonymous(outer, inner, span))),
+                )
             }
             S::Enum(syntax) => (syntax.name, self.declare_enum(syntax, span)),
-            S::Alias(name, ty) => (*name, self.resolve_type(ty).and_then(|ty| self.declare(*name, Entity::Type(ty), span))),
+            S::Alias(name, ty) => {
+                (*name, self.resolve_type(ty).and_then(|ty| self.declare(*name, Entity::Type(ty), span)))
+            }
             S::Template(parameters, inner) => (Name::EMPTY, self.template_declaration(parameters, inner)),
-            S::Instantiation(function, has_parameters) => (Name::EMPTY, self.instantiate_function(function, *has_parameters)),
+            S::Instantiation(function, has_parameters) => {
+                (Name::EMPTY, self.instantiate_function(function, *has_parameters))
+            }
             S::Namespace(name, members) => (Name::EMPTY, self.namespace(*name, members, span)),
-            S::NamespaceAlias(name, path) => (*name, self.named_namespace(path).and_then(|scope| self.declare(*name, Entity::Namespace(scope), span))),
+            S::NamespaceAlias(name, path) => (
+                *name,
+                self.named_namespace(path).and_then(|scope| self.declare(*name, Entity::Namespace(scope), span)),
+            ),
             S::UsingNamespace(path) => (Name::EMPTY, self.named_namespace(path).map(|scope| self.use_namespace(scope))),
             S::Using(path) => (path.last().name, self.using(path)),
-            S::StaticAssert(condition, message) => (Name::EMPTY, self.static_assert(condition, message.as_deref(), span)),
-            S::Sequence(members) => return members.iter().map(|member| self.declaration(member)).fold(Ok(()), Result::and),
+            S::StaticAssert(condition, message) => {
+                (Name::EMPTY, self.static_assert(condition, message.as_deref(), span))
+            }
+            S::Sequence(members) => {
+                return members.iter().map(|member| self.declaration(member)).fold(Ok(()), Result::and);
+            }
             _ => return fail!(self, span, "only declarations can stand here"),
         };
         if outcome.is_err() && self.own(self.scope, name).is_none() {
@@ -53,9 +67,13 @@ impl<'a> Checker<'a> {
     fn template_declaration(&mut self, parameters: &'a [TemplateParameter], inner: &'a Statement) -> Checked<()> {
         match &inner.kind {
             S::Function(function) => self.declare_function(function, Some(parameters)),
-            S::Class(class) => self.declare_template(class.name.last().name, parameters, Pattern::Class(class), class.span),
+            S::Class(class) => {
+                self.declare_template(class.name.last().name, parameters, Pattern::Class(class), class.span)
+            }
             S::Alias(name, ty) => self.declare_template(*name, parameters, Pattern::Alias(ty), inner.span),
-            S::Variable(variable) => self.declare_template(variable.name, parameters, Pattern::Variable(variable), variable.span),
+            S::Variable(variable) => {
+                self.declare_template(variable.name, parameters, Pattern::Variable(variable), variable.span)
+            }
             _ => Err(self.unsupported(inner.span, "this kind of template is not supported")),
         }
     }
@@ -84,7 +102,13 @@ impl<'a> Checker<'a> {
 
     fn static_assert(&mut self, condition: &'a Expr, message: Option<&str>, span: Span) -> Checked<()> {
         let holds = self.integer_in(self.scope, condition, "the condition of `static_assert`")? != 0;
-        ensure!(self, holds, span, "a static assertion fails{}", message.map_or(String::new(), |message| format!(": {message}")));
+        ensure!(
+            self,
+            holds,
+            span,
+            "a static assertion fails{}",
+            message.map_or(String::new(), |message| format!(": {message}"))
+        );
         Ok(())
     }
 }

@@ -55,17 +55,23 @@ impl<'a> Checker<'a> {
             TypeKind::Auto => *bindings.auto.get_or_insert(actual) == actual,
             TypeKind::Named(path) => self.deduce_path(bindings, path, Arg::Type(actual)),
             TypeKind::Pointer(inner) | TypeKind::Reference(inner) => {
-                let is_alike = matches!((&pattern.kind, actual.ty), (TypeKind::Pointer(_), Ty::Pointer(_)) | (TypeKind::Reference(_), Ty::Reference(_)));
+                let is_alike = matches!(
+                    (&pattern.kind, actual.ty),
+                    (TypeKind::Pointer(_), Ty::Pointer(_)) | (TypeKind::Reference(_), Ty::Reference(_))
+                );
                 match self.pointee(actual.ty).filter(|_| is_alike) {
                     Some(target) => self.deduce(bindings, inner, target),
                     None => !bindings.is_open(&Mentions::of_type(inner).names),
                 }
             }
-            TypeKind::Array(element, count) => self.as_array(actual.ty).filter(|array| !array.is_value).is_some_and(|array| {
-                let found = array.count.map(|count| Arg::Value(Ty::INT, self.b.i32(count as i32)));
-                let has_count = count.as_ref().zip(found).is_none_or(|(count, found)| self.deduce_arg(bindings, count, found));
-                has_count && self.deduce(bindings, element, Qualified { ty: array.element, ..actual })
-            }),
+            TypeKind::Array(element, count) => {
+                self.as_array(actual.ty).filter(|array| !array.is_value).is_some_and(|array| {
+                    let found = array.count.map(|count| Arg::Value(Ty::INT, self.b.i32(count as i32)));
+                    let has_count =
+                        count.as_ref().zip(found).is_none_or(|(count, found)| self.deduce_arg(bindings, count, found));
+                    has_count && self.deduce(bindings, element, Qualified { ty: array.element, ..actual })
+                })
+            }
             TypeKind::BuiltIn(_) | TypeKind::Decltype(_) => true,
         }
     }
@@ -80,11 +86,12 @@ impl<'a> Checker<'a> {
 
     pub fn deduce_args(&mut self, bindings: &mut Bindings<'a>, patterns: &'a [Expr], actual: &[Arg]) -> bool {
         patterns.iter().enumerate().all(|(index, pattern)| match &pattern.kind {
-            ExprKind::Expansion(inner) => {
-                self.deduce_pack(bindings, &Mentions::of(inner).names, actual.len().saturating_sub(index), &mut |checker, bindings, member| {
-                    checker.deduce_arg(bindings, inner, actual[index + member].clone())
-                })
-            }
+            ExprKind::Expansion(inner) => self.deduce_pack(
+                bindings,
+                &Mentions::of(inner).names,
+                actual.len().saturating_sub(index),
+                &mut |checker, bindings, member| checker.deduce_arg(bindings, inner, actual[index + member].clone()),
+            ),
             _ => actual.get(index).is_none_or(|actual| self.deduce_arg(bindings, pattern, actual.clone())),
         })
     }
@@ -98,7 +105,12 @@ impl<'a> Checker<'a> {
         member: &mut dyn FnMut(&mut Self, &mut Bindings<'a>, usize) -> bool,
     ) -> bool {
         let is_open_pack = |&index: &usize| bindings.parameters[index].is_pack && !bindings.is_stated[index];
-        let mut packs: Vec<(usize, Vec<Arg>)> = names.iter().filter_map(|&name| bindings.position(name)).filter(is_open_pack).map(|index| (index, Vec::new())).collect();
+        let mut packs: Vec<(usize, Vec<Arg>)> = names
+            .iter()
+            .filter_map(|&name| bindings.position(name))
+            .filter(is_open_pack)
+            .map(|index| (index, Vec::new()))
+            .collect();
         for position in 0..count {
             packs.iter().for_each(|pack| bindings.known[pack.0] = None);
             if !member(self, bindings, position) {
@@ -113,19 +125,29 @@ impl<'a> Checker<'a> {
     fn deduce_path(&mut self, bindings: &mut Bindings<'a>, path: &'a Path, actual: Arg) -> bool {
         let last = path.last();
         let parameter = bindings.position(last.name).filter(|_| path.segments.len() == 1);
-        let Some(patterns) = &last.args else { return parameter.is_none_or(|index| self.record(bindings, index, actual)) };
+        let Some(patterns) = &last.args else {
+            return parameter.is_none_or(|index| self.record(bindings, index, actual));
+        };
         // What stands before `::` cannot be deduced.
-        let is_member = path.segments[..path.segments.len() - 1].iter().any(|segment| segment.args.is_some() || bindings.position(segment.name).is_some());
-        let is_open = parameter.is_some() || patterns.iter().any(|pattern| bindings.is_open(&Mentions::of(pattern).names));
+        let is_member = path.segments[..path.segments.len() - 1]
+            .iter()
+            .any(|segment| segment.args.is_some() || bindings.position(segment.name).is_some());
+        let is_open =
+            parameter.is_some() || patterns.iter().any(|pattern| bindings.is_open(&Mentions::of(pattern).names));
         let (Arg::Type(actual), false, true) = (actual, is_member, is_open) else { return true };
-        let named = self.attempt(|checker| checker.qualifier_scope(path).and_then(|within| checker.segment(within, last, true)));
+        let named = self
+            .attempt(|checker| checker.qualifier_scope(path).and_then(|within| checker.segment(within, last, true)));
         if let Some(Entity::Template(TemplateRef::Declared(id))) = named.as_ref().filter(|_| parameter.is_none())
             && let (parameters, Pattern::Alias(aliased), scope) = self.template_parts(*id)
         {
             // An alias is looked through: what its parameters turn out to be is matched with its arguments.
             let mut inner = Bindings::new(parameters, vec![None; parameters.len()]);
-            let is_deduced = self.nested(last.span, |checker| Ok(checker.in_scope(scope, |checker| checker.deduce(&mut inner, aliased, actual))));
-            let matches = |(pattern, found): (&'a Expr, Option<Arg>)| found.is_none_or(|found| self.deduce_arg(bindings, pattern, found));
+            let is_deduced = self.nested(last.span, |checker| {
+                Ok(checker.in_scope(scope, |checker| checker.deduce(&mut inner, aliased, actual)))
+            });
+            let matches = |(pattern, found): (&'a Expr, Option<Arg>)| {
+                found.is_none_or(|found| self.deduce_arg(bindings, pattern, found))
+            };
             return is_deduced.unwrap_or(false) && patterns.iter().zip(inner.known).all(matches);
         }
         let Some((template, args)) = self.decomposed(actual.ty) else { return false };

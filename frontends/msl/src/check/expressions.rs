@@ -19,14 +19,18 @@ impl<'a> Checker<'a> {
         self.b.span = span;
         match &expression.kind {
             E::Name(path) => self.resolve(path, false).and_then(|entity| self.entity_operand(entity, path.last())),
-            E::Unary(operator, operand) => self.expression(operand).and_then(|operand| self.prefixed(*operator, &operand, span)),
+            E::Unary(operator, operand) => {
+                self.expression(operand).and_then(|operand| self.prefixed(*operator, &operand, span))
+            }
             E::Chain(first, rest) => self.operator_chain(first, rest),
             E::Assign(operator, sides) => self.assignment(*operator, sides, span),
             E::Conditional(parts) => self.conditional(parts, false, span),
             E::Index(parts) => self.arguments(&parts[..]).and_then(|parts| self.subscript(&parts[0], &parts[1], span)),
             E::Member(whole, member) => self.expression(whole).and_then(|whole| self.field(&whole, member)),
             E::Call(callee, args) => self.call(callee, args, span),
-            E::Cast(cast, ty, operand) => self.resolve_type(ty).and_then(|ty| self.expression_for(operand, ty.ty).and_then(|it| self.cast(*cast, ty, &it, span))),
+            E::Cast(cast, ty, operand) => self
+                .resolve_type(ty)
+                .and_then(|ty| self.expression_for(operand, ty.ty).and_then(|it| self.cast(*cast, ty, &it, span))),
             _ => self.rarer_operand(expression),
         }
     }
@@ -48,12 +52,18 @@ impl<'a> Checker<'a> {
                 made(self.pointer_to(object.qualified()), Form::Pointer(Box::new(self.as_place(&object, None)?)))
             }
             E::Braced(ty, list) => {
-                let Some(ty) = self.as_type(ty).transpose()? else { return fail!(self, span, "expected a type before `{{`") };
+                let Some(ty) = self.as_type(ty).transpose()? else {
+                    return fail!(self, span, "expected a type before `{{`");
+                };
                 self.expression(list).and_then(|list| self.converted(&list, ty.ty.into()))
             }
-            E::List(items) if let [Expr { kind: E::Range(parts), .. }] = &items[..] => made(Ty::List, Form::List(self.filled(parts)?)),
+            E::List(items) if let [Expr { kind: E::Range(parts), .. }] = &items[..] => {
+                made(Ty::List, Form::List(self.filled(parts)?))
+            }
             E::Range(_) => Err(self.unsupported(span, "a range of indices is supported only as the whole of a list")),
-            E::List(items) => made(Ty::List, Form::List(self.expanded(items, |checker, item| checker.expression(item))?)),
+            E::List(items) => {
+                made(Ty::List, Form::List(self.expanded(items, |checker, item| checker.expression(item))?))
+            }
             E::Designated(name, value) => made(Ty::Void, Form::Designated(*name, Box::new(self.expression(value)?))),
             E::Size(measure, operand) => self.size(*measure, operand, span),
             E::Expansion(_) => fail!(self, span, "a pack cannot be expanded here"),
@@ -64,7 +74,9 @@ impl<'a> Checker<'a> {
     /// Where a `?:` is to give a place.
     pub fn place_expression(&mut self, expression: &'a Expr) -> Checked<Operand> {
         match &expression.kind {
-            E::Conditional(parts) => self.nested(expression.span, |checker| checker.conditional(parts, true, expression.span)),
+            E::Conditional(parts) => {
+                self.nested(expression.span, |checker| checker.conditional(parts, true, expression.span))
+            }
             _ => self.expression(expression),
         }
     }
@@ -72,7 +84,8 @@ impl<'a> Checker<'a> {
     /// An expression that is to become a `ty`.
     pub fn expression_for(&mut self, expression: &'a Expr, ty: Ty) -> Checked<Operand> {
         let target = self.pointee(ty).filter(|_| matches!(ty, Ty::Reference(_)));
-        let needs_place = target.is_some_and(|target| !target.qualifiers.is_const || target.qualifiers.space != Qualifiers::THREAD.space);
+        let needs_place = target
+            .is_some_and(|target| !target.qualifiers.is_const || target.qualifiers.space != Qualifiers::THREAD.space);
         if needs_place { self.place_expression(expression) } else { self.expression(expression) }
     }
 
@@ -84,9 +97,13 @@ impl<'a> Checker<'a> {
     #[inline(never)]
     fn filled(&mut self, [first, last, value]: &'a [Expr; 3]) -> Checked<Vec<Operand>> {
         const MAX_INDEX: i64 = 1 << 12;
-        let (start, end) = (self.integer_in(self.scope, first, "an index")?, self.integer_in(self.scope, last, "an index")?);
+        let (start, end) =
+            (self.integer_in(self.scope, first, "an index")?, self.integer_in(self.scope, last, "an index")?);
         if start != 0 || !(0..MAX_INDEX).contains(&end) {
-            return Err(self.unsupported(first.span, format_args!("a range of indices must start at 0 and end below {MAX_INDEX}")));
+            return Err(self.unsupported(
+                first.span,
+                format_args!("a range of indices must start at 0 and end below {MAX_INDEX}"),
+            ));
         }
         self.expression(value).and_then(|value| self.loaded(&value)).map(|value| vec![value; end as usize + 1])
     }
@@ -102,9 +119,15 @@ impl<'a> Checker<'a> {
             Entity::Local(operand, _) => Ok(Operand { span, ..operand }),
             Entity::Constant(ty, value) => Ok(Operand::of_value(ty, value, span)),
             Entity::Global(id) => self.global(id, span),
-            Entity::Functions(callee) => Ok(Operand { ty: Ty::Function, form: Form::Functions(Box::new(callee)), span }),
+            Entity::Functions(callee) => {
+                Ok(Operand { ty: Ty::Function, form: Form::Functions(Box::new(callee)), span })
+            }
             Entity::Field(class, path) => {
-                let object = if self.body.mode == Mode::Unevaluated && self.body.frames.is_empty() { self.stand_in(Ty::Class(class).into(), span)? } else { self.this(span)? };
+                let object = if self.body.mode == Mode::Unevaluated && self.body.frames.is_empty() {
+                    self.stand_in(Ty::Class(class).into(), span)?
+                } else {
+                    self.this(span)?
+                };
                 ensure!(self, object.ty == Ty::Class(class), span, "`{}` needs an object", self.text(segment.name));
                 path.iter().try_fold(object, |whole, &index| self.member(&whole, index))
             }
@@ -132,7 +155,9 @@ impl<'a> Checker<'a> {
 
     fn size(&mut self, measure: Measure, operand: &'a Expr, span: Span) -> Checked<Operand> {
         let number = match (&operand.kind, measure) {
-            (E::Name(_) | E::Type(_), Measure::Pack) => self.pack_scopes(&crate::syntax::Mentions::of(operand).names, span)?.len() as u64,
+            (E::Name(_) | E::Type(_), Measure::Pack) => {
+                self.pack_scopes(&crate::syntax::Mentions::of(operand).names, span)?.len() as u64
+            }
             _ => {
                 let ty = self.as_type(operand).unwrap_or_else(|| self.unevaluated(operand).map(|it| it.ty.into()))?.ty;
                 let ty = self.pointee(ty).filter(|_| matches!(ty, Ty::Reference(_))).map_or(ty, |target| target.ty);
@@ -156,7 +181,12 @@ impl<'a> Checker<'a> {
     }
 
     /// The right side is evaluated first, as C++17 has it.
-    fn assignment(&mut self, operator: Option<Binary>, [target, source]: &'a [Expr; 2], span: Span) -> Checked<Operand> {
+    fn assignment(
+        &mut self,
+        operator: Option<Binary>,
+        [target, source]: &'a [Expr; 2],
+        span: Span,
+    ) -> Checked<Operand> {
         let mut source = self.expression(source)?;
         if source.ty.basic().is_some() {
             source = self.loaded(&source)?;
@@ -173,7 +203,12 @@ impl<'a> Checker<'a> {
         }
         let [target, source] = operands;
         self.writable(&target)?;
-        ensure!(self, self.as_array(target.ty).is_none_or(|array| array.is_value), span, "an array cannot be assigned to");
+        ensure!(
+            self,
+            self.as_array(target.ty).is_none_or(|array| array.is_value),
+            span,
+            "an array cannot be assigned to"
+        );
         ensure!(self, !matches!(target.ty, Ty::Atomic(_)), span, "an atomic is written with `atomic_store_explicit`");
         let source = operator.map_or(Ok(source.clone()), |operator| self.binary(operator, &target, &source, span))?;
         let value = self.implicit(&source, target.ty)?;
@@ -184,13 +219,21 @@ impl<'a> Checker<'a> {
     fn prefixed(&mut self, operator: Unary, operand: &Operand, span: Span) -> Checked<Operand> {
         let (step, is_postfix) = match operator {
             Unary::AddressOf => return self.address_of(operand, span),
-            Unary::Dereference => return self.overloaded("*", std::slice::from_ref(operand), span).unwrap_or_else(|| self.dereference(operand, span)),
+            Unary::Dereference => {
+                return self
+                    .overloaded("*", std::slice::from_ref(operand), span)
+                    .unwrap_or_else(|| self.dereference(operand, span));
+            }
             Unary::Prefix(step) => (step, false),
             Unary::Postfix(step) => (step, true),
             _ => return self.unary(operator, operand, span),
         };
         let one = Operand::of_value(Ty::INT, self.b.i32(1), span);
-        if let Some(result) = self.overloaded(&spelling(step).repeat(2), &[operand.clone(), one.clone()][..1 + usize::from(is_postfix)], span) {
+        if let Some(result) = self.overloaded(
+            &spelling(step).repeat(2),
+            &[operand.clone(), one.clone()][..1 + usize::from(is_postfix)],
+            span,
+        ) {
             return result;
         }
         let old = self.loaded(operand)?;
@@ -208,7 +251,9 @@ impl<'a> Checker<'a> {
 
     /// Something of this type, which is never used when the shader runs.
     pub fn stand_in(&mut self, ty: Qualified, span: Span) -> Checked<Operand> {
-        let nowhere = |target: Qualified| Box::new(Place::new(Base::Null, target.ty, target.qualifiers.union(Qualifiers::THREAD)));
+        let nowhere = |target: Qualified| {
+            Box::new(Place::new(Base::Null, target.ty, target.qualifiers.union(Qualifiers::THREAD)))
+        };
         Ok(match (ty.ty, self.pointee(ty.ty)) {
             (Ty::Void, _) => Operand::void(span),
             (Ty::Reference(_), Some(target)) => Operand { ty: target.ty, form: Form::Place(nowhere(target)), span },
@@ -219,9 +264,13 @@ impl<'a> Checker<'a> {
 
     /// A constant, or the name of a function. `what` is the subject of the message.
     pub fn constant(&mut self, expression: &'a Expr, what: &str) -> Checked<Operand> {
-        let operand = self.in_mode(Mode::Evaluate, |checker| checker.expression(expression).and_then(|operand| checker.loaded(&operand)))?;
+        let operand = self.in_mode(Mode::Evaluate, |checker| {
+            checker.expression(expression).and_then(|operand| checker.loaded(&operand))
+        })?;
         let is_constant = match operand.form {
-            Form::Value(value) => self.b[value].place == spivot_ir::Place::Constant && self.b[value].op != spivot_ir::Op::Undef,
+            Form::Value(value) => {
+                self.b[value].place == spivot_ir::Place::Constant && self.b[value].op != spivot_ir::Op::Undef
+            }
             _ => operand.ty == Ty::Function,
         };
         ensure!(self, is_constant, expression.span, "{what} must be a constant expression");
@@ -230,14 +279,19 @@ impl<'a> Checker<'a> {
 
     pub fn constant_integer(&mut self, operand: &Operand, what: &str) -> Checked<i64> {
         let is_integer = matches!(self.underlying(operand.ty), Ty::Scalar(basic) if !basic.is_float());
-        let value = if matches!(operand.ty, Ty::Class(_)) { self.in_mode(Mode::Evaluate, |checker| checker.implicit(operand, Ty::Scalar(crate::ty::Basic::I64)))? } else {
+        let value = if matches!(operand.ty, Ty::Class(_)) {
+            self.in_mode(Mode::Evaluate, |checker| checker.implicit(operand, Ty::Scalar(crate::ty::Basic::I64)))?
+        } else {
             ensure!(self, is_integer, operand.span, "{what} must be an integer, not a `{}`", self.describe(operand.ty));
             self.value(operand)?
         };
-        self.b.number_of(value).ok_or_else(|| self.error(operand.span, format_args!("{what} must be a constant expression")))
+        self.b
+            .number_of(value)
+            .ok_or_else(|| self.error(operand.span, format_args!("{what} must be a constant expression")))
     }
 
     pub fn integer_in(&mut self, scope: ScopeId, expression: &'a Expr, what: &str) -> Checked<i64> {
-        self.in_scope(scope, |checker| checker.constant(expression, what)).and_then(|operand| self.constant_integer(&operand, what))
+        self.in_scope(scope, |checker| checker.constant(expression, what))
+            .and_then(|operand| self.constant_integer(&operand, what))
     }
 }

@@ -11,7 +11,9 @@ use super::deduction::Bindings;
 use super::scopes::{Callee, Entity, ScopeId};
 use super::templates::Arg;
 use super::{Checked, Checker, EntryRequest, ensure, fail};
-use crate::syntax::{Attribute, ExprKind, Function, FunctionBody, Mentions, Specifiers, TemplateParameter, TypeKind, TypeSyntax};
+use crate::syntax::{
+    Attribute, ExprKind, Function, FunctionBody, Mentions, Specifiers, TemplateParameter, TypeKind, TypeSyntax,
+};
 use crate::ty::{ClassId, Qualified, Qualifiers, Space, Ty};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -49,7 +51,8 @@ pub struct Instance<'a> {
     pub is_kernel: bool,
 }
 
-const STAGES: [(&str, ExecutionModel); 3] = [("kernel", ExecutionModel::GLCompute), ("vertex", ExecutionModel::Vertex), ("fragment", ExecutionModel::Fragment)];
+const STAGES: [(&str, ExecutionModel); 3] =
+    [("kernel", ExecutionModel::GLCompute), ("vertex", ExecutionModel::Vertex), ("fragment", ExecutionModel::Fragment)];
 
 pub fn has_auto(ty: &TypeSyntax) -> bool {
     match &ty.kind {
@@ -70,10 +73,21 @@ impl<'a> Checker<'a> {
         let scope = self.qualifier_scope(&syntax.name)?.unwrap_or(self.scope);
         let is_friend = syntax.specifiers.contains(Specifiers::FRIEND);
         let (owner, id) = (self.scope_mut(scope).class.filter(|_| !is_friend), DeclaredId(self.functions.len()));
-        let siblings = if let Some(Entity::Functions(callee)) = self.own(scope, name) { callee.declared.clone() } else { Default::default() };
+        let siblings = if let Some(Entity::Functions(callee)) = self.own(scope, name) {
+            callee.declared.clone()
+        } else {
+            Default::default()
+        };
         // A definition outside its class does not repeat `static`.
-        let is_static = syntax.specifiers.contains(Specifiers::STATIC) || scope != self.scope && siblings.iter().any(|it| self.functions[it.0].class.is_none());
-        self.functions.push(Declared { syntax, template, scope, class: owner.filter(|_| !is_static), instances: FxHashMap::default() });
+        let is_static = syntax.specifiers.contains(Specifiers::STATIC)
+            || scope != self.scope && siblings.iter().any(|it| self.functions[it.0].class.is_none());
+        self.functions.push(Declared {
+            syntax,
+            template,
+            scope,
+            class: owner.filter(|_| !is_static),
+            instances: FxHashMap::default(),
+        });
         match owner {
             Some(class) if syntax.is_constructor => self.classes[class.0 as usize].constructors.push(id),
             Some(class) if self.text(name) == "operator" => self.classes[class.0 as usize].conversions.push(id),
@@ -105,26 +119,50 @@ impl<'a> Checker<'a> {
         if let Some(&found) = stated.and_then(|args| instances.get(&args)) {
             return Ok(found);
         }
-        let (scope, args) = template.map_or(Ok((scope, Vec::new())), |parameters| self.bind_parameters(&[parameters], known, scope, span))?;
+        let (scope, args) = template
+            .map_or(Ok((scope, Vec::new())), |parameters| self.bind_parameters(&[parameters], known, scope, span))?;
         if let Some(&found) = self.functions[id.0].instances.get(&args) {
             return Ok(found);
         }
-        let (parameters, result) = self.nested(span, |checker| checker.in_scope(scope, |checker| checker.signature(syntax)))?;
+        let (parameters, result) =
+            self.nested(span, |checker| checker.in_scope(scope, |checker| checker.signature(syntax)))?;
         let (instance, is_template) = (InstanceId(self.instances.len()), template.is_some());
         self.functions[id.0].instances.insert(args.clone(), instance);
-        self.instances.push(Instance { declared: id, syntax, scope, args, parameters: parameters.into(), result, is_template, emitted: Vec::new(), is_checked: false, is_entered: false, is_kernel: false });
+        self.instances.push(Instance {
+            declared: id,
+            syntax,
+            scope,
+            args,
+            parameters: parameters.into(),
+            result,
+            is_template,
+            emitted: Vec::new(),
+            is_checked: false,
+            is_entered: false,
+            is_kernel: false,
+        });
         Ok(instance)
     }
 
     fn signature(&mut self, syntax: &'a Function) -> Checked<(Vec<Qualified>, Option<Qualified>)> {
         let mut parameters = Vec::with_capacity(syntax.parameters.len());
         for parameter in &syntax.parameters {
-            let scopes = if parameter.is_pack { self.pack_scopes(&Mentions::of_type(&parameter.ty).names, parameter.span)? } else { vec![self.scope] };
+            let scopes = if parameter.is_pack {
+                self.pack_scopes(&Mentions::of_type(&parameter.ty).names, parameter.span)?
+            } else {
+                vec![self.scope]
+            };
             for scope in scopes {
                 let ty = self.in_scope(scope, |checker| checker.resolve_type(&parameter.ty))?;
                 let ty = self.decayed(ty);
                 let is_placed = ty.qualifiers.space.is_some_and(|space| space != Space::Thread);
-                ensure!(self, !is_placed && ty.ty != Ty::Void, parameter.span, "a parameter that is passed by value cannot be `{}`", self.describe_qualified(ty));
+                ensure!(
+                    self,
+                    !is_placed && ty.ty != Ty::Void,
+                    parameter.span,
+                    "a parameter that is passed by value cannot be `{}`",
+                    self.describe_qualified(ty)
+                );
                 parameters.push(ty);
             }
         }
@@ -133,7 +171,12 @@ impl<'a> Checker<'a> {
         }
         // A result after `->` may speak of the parameters.
         let result = self.in_block(self.scope, |checker| {
-            for (parameter, &ty) in syntax.parameters.iter().zip(&parameters).filter(|_| matches!(syntax.result.kind, TypeKind::Decltype(_))) {
+            for (parameter, &ty) in syntax
+                .parameters
+                .iter()
+                .zip(&parameters)
+                .filter(|_| matches!(syntax.result.kind, TypeKind::Decltype(_)))
+            {
                 let stand_in = checker.stand_in(ty, parameter.span)?;
                 checker.bind(checker.scope, parameter.name, Entity::Local(stand_in, ty));
             }
@@ -151,15 +194,26 @@ impl<'a> Checker<'a> {
     /// The instance of a template that a declaration names, with or without spelling out its parameters.
     fn named_instance(&mut self, syntax: &'a Function, has_parameters: bool) -> Checked<InstanceId> {
         let span = syntax.span;
-        let Entity::Functions(callee) = self.resolve(&syntax.name, false)? else { return fail!(self, span, "this is no function template") };
+        let Entity::Functions(callee) = self.resolve(&syntax.name, false)? else {
+            return fail!(self, span, "this is no function template");
+        };
         let spelled = has_parameters.then(|| self.signature(syntax)).transpose()?;
         let is_only = callee.declared.len() == 1;
         for &id in callee.declared.iter().rev() {
-            let Declared { template: Some(parameters), syntax: pattern, scope, .. } = self.functions[id.0] else { continue };
+            let Declared { template: Some(parameters), syntax: pattern, scope, .. } = self.functions[id.0] else {
+                continue;
+            };
             let fit = |checker: &mut Self| {
-                let mut bindings = Bindings::new(parameters, checker.stated_args(parameters, callee.args.as_deref().unwrap_or_default(), span)?);
+                let mut bindings = Bindings::new(
+                    parameters,
+                    checker.stated_args(parameters, callee.args.as_deref().unwrap_or_default(), span)?,
+                );
                 let result = spelled.as_ref().and_then(|spelled| spelled.1).map(|result| (&pattern.result, result));
-                let pairs = pattern.parameters.iter().map(|parameter| &parameter.ty).zip(spelled.iter().flat_map(|spelled| spelled.0.iter().copied()));
+                let pairs = pattern
+                    .parameters
+                    .iter()
+                    .map(|parameter| &parameter.ty)
+                    .zip(spelled.iter().flat_map(|spelled| spelled.0.iter().copied()));
                 for (pattern, actual) in pairs.chain(result) {
                     checker.in_scope(scope, |checker| checker.deduce(&mut bindings, pattern, actual));
                 }
@@ -191,25 +245,34 @@ impl<'a> Checker<'a> {
     }
 
     pub fn stage_of(&self, attributes: &[Rc<Attribute>]) -> Option<ExecutionModel> {
-        attributes.iter().find_map(|attribute| STAGES.iter().find(|row| row.0 == self.text(attribute.name))).map(|row| row.1)
+        attributes
+            .iter()
+            .find_map(|attribute| STAGES.iter().find(|row| row.0 == self.text(attribute.name)))
+            .map(|row| row.1)
     }
 
     fn request_entry_point(&mut self, instance: InstanceId, added: &'a [Rc<Attribute>], span: Span) -> Checked<()> {
         let syntax = self.instances[instance.0].syntax;
         let stage = self.stage_of(added).or(self.stage_of(&syntax.attributes));
         let Some(stage) = stage.filter(|_| matches!(syntax.body, FunctionBody::Statements(_))) else {
-            let is_stage = |attribute: &&Rc<Attribute>| matches!(self.text(attribute.name), "object" | "mesh" | "intersection" | "visible");
+            let is_stage = |attribute: &&Rc<Attribute>| {
+                matches!(self.text(attribute.name), "object" | "mesh" | "intersection" | "visible")
+            };
             let other = syntax.attributes.iter().find(is_stage).map(|attribute| self.text(attribute.name));
-            return other.map_or(Ok(()), |other| Err(self.unsupported(span, format_args!("`[[{other}]]` functions are not supported"))));
+            return other.map_or(Ok(()), |other| {
+                Err(self.unsupported(span, format_args!("`[[{other}]]` functions are not supported")))
+            });
         };
-        let attributes: Vec<&Attribute> = added.iter().chain(&syntax.attributes).map(|attribute| &**attribute).collect();
+        let attributes: Vec<&Attribute> =
+            added.iter().chain(&syntax.attributes).map(|attribute| &**attribute).collect();
         let host_name = attributes.iter().find(|attribute| self.text(attribute.name) == "host_name");
         let name = match host_name.map(|attribute| (&attribute.args[..], attribute.span)) {
             Some(([only], _)) if let ExprKind::String(name) = &only.kind => name.clone(),
             Some((_, span)) => return fail!(self, span, "`host_name` takes a string"),
             None => self.text(syntax.name.last().name).into(),
         };
-        (self.instances[instance.0].is_checked, self.instances[instance.0].is_kernel) = (true, stage == ExecutionModel::GLCompute);
+        (self.instances[instance.0].is_checked, self.instances[instance.0].is_kernel) =
+            (true, stage == ExecutionModel::GLCompute);
         self.requests.push(EntryRequest { instance, name, stage, attributes, span });
         Ok(())
     }
@@ -231,8 +294,13 @@ impl<'a> Checker<'a> {
         };
         for other in siblings {
             let its = &self.functions[other.0];
-            let is_alike = matches!(its.syntax.body, FunctionBody::Statements(_)) && its.template.map(<[_]>::len) == template.map(<[_]>::len);
-            if let Some(found) = is_alike.then(|| self.attempt(|checker| checker.instance(other, known.clone(), span))).flatten().filter(|&found| self.is_same_function(id, found)) {
+            let is_alike = matches!(its.syntax.body, FunctionBody::Statements(_))
+                && its.template.map(<[_]>::len) == template.map(<[_]>::len);
+            if let Some(found) = is_alike
+                .then(|| self.attempt(|checker| checker.instance(other, known.clone(), span)))
+                .flatten()
+                .filter(|&found| self.is_same_function(id, found))
+            {
                 return Ok(found);
             }
         }

@@ -56,8 +56,15 @@ impl<'a> Checker<'a> {
     pub fn declare_global(&mut self, syntax: &'a Variable) -> Checked<()> {
         let (id, span) = (self.add_global(syntax, self.scope), syntax.span);
         let index = syntax.attributes.iter().find(|attribute| self.text(attribute.name) == "function_constant");
-        if let Some(other) = syntax.attributes.iter().find(|attribute| !matches!(self.text(attribute.name), "function_constant" | "alignas")) {
-            return Err(self.unsupported(other.span, format_args!("`[[{}]]` is not supported at program scope", self.text(other.name))));
+        if let Some(other) = syntax
+            .attributes
+            .iter()
+            .find(|attribute| !matches!(self.text(attribute.name), "function_constant" | "alignas"))
+        {
+            return Err(self.unsupported(
+                other.span,
+                format_args!("`[[{}]]` is not supported at program scope", self.text(other.name)),
+            ));
         }
         match index.map(|attribute| &attribute.args[..]) {
             Some([index]) => self.function_constant(id, index)?,
@@ -69,13 +76,27 @@ impl<'a> Checker<'a> {
 
     fn function_constant(&mut self, id: GlobalId, index: &'a Expr) -> Checked<()> {
         let syntax = self.globals.list[id.0].syntax;
-        let (ty, span, index) = (self.resolve_type(&syntax.ty)?, syntax.span, self.integer_in(self.scope, index, "the index of a function constant")?);
-        ensure!(self, ty.qualifiers.space == Some(Space::Constant), span, "a function constant must be in `constant` memory");
+        let (ty, span, index) = (
+            self.resolve_type(&syntax.ty)?,
+            syntax.span,
+            self.integer_in(self.scope, index, "the index of a function constant")?,
+        );
+        ensure!(
+            self,
+            ty.qualifiers.space == Some(Space::Constant),
+            span,
+            "a function constant must be in `constant` memory"
+        );
         ensure!(self, syntax.initializer.is_none(), span, "a function constant cannot have an initialiser");
         let Some(index) = u32::try_from(index).ok().filter(|&index| index < FUNCTION_CONSTANT_COUNT) else {
             return fail!(self, span, "the index of a function constant must be below {FUNCTION_CONSTANT_COUNT}");
         };
-        ensure!(self, self.globals.by_index.insert(index, id).is_none(), span, "function constant {index} is declared already");
+        ensure!(
+            self,
+            self.globals.by_index.insert(index, id).is_none(),
+            span,
+            "function constant {index} is declared already"
+        );
         if !matches!(self.underlying(ty.ty), Ty::Scalar(_)) {
             return Err(self.unsupported(span, "a function constant must be a scalar, as a specialisation constant is"));
         }
@@ -85,13 +106,16 @@ impl<'a> Checker<'a> {
         let value = self.b.specialisation_constant(index, zero);
         self.b[value].name = self.b.module.symbol(self.names.get(syntax.name));
         let global = &mut self.globals.list[id.0];
-        (global.state, global.function_constant) = (State::Known(ty.ty, value), Some(FunctionConstant { index, default: None, is_defined: None }));
+        (global.state, global.function_constant) =
+            (State::Known(ty.ty, value), Some(FunctionConstant { index, default: None, is_defined: None }));
         Ok(())
     }
 
     pub fn global(&mut self, id: GlobalId, span: Span) -> Checked<Operand> {
         let Global { syntax, scope, state, .. } = self.globals.list[id.0];
-        let initial = |checker: &mut Self| checker.nested(span, |checker| checker.in_scope(scope, |checker| checker.initial_global(syntax)));
+        let initial = |checker: &mut Self| {
+            checker.nested(span, |checker| checker.in_scope(scope, |checker| checker.initial_global(syntax)))
+        };
         let operand = match state {
             State::Known(ty, value) => Operand::of_value(ty, value, span),
             State::Repeated => initial(self)?,
@@ -100,7 +124,9 @@ impl<'a> Checker<'a> {
                 self.globals.list[id.0].state = State::Open;
                 let found = self.attempt(|checker| checker.in_mode(Mode::Evaluate, initial));
                 self.globals.list[id.0].state = match found {
-                    Some(Operand { ty, form: Form::Value(value), .. }) if self.b.is_early(value) => State::Known(ty, value),
+                    Some(Operand { ty, form: Form::Value(value), .. }) if self.b.is_early(value) => {
+                        State::Known(ty, value)
+                    }
                     _ => State::Repeated,
                 };
                 return self.global(id, span);
@@ -115,10 +141,17 @@ impl<'a> Checker<'a> {
 
     fn initial_global(&mut self, syntax: &'a Variable) -> Checked<Operand> {
         let (ty, initial) = self.typed_initializer(syntax)?;
-        let is_constant = ty.qualifiers.space == Some(Space::Constant) || ty.qualifiers.space.is_none() && syntax.specifiers.contains(Specifiers::CONSTEXPR);
+        let is_constant = ty.qualifiers.space == Some(Space::Constant)
+            || ty.qualifiers.space.is_none() && syntax.specifiers.contains(Specifiers::CONSTEXPR);
         let is_member = self.class_here().is_some() && ty.qualifiers.is_const;
-        ensure!(self, is_constant || is_member, syntax.span, "a variable at program scope must be in `constant` memory");
-        initial.ok_or_else(|| self.error(syntax.span, format_args!("`{}` needs an initialiser", self.text(syntax.name))))
+        ensure!(
+            self,
+            is_constant || is_member,
+            syntax.span,
+            "a variable at program scope must be in `constant` memory"
+        );
+        initial
+            .ok_or_else(|| self.error(syntax.span, format_args!("`{}` needs an initialiser", self.text(syntax.name))))
     }
 
     fn named_function_constant(&mut self, expression: &'a Expr) -> Option<(GlobalId, FunctionConstant)> {
@@ -129,9 +162,12 @@ impl<'a> Checker<'a> {
 
     /// SPIR-V cannot tell whether a constant was specialised, so a second one says that.
     pub fn is_function_constant_defined(&mut self, name: &'a Expr) -> Checked<Operand> {
-        let Some((id, constant)) = self.named_function_constant(name) else { return fail!(self, name.span, "this is not the name of a function constant") };
+        let Some((id, constant)) = self.named_function_constant(name) else {
+            return fail!(self, name.span, "this is not the name of a function constant");
+        };
         let value = constant.is_defined.unwrap_or_else(|| {
-            let (default, name) = (self.b.bool(false), format!("{}_is_defined", self.text(self.globals.list[id.0].syntax.name)));
+            let (default, name) =
+                (self.b.bool(false), format!("{}_is_defined", self.text(self.globals.list[id.0].syntax.name)));
             let value = self.b.specialisation_constant(FUNCTION_CONSTANT_COUNT + constant.index, default);
             self.b[value].name = self.b.symbol(&name);
             value
@@ -141,14 +177,26 @@ impl<'a> Checker<'a> {
     }
 
     /// `is_function_constant_defined(c) ? c : 4` is how Metal gives a default, and is that constant with that default.
-    pub fn function_constant_with_default(&mut self, condition: &'a Expr, chosen: &'a Expr, other: &'a Expr) -> Checked<Option<Operand>> {
+    pub fn function_constant_with_default(
+        &mut self,
+        condition: &'a Expr,
+        chosen: &'a Expr,
+        other: &'a Expr,
+    ) -> Checked<Option<Operand>> {
         let ExprKind::Call(callee, args) = &condition.kind else { return Ok(None) };
         let is_test = matches!(&callee.kind, ExprKind::Name(path) if self.text(path.last().name) == "is_function_constant_defined");
         let tested = args.first().filter(|_| is_test).and_then(|arg| self.named_function_constant(arg));
-        let Some((id, constant)) = tested.filter(|tested| self.named_function_constant(chosen).is_some_and(|it| it.0 == tested.0)) else { return Ok(None) };
+        let Some((id, constant)) =
+            tested.filter(|tested| self.named_function_constant(chosen).is_some_and(|it| it.0 == tested.0))
+        else {
+            return Ok(None);
+        };
         let State::Known(ty, value) = self.globals.list[id.0].state else { return Ok(None) };
-        let default = self.attempt(|checker| checker.constant(other, "a default").and_then(|default| checker.implicit(&default, ty)));
-        let Some(default) = default.filter(|&default| constant.default.is_none_or(|old| old == default)) else { return Ok(None) };
+        let default = self
+            .attempt(|checker| checker.constant(other, "a default").and_then(|default| checker.implicit(&default, ty)));
+        let Some(default) = default.filter(|&default| constant.default.is_none_or(|old| old == default)) else {
+            return Ok(None);
+        };
         self.b.set_default(value, default);
         self.globals.list[id.0].function_constant = Some(FunctionConstant { default: Some(default), ..constant });
         Ok(Some(Operand::of_value(ty, value, chosen.span)))

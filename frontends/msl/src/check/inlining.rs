@@ -1,6 +1,8 @@
 //! Enters functions: by inlining them, by evaluating them at compile time, or by emitting them and calling that.
 
-use spivot_ir::{ConstructKind, Function, FunctionId, Join, Label, Op, Region, Span, Statement, Terminator, Type, Value};
+use spivot_ir::{
+    ConstructKind, Function, FunctionId, Join, Label, Op, Region, Span, Statement, Terminator, Type, Value,
+};
 
 use super::functions::{Instance, InstanceId};
 use super::provenance::Provenance;
@@ -81,7 +83,13 @@ impl<'a> Checker<'a> {
     }
 
     /// A function of the IR, which returns what `emit` gives. `emit` may be called several times.
-    pub fn emit_function(&mut self, name: &str, result: Type, span: Span, emit: &mut Emit<'_, 'a>) -> Checked<FunctionId> {
+    pub fn emit_function(
+        &mut self,
+        name: &str,
+        result: Type,
+        span: Span,
+        emit: &mut Emit<'_, 'a>,
+    ) -> Checked<FunctionId> {
         let outer = (std::mem::take(&mut self.body), std::mem::take(&mut self.b.statements));
         let body = self.walk_until_settled(span, emit);
         (self.body, self.b.statements) = outer;
@@ -110,7 +118,13 @@ impl<'a> Checker<'a> {
     }
 
     /// Calls a function that overload resolution has chosen.
-    pub fn invoke(&mut self, chosen: InstanceId, this: Option<&Operand>, args: &[Operand], span: Span) -> Checked<Operand> {
+    pub fn invoke(
+        &mut self,
+        chosen: InstanceId,
+        this: Option<&Operand>,
+        args: &[Operand],
+        span: Span,
+    ) -> Checked<Operand> {
         let Instance { syntax, result, .. } = self.instances[chosen.0];
         ensure!(self, self.stage_of(&syntax.attributes).is_none(), span, "an entry point cannot be called");
         if let (Mode::Unevaluated, Some(result)) = (self.body.mode, result) {
@@ -124,29 +138,47 @@ impl<'a> Checker<'a> {
             return Ok(constant);
         }
         let is_value = |ty: &Qualified| !self.holds(ty.ty).intersects(Holds::POINTER | Holds::HANDLE);
-        let is_plain = this.is_none() && result.as_ref().is_some_and(is_value) && self.instances[id.0].parameters.iter().all(is_value);
-        let Some(result) = result.filter(|_| is_plain && self.body.mode == Mode::Emit) else { return self.enter(id, this, &args, false, span) };
-        let (function, values) = (self.emitted(id, result.ty, span)?, args.iter().map(|arg| self.value(arg)).collect::<Checked<Vec<_>>>()?);
+        let is_plain = this.is_none()
+            && result.as_ref().is_some_and(is_value)
+            && self.instances[id.0].parameters.iter().all(is_value);
+        let Some(result) = result.filter(|_| is_plain && self.body.mode == Mode::Emit) else {
+            return self.enter(id, this, &args, false, span);
+        };
+        let (function, values) =
+            (self.emitted(id, result.ty, span)?, args.iter().map(|arg| self.value(arg)).collect::<Checked<Vec<_>>>()?);
         self.b.span = span;
         let value = self.b.call(function, &values);
         Ok(if result.ty == Ty::Void { Operand::void(span) } else { Operand::of_value(result.ty, value, span) })
     }
 
     /// The result of a `constexpr` function, if its arguments are constants and it gives one.
-    pub fn folded(&mut self, id: InstanceId, args: &[Operand], run: &mut dyn FnMut(&mut Self) -> Checked<Operand>) -> Option<Operand> {
+    pub fn folded(
+        &mut self,
+        id: InstanceId,
+        args: &[Operand],
+        run: &mut dyn FnMut(&mut Self) -> Checked<Operand>,
+    ) -> Option<Operand> {
         let is_constant = |checker: &Self, operand: &Operand| matches!(operand.form, Form::Value(value) if checker.b[value].place == spivot_ir::Place::Constant);
-        let may_fold = self.body.mode == Mode::Emit && self.instances[id.0].syntax.specifiers.contains(Specifiers::CONSTEXPR);
+        let may_fold =
+            self.body.mode == Mode::Emit && self.instances[id.0].syntax.specifiers.contains(Specifiers::CONSTEXPR);
         if !may_fold || !args.iter().all(|arg| is_constant(self, arg)) {
             return None;
         }
-        self.attempt(|checker| checker.in_mode(Mode::Evaluate, run).and_then(|result| if is_constant(checker, &result) { Ok(result) } else { Err(Reported) }))
+        self.attempt(|checker| {
+            checker
+                .in_mode(Mode::Evaluate, run)
+                .and_then(|result| if is_constant(checker, &result) { Ok(result) } else { Err(Reported) })
+        })
     }
 
     /// The arguments, converted, with the defaults.
     fn passed(&mut self, id: InstanceId, args: &[Operand], span: Span) -> Checked<Vec<Operand>> {
         let Instance { declared, scope, ref parameters, .. } = self.instances[id.0];
         let (parameters, syntax) = (parameters.clone(), self.functions[declared.0].syntax);
-        let pass = |(index, &ty): (usize, &Qualified)| match (args.get(index), syntax.parameters.get(index).and_then(|it| it.initializer.as_ref())) {
+        let pass = |(index, &ty): (usize, &Qualified)| match (
+            args.get(index),
+            syntax.parameters.get(index).and_then(|it| it.initializer.as_ref()),
+        ) {
             (Some(arg), _) => self.converted(arg, ty),
             (None, Some(default)) => self.in_scope(scope, |checker| checker.initial_operand(default, ty, span)),
             (None, None) => fail!(self, span, "`{}` needs more arguments", self.describe_function(id)),
@@ -158,7 +190,9 @@ impl<'a> Checker<'a> {
     fn emitted(&mut self, id: InstanceId, result: Ty, span: Span) -> Checked<FunctionId> {
         let stage = self.stage;
         if let Some(known) = self.instances[id.0].emitted.iter().find(|row| row.0 == stage) {
-            return known.1.or_else(|_| if self.error_count() == 0 { self.enter_stand_ins(id, span).and(Err(Reported)) } else { Err(Reported) });
+            return known.1.or_else(|_| {
+                if self.error_count() == 0 { self.enter_stand_ins(id, span).and(Err(Reported)) } else { Err(Reported) }
+            });
         }
         let Instance { syntax, ref parameters, .. } = self.instances[id.0];
         let (types, mut args, mut params) = (parameters.clone(), Vec::new(), Vec::new());
@@ -166,7 +200,8 @@ impl<'a> Checker<'a> {
             self.complete(ty.ty, span)?;
             let lowered = self.lower(ty.ty);
             params.push(self.b.add(spivot_ir::Place::Local, Op::FunctionParameter, lowered, &[], &[], syntax.span));
-            self.b[params[index]].name = self.b.module.symbol(syntax.parameters.get(index).map_or("", |it| self.names.get(it.name)));
+            self.b[params[index]].name =
+                self.b.module.symbol(syntax.parameters.get(index).map_or("", |it| self.names.get(it.name)));
             args.push(Operand::of_value(ty.ty, params[index], syntax.span));
         }
         self.complete(result, span)?;
@@ -184,28 +219,61 @@ impl<'a> Checker<'a> {
     pub fn inline(&mut self, id: InstanceId, args: &[Operand], span: Span) -> Checked<Operand> {
         let is_void = self.instances[id.0].result.is_some_and(|result| result.ty == Ty::Void);
         let types = self.instances[id.0].parameters.clone();
-        let pass = |(arg, &ty): (&Operand, &Qualified)| if arg.ty == ty.ty && arg.place().is_none() { Ok(arg.clone()) } else { self.converted(arg, ty) };
+        let pass = |(arg, &ty): (&Operand, &Qualified)| {
+            if arg.ty == ty.ty && arg.place().is_none() { Ok(arg.clone()) } else { self.converted(arg, ty) }
+        };
         let args = args.iter().zip(types.iter()).map(pass).collect::<Checked<Vec<_>>>()?;
         self.enter(id, None, &args, is_void, span)
     }
 
     /// Walks the body in the current region. The arguments are converted already.
-    fn enter(&mut self, id: InstanceId, this: Option<&Operand>, args: &[Operand], is_outermost: bool, span: Span) -> Checked<Operand> {
+    fn enter(
+        &mut self,
+        id: InstanceId,
+        this: Option<&Operand>,
+        args: &[Operand],
+        is_outermost: bool,
+        span: Span,
+    ) -> Checked<Operand> {
         let Instance { syntax, scope, result, is_template, is_entered, declared, .. } = self.instances[id.0];
-        ensure!(self, !is_entered || self.body.mode == Mode::Evaluate, span, "this call is recursive, which Metal does not allow");
+        ensure!(
+            self,
+            !is_entered || self.body.mode == Mode::Evaluate,
+            span,
+            "this call is recursive, which Metal does not allow"
+        );
         let this = match this.zip(self.this_type(declared)) {
             Some((object, ty)) => {
                 let place = self.as_place(object, Some(std::ptr::from_ref(syntax).addr()))?;
-                Some(Operand::of_place(ty.ty, super::Place { qualifiers: place.qualifiers.union(ty.qualifiers), ..place }, span))
+                Some(Operand::of_place(
+                    ty.ty,
+                    super::Place { qualifiers: place.qualifiers.union(ty.qualifiers), ..place },
+                    span,
+                ))
             }
             None => None,
         };
-        let frame = Frame { instance: id, syntax, this, result, is_outermost, exit: None, returned: None, depth: 0, break_target: None, continue_target: None };
+        let frame = Frame {
+            instance: id,
+            syntax,
+            this,
+            result,
+            is_outermost,
+            exit: None,
+            returned: None,
+            depth: 0,
+            break_target: None,
+            continue_target: None,
+        };
         self.body.frames.push(frame);
         (self.instances[id.0].is_entered, self.instances[id.0].is_checked) = (true, true);
-        let walk = |checker: &mut Self| checker.nested(span, |checker| checker.in_block(scope, |checker| checker.walk_body(id, args)));
+        let walk = |checker: &mut Self| {
+            checker.nested(span, |checker| checker.in_block(scope, |checker| checker.walk_body(id, args)))
+        };
         let trail = |checker: &Self| format!("in `{}`, which is called here", checker.describe_function(id));
-        let (flow, statements) = self.aside(|checker| if is_template && span != syntax.span { checker.with_trail(span, trail, walk) } else { walk(checker) });
+        let (flow, statements) = self.aside(|checker| {
+            if is_template && span != syntax.span { checker.with_trail(span, trail, walk) } else { walk(checker) }
+        });
         self.instances[id.0].is_entered = is_entered;
         let frame = self.body.frames.pop().ok_or(Reported)?;
         self.leave(frame, flow?, statements, span)
@@ -215,8 +283,13 @@ impl<'a> Checker<'a> {
         let (syntax, types) = (self.instances[id.0].syntax, self.instances[id.0].parameters.clone());
         let mut rest = args.iter().zip(types.iter());
         for parameter in &syntax.parameters {
-            let count = if parameter.is_pack { args.len() + 1 - syntax.parameters.len().min(args.len() + 1) } else { 1 };
-            let mut members = rest.by_ref().take(count).map(|(arg, &ty)| self.variable(parameter, ty, arg.clone())).collect::<Checked<Vec<_>>>()?;
+            let count =
+                if parameter.is_pack { args.len() + 1 - syntax.parameters.len().min(args.len() + 1) } else { 1 };
+            let mut members = rest
+                .by_ref()
+                .take(count)
+                .map(|(arg, &ty)| self.variable(parameter, ty, arg.clone()))
+                .collect::<Checked<Vec<_>>>()?;
             let entity = if parameter.is_pack { Entity::Pack(members) } else { members.pop().ok_or(Reported)? };
             self.declare(parameter.name, entity, parameter.span)?;
         }
@@ -227,23 +300,44 @@ impl<'a> Checker<'a> {
             FunctionBody::Statements(statements) => self.statements(statements),
             // A copy constructor that is `= default`.
             _ => match (args, self.this(syntax.span)) {
-                ([source], Ok(object)) => self.value(source).and_then(|value| self.initialize(&object, value)).map(|()| Flow::Next),
+                ([source], Ok(object)) => {
+                    self.value(source).and_then(|value| self.initialize(&object, value)).map(|()| Flow::Next)
+                }
                 _ => Ok(Flow::Next),
             },
         }
     }
 
-    fn initialize_members(&mut self, stated: &'a [(spivot_preprocess::Name, Span, Initializer)], span: Span) -> Checked<()> {
+    fn initialize_members(
+        &mut self,
+        stated: &'a [(spivot_preprocess::Name, Span, Initializer)],
+        span: Span,
+    ) -> Checked<()> {
         let object = self.this(span)?;
         let Ty::Class(class) = object.ty else { return Ok(()) };
         let (members, scope) = (self.members_of(class), self.classes[class.0 as usize].scope);
-        if let Some((name, span, initializer)) = stated.iter().find(|row| members.iter().all(|member| member.name != row.0)) {
-            ensure!(self, *name == self.classes[class.0 as usize].name, *span, "`{}` has no member `{}`", self.describe(object.ty), self.text(*name));
-            return self.initial_operand(initializer, object.ty.into(), *span).and_then(|whole| self.value(&whole)).and_then(|value| self.initialize(&object, value));
+        if let Some((name, span, initializer)) =
+            stated.iter().find(|row| members.iter().all(|member| member.name != row.0))
+        {
+            ensure!(
+                self,
+                *name == self.classes[class.0 as usize].name,
+                *span,
+                "`{}` has no member `{}`",
+                self.describe(object.ty),
+                self.text(*name)
+            );
+            return self
+                .initial_operand(initializer, object.ty.into(), *span)
+                .and_then(|whole| self.value(&whole))
+                .and_then(|value| self.initialize(&object, value));
         }
         for (index, field) in (0..).zip(members.iter()) {
             let value = match stated.iter().find(|row| row.0 == field.name) {
-                Some((_, span, initializer)) => Some(self.initial_operand(initializer, field.ty, *span).and_then(|it| self.stored_value(&it, field.ty.ty))?),
+                Some((_, span, initializer)) => Some(
+                    self.initial_operand(initializer, field.ty, *span)
+                        .and_then(|it| self.stored_value(&it, field.ty.ty))?,
+                ),
                 None => self.in_scope(scope, |checker| checker.default_member(field, false, span))?,
             };
             if let Some(value) = value {
@@ -259,11 +353,23 @@ impl<'a> Checker<'a> {
         let result = frame.result.unwrap_or(Ty::Void.into());
         let Some(exit) = frame.exit else {
             self.b.statements.extend(statements);
-            return frame.returned.map_or_else(|| self.stand_in(result, span), |returned| Ok(Operand { span, ..returned }));
+            return frame
+                .returned
+                .map_or_else(|| self.stand_in(result, span), |returned| Ok(Operand { span, ..returned }));
         };
         let end = match flow {
             Flow::Jump(end) => end,
-            _ => Terminator::Exit { target: exit.label, args: exit.params.iter().map(|&phi| { let ty = self.b[phi].ty; self.b.undef(ty) }).collect() },
+            _ => Terminator::Exit {
+                target: exit.label,
+                args: exit
+                    .params
+                    .iter()
+                    .map(|&phi| {
+                        let ty = self.b[phi].ty;
+                        self.b.undef(ty)
+                    })
+                    .collect(),
+            },
         };
         let value = exit.params.first().copied();
         self.b.push_construct(ConstructKind::Block(Region { statements, end }), exit, &[], span);
@@ -272,8 +378,12 @@ impl<'a> Checker<'a> {
 
     fn enter_stand_ins(&mut self, id: InstanceId, span: Span) -> Checked<Operand> {
         let Instance { declared, ref parameters, .. } = self.instances[id.0];
-        let (parameters, this) = (parameters.clone(), self.this_type(declared).map(|ty| self.stand_in(ty, span)).transpose()?);
-        let args = parameters.iter().map(|&ty| self.stand_in(ty, span).and_then(|arg| self.converted(&arg, ty))).collect::<Checked<Vec<_>>>()?;
+        let (parameters, this) =
+            (parameters.clone(), self.this_type(declared).map(|ty| self.stand_in(ty, span)).transpose()?);
+        let args = parameters
+            .iter()
+            .map(|&ty| self.stand_in(ty, span).and_then(|arg| self.converted(&arg, ty)))
+            .collect::<Checked<Vec<_>>>()?;
         self.enter(id, this.as_ref(), &args, false, span)
     }
 
@@ -282,11 +392,18 @@ impl<'a> Checker<'a> {
         for id in (0..self.instances.len()).map(InstanceId) {
             let Instance { syntax, is_template, is_checked, declared, .. } = self.instances[id.0];
             let is_free = self.scopes_class(self.functions[declared.0].scope).is_none();
-            if is_template || is_checked || !is_free || !matches!(syntax.body, FunctionBody::Statements(_)) || self.options.entry.is_some() {
+            if is_template
+                || is_checked
+                || !is_free
+                || !matches!(syntax.body, FunctionBody::Statements(_))
+                || self.options.entry.is_some()
+            {
                 continue;
             }
             let before = self.messages.len();
-            _ = self.emit_function("", Type::VOID, syntax.span, &mut |checker| checker.enter_stand_ins(id, syntax.span).map(|_| None));
+            _ = self.emit_function("", Type::VOID, syntax.span, &mut |checker| {
+                checker.enter_stand_ins(id, syntax.span).map(|_| None)
+            });
             if self.messages[before..].iter().any(|message| message.kind == Some(spivot_ir::ErrorKind::Unsupported)) {
                 self.messages.truncate(before);
             }

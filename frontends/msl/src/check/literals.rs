@@ -21,9 +21,13 @@ const FLOATS: [(&str, Basic); 4] = [("bf", Basic::BFloat), ("f", Basic::F32), ("
 /// A `bfloat` is given as the bits of a `float`.
 fn parse(spelling: &str) -> Option<(Basic, u64)> {
     let text = spelling.to_ascii_lowercase().replace('\'', "");
-    let (radix, rest) = [("0x", 16), ("0b", 2)].into_iter().find_map(|(prefix, radix)| Some((radix, text.strip_prefix(prefix)?))).unwrap_or((10, &text));
+    let (radix, rest) = [("0x", 16), ("0b", 2)]
+        .into_iter()
+        .find_map(|(prefix, radix)| Some((radix, text.strip_prefix(prefix)?)))
+        .unwrap_or((10, &text));
     if text.contains(if radix == 16 { ['p', 'p'] } else { ['.', 'e'] }) {
-        let (digits, basic) = FLOATS.into_iter().find_map(|(suffix, basic)| Some((text.strip_suffix(suffix)?, basic)))?;
+        let (digits, basic) =
+            FLOATS.into_iter().find_map(|(suffix, basic)| Some((text.strip_suffix(suffix)?, basic)))?;
         let scalar = if basic == Basic::F16 { basic } else { Basic::F32 }.scalar();
         let bits = match (radix, basic) {
             (16, _) => parse_number(digits, scalar)?,
@@ -34,7 +38,8 @@ fn parse(spelling: &str) -> Option<(Basic, u64)> {
     }
     let radix = if radix == 10 && text.starts_with('0') { 8 } else { radix };
     let (digits, suffix) = rest.split_at(rest.find(|each: char| !each.is_digit(radix)).unwrap_or(rest.len()));
-    let (number, choices) = (u64::from_str_radix(digits, radix).ok()?, INTEGERS.iter().find(|row| row.0 == suffix.replace("ll", "l"))?.1);
+    let (number, choices) =
+        (u64::from_str_radix(digits, radix).ok()?, INTEGERS.iter().find(|row| row.0 == suffix.replace("ll", "l"))?.1);
     let holds = |basic: &&Basic| number.checked_shr(basic.bytes() * 8 - u32::from(basic.is_signed())).unwrap_or(0) == 0;
     // A decimal number is unsigned only if it says so.
     let is_allowed = |basic: &&Basic| radix != 10 || !suffix.is_empty() || **basic != Basic::U32;
@@ -43,7 +48,9 @@ fn parse(spelling: &str) -> Option<(Basic, u64)> {
 
 impl Checker<'_> {
     pub fn number(&mut self, text: &str, span: Span) -> Checked<Operand> {
-        let Some((basic, bits)) = parse(text) else { return fail!(self, span, "`{text}` is not a number that Metal has") };
+        let Some((basic, bits)) = parse(text) else {
+            return fail!(self, span, "`{text}` is not a number that Metal has");
+        };
         let written = if basic == Basic::BFloat { Basic::F32 } else { basic };
         let ty = self.lower(Ty::Scalar(written));
         let value = self.b.constant(ty, bits);
@@ -52,7 +59,9 @@ impl Checker<'_> {
 
     pub fn character(&mut self, quoted: &str, span: Span) -> Checked<Operand> {
         let (text, ty) = (unescape(quoted), Ty::Scalar(Basic::I8));
-        let Ok(only @ '\0'..='\u{FF}') = text.parse::<char>() else { return fail!(self, span, "{quoted} is not one character") };
+        let Ok(only @ '\0'..='\u{FF}') = text.parse::<char>() else {
+            return fail!(self, span, "{quoted} is not one character");
+        };
         let lowered = self.lower(ty);
         Ok(Operand::of_value(ty, self.b.constant(lowered, only.into()), span))
     }

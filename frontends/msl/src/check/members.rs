@@ -19,7 +19,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-        /// A member by its index.
+    /// A member by its index.
     pub fn member(&mut self, whole: &Operand, index: u32) -> Checked<Operand> {
         let member = self.member_storage(whole, index)?;
         if matches!(member.ty, Ty::Reference(_)) { self.loaded(&member) } else { Ok(member) }
@@ -27,7 +27,9 @@ impl<'a> Checker<'a> {
 
     /// Where a member is kept: for a reference, its address. That of a union is a reinterpretation.
     pub fn member_storage(&mut self, whole: &Operand, index: u32) -> Checked<Operand> {
-        let Ty::Class(id) = whole.ty else { return fail!(self, whole.span, "a `{}` has no members", self.describe(whole.ty)) };
+        let Ty::Class(id) = whole.ty else {
+            return fail!(self, whole.span, "a `{}` has no members", self.describe(whole.ty));
+        };
         self.complete(whole.ty, whole.span)?;
         let (field, mut place) = (self.members_of(id)[index as usize], self.as_place(whole, None)?);
         place.qualifiers = place.qualifiers.union(field.ty.qualifiers);
@@ -47,7 +49,8 @@ impl<'a> Checker<'a> {
             let numbers: SmallVec<[Value; 4]> = components.iter().map(|&each| self.b.i32(each.into())).collect();
             let ty = self.lower(Ty::Vector(Basic::I32, numbers.len() as u8));
             let table = self.b.construct(ty, &numbers);
-            (index, container) = (self.b.emit(spivot_ir::Op::VectorExtractDynamic, spivot_ir::Type::I32, &[table, index]), vector);
+            (index, container) =
+                (self.b.emit(spivot_ir::Op::VectorExtractDynamic, spivot_ir::Type::I32, &[table, index]), vector);
         }
         self.step(&mut place, container, index);
         place.is_component = matches!(container, Ty::Vector(..));
@@ -60,21 +63,37 @@ impl<'a> Checker<'a> {
 
     /// As an `int`. Nothing is larger than 2 GiB.
     pub fn index_value(&mut self, index: &Operand) -> Checked<Value> {
-        ensure!(self, self.is_integral(index.ty) || matches!(index.ty, Ty::Class(_)), index.span, "an index must be an integer, not a `{}`", self.describe(index.ty));
+        ensure!(
+            self,
+            self.is_integral(index.ty) || matches!(index.ty, Ty::Class(_)),
+            index.span,
+            "an index must be an integer, not a `{}`",
+            self.describe(index.ty)
+        );
         self.implicit(index, Ty::INT)
     }
 
     pub fn subscript(&mut self, whole: &Operand, index: &Operand, span: Span) -> Checked<Operand> {
         if let Ty::Class(_) = whole.ty {
-            return self.overloaded("[]", &[whole.clone(), index.clone()], span).unwrap_or_else(|| fail!(self, span, "a `{}` has no `operator[]` for this", self.describe(whole.ty)));
+            return self
+                .overloaded("[]", &[whole.clone(), index.clone()], span)
+                .unwrap_or_else(|| fail!(self, span, "a `{}` has no `operator[]` for this", self.describe(whole.ty)));
         }
         let number = self.index_value(index)?;
         let part = match (whole.ty, self.part_count(whole.ty)) {
-            (Ty::Pointer(_), _) => self.loaded(whole).and_then(|pointer| self.advanced(&pointer, number, span)).and_then(|moved| self.dereference(&moved, span))?,
+            (Ty::Pointer(_), _) => self
+                .loaded(whole)
+                .and_then(|pointer| self.advanced(&pointer, number, span))
+                .and_then(|moved| self.dereference(&moved, span))?,
             (_, None) => return fail!(self, span, "a `{}` cannot be indexed", self.describe(whole.ty)),
             // Undefined, but only if it runs.
-            (Ty::Vector(..) | Ty::Packed(..) | Ty::Matrix { .. }, Some(count)) if self.b.constant_u32(number).is_some_and(|number| number >= count) => {
-                match whole.place().filter(|place| place.swizzle.is_none() && matches!(place.base, super::operand::Base::Object(id) if self.object(id).buffer.is_some())) {
+            (Ty::Vector(..) | Ty::Packed(..) | Ty::Matrix { .. }, Some(count))
+                if self.b.constant_u32(number).is_some_and(|number| number >= count) =>
+            {
+                match whole.place().filter(|place| {
+                    place.swizzle.is_none()
+                        && matches!(place.base, super::operand::Base::Object(id) if self.object(id).buffer.is_some())
+                }) {
                     // In a buffer, generators count on reaching the bytes that follow.
                     Some(place) => {
                         let bytes = super::Place { raw: Some(place.raw.clone().unwrap_or_default()), ..place.clone() };
@@ -94,24 +113,47 @@ impl<'a> Checker<'a> {
         let part = match whole.ty {
             Ty::Vector(..) | Ty::Packed(..) => self.swizzle(whole, self.text(segment.name), span)?,
             Ty::Matrix { basic, columns, rows } if self.text(segment.name) == "columns" => {
-                let ty = self.array_of(crate::ty::Array { element: Ty::Vector(basic, rows), count: Some(columns.into()), is_value: false });
+                let ty = self.array_of(crate::ty::Array {
+                    element: Ty::Vector(basic, rows),
+                    count: Some(columns.into()),
+                    is_value: false,
+                });
                 let place = self.as_place(whole, None)?;
                 Operand::of_place(ty, self.retyped(&place, Qualified { ty, qualifiers: place.qualifiers }), span)
             }
             Ty::Class(id) => match self.class_scope(id, span).map(|scope| self.lookup_in(scope, segment.name))? {
-                Some(Entity::Field(_, path)) => path.iter().try_fold(whole.clone(), |whole, &index| self.member(&whole, index))?,
-                Some(other) => self.apply_args(other, segment).and_then(|entity| self.entity_operand(entity, segment))?,
-                None => return fail!(self, span, "a `{}` has no member `{}`", self.describe(whole.ty), self.text(segment.name)),
+                Some(Entity::Field(_, path)) => {
+                    path.iter().try_fold(whole.clone(), |whole, &index| self.member(&whole, index))?
+                }
+                Some(other) => {
+                    self.apply_args(other, segment).and_then(|entity| self.entity_operand(entity, segment))?
+                }
+                None => {
+                    return fail!(
+                        self,
+                        span,
+                        "a `{}` has no member `{}`",
+                        self.describe(whole.ty),
+                        self.text(segment.name)
+                    );
+                }
             },
-            _ => return fail!(self, span, "a `{}` has no member `{}`", self.describe(whole.ty), self.text(segment.name)),
+            _ => {
+                return fail!(self, span, "a `{}` has no member `{}`", self.describe(whole.ty), self.text(segment.name));
+            }
         };
         Ok(Operand { span, ..part })
     }
 
     fn swizzle(&mut self, vector: &Operand, text: &str, span: Span) -> Checked<Operand> {
         let width = vector.ty.width().unwrap_or(0);
-        let numbers = |set: &&str| text.chars().map(|letter| set.find(letter).map(|at| at as u8).filter(|&at| at < width)).collect::<Option<SmallVec<[u8; 4]>>>();
-        let Some(mut components) = ["xyzw", "rgba"].iter().find_map(numbers).filter(|components| components.len() <= 4) else {
+        let numbers = |set: &&str| {
+            text.chars()
+                .map(|letter| set.find(letter).map(|at| at as u8).filter(|&at| at < width))
+                .collect::<Option<SmallVec<[u8; 4]>>>()
+        };
+        let Some(mut components) = ["xyzw", "rgba"].iter().find_map(numbers).filter(|components| components.len() <= 4)
+        else {
             return fail!(self, span, "a `{}` has no member `{text}`", self.describe(vector.ty));
         };
         let ty = Ty::vector(vector.ty.basic().unwrap_or(Basic::F32), components.len() as u8);

@@ -106,7 +106,13 @@ pub struct Checker<'a> {
 }
 
 /// The module, unless there is an error among the messages.
-pub fn check(items: &[Statement], token_count: usize, names: &Names, options: &Options, messages: &mut Vec<Message>) -> Option<(Module, entry::Output)> {
+pub fn check(
+    items: &[Statement],
+    token_count: usize,
+    names: &Names,
+    options: &Options,
+    messages: &mut Vec<Message>,
+) -> Option<(Module, entry::Output)> {
     let mut module = Module::default();
     let mut checker = Checker {
         b: Emitter::new(&mut module, options.spirv_version),
@@ -173,7 +179,8 @@ impl<'a> Checker<'a> {
 
     /// Adds to the last message.
     pub fn note(&mut self, span: Span, text: impl Display) -> Reported {
-        if let Some(last) = self.messages.last_mut().filter(|last| last.notes.len() < MAX_ERRORS && !self.has_given_up) {
+        if let Some(last) = self.messages.last_mut().filter(|last| last.notes.len() < MAX_ERRORS && !self.has_given_up)
+        {
             last.notes.push(Note { span, text: text.to_string() });
         }
         Reported
@@ -227,7 +234,10 @@ impl<'a> Checker<'a> {
         if self.steps_left == 0 {
             return self.over_limit(span, "templates, inlined calls and constant expressions expand too far");
         }
-        self.over_limit(span, format_args!("templates, inlined calls, statements and expressions nest more than {MAX_DEPTH} deep"))
+        self.over_limit(
+            span,
+            format_args!("templates, inlined calls, statements and expressions nest more than {MAX_DEPTH} deep"),
+        )
     }
 }
 

@@ -79,9 +79,11 @@ impl Checker<'_> {
 
     /// The pointer to what a path leads to.
     pub fn chain(&mut self, id: ObjectId, path: &[Step]) -> Value {
-        let (variable, is_wrapped) = (self.object(id).variable, self.object(id).buffer.as_ref().is_some_and(|buffer| buffer.is_wrapped));
+        let (variable, is_wrapped) =
+            (self.object(id).variable, self.object(id).buffer.as_ref().is_some_and(|buffer| buffer.is_wrapped));
         let first = is_wrapped.then(|| self.b.i32(0));
-        let indices: smallvec::SmallVec<[Value; 6]> = first.into_iter().chain(path.iter().map(|step| step.index)).collect();
+        let indices: smallvec::SmallVec<[Value; 6]> =
+            first.into_iter().chain(path.iter().map(|step| step.index)).collect();
         self.b.access(variable, &indices)
     }
 

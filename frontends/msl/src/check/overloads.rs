@@ -31,13 +31,15 @@ impl<'a> Checker<'a> {
     pub fn candidate(&mut self, id: DeclaredId, call: Call) -> Checked<Candidate> {
         let Declared { syntax, template, scope, .. } = self.functions[id.0];
         let (span, has_pack) = (call.span, syntax.parameters.iter().any(|parameter| parameter.is_pack));
-        let needed = syntax.parameters.iter().filter(|parameter| parameter.initializer.is_none() && !parameter.is_pack).count();
+        let needed =
+            syntax.parameters.iter().filter(|parameter| parameter.initializer.is_none() && !parameter.is_pack).count();
         let fits = call.args.len() >= needed && (has_pack || call.args.len() <= syntax.parameters.len());
         ensure!(self, fits, span, "it takes {} arguments, and is given {}", syntax.parameters.len(), call.args.len());
         ensure!(self, template.is_some() || call.template_args.is_none(), span, "it is no template");
         let mut known = Vec::new();
         if let Some(parameters) = template {
-            let mut bindings = Bindings::new(parameters, self.stated_args(parameters, call.template_args.unwrap_or_default(), span)?);
+            let mut bindings =
+                Bindings::new(parameters, self.stated_args(parameters, call.template_args.unwrap_or_default(), span)?);
             let is_deduced = self.in_scope(scope, |checker| checker.deduce_call(&mut bindings, id, call.args));
             ensure!(self, is_deduced, span, "the template's arguments cannot be deduced");
             known = bindings.known;
@@ -46,7 +48,12 @@ impl<'a> Checker<'a> {
         match (self.this_type(id).filter(|_| !syntax.is_constructor), call.this) {
             (Some(this), Some(object)) => {
                 let rank = self.binding_rank(object.qualified(), this);
-                ranks.push(rank.ok_or_else(|| self.error(span, format_args!("it cannot be called on a `{}`", self.describe_qualified(object.qualified()))))?);
+                ranks.push(rank.ok_or_else(|| {
+                    self.error(
+                        span,
+                        format_args!("it cannot be called on a `{}`", self.describe_qualified(object.qualified())),
+                    )
+                })?);
             }
             (Some(_), None) => return Err(self.error(span, "it needs an object")),
             (None, this) => ranks.extend(this.map(|_| Rank::Exact)),
@@ -67,15 +74,24 @@ impl<'a> Checker<'a> {
             if !parameter.is_pack {
                 return deduce(self, bindings, 0);
             }
-            self.deduce_pack(bindings, &Mentions::of_type(&parameter.ty).names, args.len().saturating_sub(index), &mut deduce)
+            self.deduce_pack(
+                bindings,
+                &Mentions::of_type(&parameter.ty).names,
+                args.len().saturating_sub(index),
+                &mut deduce,
+            )
         })
     }
 
     /// A function that is no template sees only those that are declared before it.
     fn is_visible(&self, id: DeclaredId) -> bool {
         let caller = self.body.frames.last().map(|frame| self.instances[frame.instance.0].declared);
-        let is_ordered = |caller: DeclaredId| self.functions[caller.0].template.is_none() && self.enclosing_classes().next().is_none();
-        caller.is_none_or(|caller| id.0 <= caller.0 || !is_ordered(caller) || self.scopes_class(self.functions[id.0].scope).is_some())
+        let is_ordered = |caller: DeclaredId| {
+            self.functions[caller.0].template.is_none() && self.enclosing_classes().next().is_none()
+        };
+        caller.is_none_or(|caller| {
+            id.0 <= caller.0 || !is_ordered(caller) || self.scopes_class(self.functions[id.0].scope).is_some()
+        })
     }
 
     pub fn viable(&mut self, declared: &[DeclaredId], call: Call) -> Vec<Candidate> {
@@ -90,18 +106,29 @@ impl<'a> Checker<'a> {
         let mut mentions = Mentions::default();
         syntax.parameters.iter().for_each(|parameter| mentions.add_type(&parameter.ty));
         let deduced = parameters.iter().filter(|parameter| mentions.names.contains(&parameter.name));
-        (false, specificity(&mentions, parameters), usize::MAX - deduced.map(|parameter| 1 + usize::from(parameter.is_pack)).sum::<usize>())
+        (
+            false,
+            specificity(&mentions, parameters),
+            usize::MAX - deduced.map(|parameter| 1 + usize::from(parameter.is_pack)).sum::<usize>(),
+        )
     }
 
     fn is_better(&self, ours: &Candidate, theirs: &Candidate) -> bool {
         let pairs = || ours.ranks.iter().zip(&theirs.ranks);
-        let is_defined = |candidate: &Candidate| !matches!(self.instances[candidate.instance.0].syntax.body, FunctionBody::None);
+        let is_defined =
+            |candidate: &Candidate| !matches!(self.instances[candidate.instance.0].syntax.body, FunctionBody::None);
         match pairs().any(|(ours, theirs)| ours < theirs) {
             _ if pairs().any(|(ours, theirs)| ours > theirs) => false,
             true => true,
             // Two declarations of one function.
-            false if is_defined(ours) != is_defined(theirs) && self.is_same_function(ours.instance, theirs.instance) => is_defined(ours),
-            false if !is_defined(ours) && self.is_same_function(ours.instance, theirs.instance) => ours.instance.0 < theirs.instance.0,
+            false
+                if is_defined(ours) != is_defined(theirs) && self.is_same_function(ours.instance, theirs.instance) =>
+            {
+                is_defined(ours)
+            }
+            false if !is_defined(ours) && self.is_same_function(ours.instance, theirs.instance) => {
+                ours.instance.0 < theirs.instance.0
+            }
             false => self.preference(ours.instance) > self.preference(theirs.instance),
         }
     }
@@ -120,7 +147,15 @@ impl<'a> Checker<'a> {
     #[cold]
     pub fn no_best(&mut self, name: &str, declared: &[DeclaredId], viable: &[Candidate], call: Call) -> Reported {
         let given: Vec<String> = call.args.iter().map(|arg| self.describe(arg.ty)).collect();
-        let mut notes: Vec<(Span, String)> = viable.iter().map(|it| (self.instances[it.instance.0].syntax.span, format!("candidate: `{}`", self.describe_function(it.instance)))).collect();
+        let mut notes: Vec<(Span, String)> = viable
+            .iter()
+            .map(|it| {
+                (
+                    self.instances[it.instance.0].syntax.span,
+                    format!("candidate: `{}`", self.describe_function(it.instance)),
+                )
+            })
+            .collect();
         for &id in declared.iter().take(MAX_LISTED).filter(|_| viable.is_empty()) {
             let before = self.messages.len();
             let is_later = self.candidate(id, call).is_ok();
@@ -130,7 +165,10 @@ impl<'a> Checker<'a> {
                 self.messages.push(reason.clone());
                 return Reported;
             }
-            let reason = reason.map_or_else(|| if is_later { "it is declared later" } else { "it has an error" }.into(), |reason| reason.text);
+            let reason = reason.map_or_else(
+                || if is_later { "it is declared later" } else { "it has an error" }.into(),
+                |reason| reason.text,
+            );
             notes.push((self.functions[id.0].syntax.span, format!("not this one: {reason}")));
         }
         let problem = if viable.is_empty() { "matches no function" } else { "is ambiguous" };

@@ -80,9 +80,12 @@ impl Provenance {
                 self.edges[hub.0].push(node);
             }
         }
-        let mut pending: Vec<(usize, ObjectId)> = self.objects.iter().enumerate().flat_map(|(node, set)| set.iter().map(move |&id| (node, id))).collect();
+        let mut pending: Vec<(usize, ObjectId)> =
+            self.objects.iter().enumerate().flat_map(|(node, set)| set.iter().map(move |&id| (node, id))).collect();
         while let Some((node, object)) = pending.pop() {
-            pending.extend(self.edges[node].iter().filter(|to| self.objects[to.0].insert(object)).map(|to| (to.0, object)));
+            pending.extend(
+                self.edges[node].iter().filter(|to| self.objects[to.0].insert(object)).map(|to| (to.0, object)),
+            );
         }
     }
 }
@@ -139,7 +142,10 @@ impl Checker<'_> {
     /// The sites of the pointers that a value of this type holds.
     fn sites_within(&self, ty: Ty, sites: &mut Vec<Site>) {
         for index in 0..if matches!(ty, Ty::Class(_)) { self.part_count(ty).unwrap_or(0) } else { 1 } {
-            let (part, site) = (self.part_type(ty, index), if let Ty::Class(id) = ty { Site::Field(id, index) } else { Site::Elsewhere });
+            let (part, site) = (
+                self.part_type(ty, index),
+                if let Ty::Class(id) = ty { Site::Field(id, index) } else { Site::Elsewhere },
+            );
             match self.pointee(part) {
                 Some(_) => sites.push(site),
                 None if self.holds(part).contains(Holds::POINTER) && !sites.contains(&site) => {
@@ -189,7 +195,9 @@ impl Checker<'_> {
     /// A pointer is made a part of a class or an array.
     pub fn flow_into_part(&mut self, value: Value, whole: Ty, index: u32) {
         let from = self.body.provenance.node(Site::Value(value));
-        self.body.provenance.link(from, if let Ty::Class(id) = whole { Site::Field(id, index) } else { Site::Elsewhere });
+        self.body
+            .provenance
+            .link(from, if let Ty::Class(id) = whole { Site::Field(id, index) } else { Site::Elsewhere });
     }
 
     /// A pointer is one of those that a phi or a select chooses from.
@@ -237,7 +245,9 @@ impl Checker<'_> {
                     Some((inst, deferred)) => {
                         self.b.span = self.b[inst].span;
                         let resolved = self.resolve_one(deferred, self.b[inst].ty);
-                        outcome = outcome.and(resolved.map(|value| value.into_iter().for_each(|value| substitution.insert(inst, value))));
+                        outcome = outcome.and(
+                            resolved.map(|value| value.into_iter().for_each(|value| substitution.insert(inst, value))),
+                        );
                     }
                     None => self.b.statements.push(statement),
                 }
@@ -250,8 +260,13 @@ impl Checker<'_> {
 
     fn resolve_one(&mut self, deferred: Deferred, result: Type) -> Checked<Option<Value>> {
         match deferred {
-            Deferred::Leaves(origin, span) if self.body.provenance.objects[origin.0].iter().any(|&id| id != PHYSICAL) => {
-                Err(self.unsupported(span, "a pointer into a bound buffer or a variable has no address that could be stored or computed with"))
+            Deferred::Leaves(origin, span)
+                if self.body.provenance.objects[origin.0].iter().any(|&id| id != PHYSICAL) =>
+            {
+                Err(self.unsupported(
+                    span,
+                    "a pointer into a bound buffer or a variable has no address that could be stored or computed with",
+                ))
             }
             Deferred::Leaves(..) => Ok(None),
             Deferred::Step(address, origin, bytes) => {
@@ -264,22 +279,40 @@ impl Checker<'_> {
 
     /// With `carries`, as a 64-bit sum.
     pub fn moved(&mut self, address: Value, bytes: Value, carries: bool) -> Value {
-        let (low, mut high, step) = (self.b.extract(address, 0), self.b.extract(address, 1), self.b.bitcast(Type::U32, bytes));
+        let (low, mut high, step) =
+            (self.b.extract(address, 0), self.b.extract(address, 1), self.b.bitcast(Type::U32, bytes));
         let sum = self.b.apply(Op::IAdd, &[low, step]);
         if carries {
             let (has_wrapped, sign_bit) = (self.b.test(Op::ULessThan, &[sum, low]), self.b.u32(31));
-            let (carry, sign) = (self.b.convert(has_wrapped, spivot_ir::Scalar::int(32, false)), self.b.apply(Op::ShiftRightArithmetic, &[step, sign_bit]));
+            let (carry, sign) = (
+                self.b.convert(has_wrapped, spivot_ir::Scalar::int(32, false)),
+                self.b.apply(Op::ShiftRightArithmetic, &[step, sign_bit]),
+            );
             high = [carry, sign].into_iter().fold(high, |high, part| self.b.apply(Op::IAdd, &[high, part]));
         }
         let ty = self.b[address].ty;
         self.b.builder.emit(Op::CompositeConstruct, ty, &[sum, high])
     }
 
-    fn resolve_access(&mut self, place: &Place, ty: Ty, access: Access, result: Type, span: Span) -> Checked<Option<Value>> {
+    fn resolve_access(
+        &mut self,
+        place: &Place,
+        ty: Ty,
+        access: Access,
+        result: Type,
+        span: Span,
+    ) -> Checked<Option<Value>> {
         let Base::Runtime(address, origin) = place.base else { return Ok(None) };
         let all = &self.body.provenance.objects[origin.0];
-        let is_possible = |&id: &ObjectId| if id == PHYSICAL { matches!(place.space(), Space::Device | Space::Constant) } else { self.object(id).qualifiers.space == place.qualifiers.space };
-        let (objects, mut offset): (Vec<ObjectId>, _) = (all.iter().copied().filter(is_possible).collect(), self.flattened(place));
+        let is_possible = |&id: &ObjectId| {
+            if id == PHYSICAL {
+                matches!(place.space(), Space::Device | Space::Constant)
+            } else {
+                self.object(id).qualifiers.space == place.qualifiers.space
+            }
+        };
+        let (objects, mut offset): (Vec<ObjectId>, _) =
+            (all.iter().copied().filter(is_possible).collect(), self.flattened(place));
         if objects.last() == Some(&PHYSICAL) {
             if objects.len() > 1 {
                 return Err(self.unsupported(span, "this pointer may be a device address or lead into a bound buffer, and SPIR-V has no pointer for both"));
@@ -293,25 +326,47 @@ impl Checker<'_> {
             ([], _) => Ok((result != Type::VOID).then(|| self.b.undef(result))),
             (&[only], _) => each(self, only),
             // An atomic operation needs one pointer: a variable pointer.
-            (&[first, ref others @ ..], Access::Address) => others.iter().try_fold(each(self, first)?, |so_far, &id| {
-                let (pointer, number) = (each(self, id)?, self.b.u32(id.0 + 1));
-                let is_this = self.b.test(Op::IEqual, &[tag, number]);
-                Ok(pointer.zip(so_far).map(|(pointer, so_far)| self.b.builder.select(is_this, pointer, so_far)))
-            }),
-            _ => self.dispatch(tag, &objects.iter().map(|id| u64::from(id.0) + 1).collect::<Vec<_>>(), result, &mut |checker, index| each(checker, objects[index])),
+            (&[first, ref others @ ..], Access::Address) => {
+                others.iter().try_fold(each(self, first)?, |so_far, &id| {
+                    let (pointer, number) = (each(self, id)?, self.b.u32(id.0 + 1));
+                    let is_this = self.b.test(Op::IEqual, &[tag, number]);
+                    Ok(pointer.zip(so_far).map(|(pointer, so_far)| self.b.builder.select(is_this, pointer, so_far)))
+                })
+            }
+            _ => self.dispatch(
+                tag,
+                &objects.iter().map(|id| u64::from(id.0) + 1).collect::<Vec<_>>(),
+                result,
+                &mut |checker, index| each(checker, objects[index]),
+            ),
         }
     }
 
     /// A `Switch` with a case for each value. The last is the default.
-    pub fn dispatch(&mut self, selector: Value, values: &[u64], result: Type, case: &mut dyn FnMut(&mut Self, usize) -> Checked<Option<Value>>) -> Checked<Option<Value>> {
+    pub fn dispatch(
+        &mut self,
+        selector: Value,
+        values: &[u64],
+        result: Type,
+        case: &mut dyn FnMut(&mut Self, usize) -> Checked<Option<Value>>,
+    ) -> Checked<Option<Value>> {
         let span = self.b.span;
         let phi = (result != Type::VOID).then(|| self.b.phi(result, span));
         let (merge, mut cases) = (self.b.new_join(phi.into_iter().collect()), Vec::new());
         for (index, &value) in values.iter().enumerate() {
             let (found, statements) = self.aside(|checker| case(checker, index));
-            let body = Region { statements, end: Terminator::Exit { target: merge.label, args: found?.into_iter().collect() } };
+            let body = Region {
+                statements,
+                end: Terminator::Exit { target: merge.label, args: found?.into_iter().collect() },
+            };
             let (is_default, start) = (index + 1 == values.len(), self.b.new_join(Vec::new()));
-            cases.push(spivot_ir::Case { values: if is_default { Vec::new() } else { vec![value] }, is_default, start, initial: Vec::new(), body });
+            cases.push(spivot_ir::Case {
+                values: if is_default { Vec::new() } else { vec![value] },
+                is_default,
+                start,
+                initial: Vec::new(),
+                body,
+            });
         }
         self.b.push_construct(ConstructKind::Switch { selector, cases }, merge, &[0], span);
         Ok(phi)

@@ -98,7 +98,7 @@ impl<'a> Checker<'a> {
         self.scopes[self.scope.0].class
     }
 
-        pub fn scopes_class(&self, scope: ScopeId) -> Option<ClassId> {
+    pub fn scopes_class(&self, scope: ScopeId) -> Option<ClassId> {
         self.scopes[scope.0].class
     }
 
@@ -136,7 +136,8 @@ impl<'a> Checker<'a> {
     pub fn declare(&mut self, name: Name, entity: Entity, span: Span) -> Checked<()> {
         match (self.own(self.scope, name), &entity) {
             (Some(Entity::Type(old)), Entity::Type(new)) if old == new => {}
-            (Some(Entity::Type(_)), Entity::Local(..) | Entity::Field(..) | Entity::Global(_)) | (None | Some(Entity::Faulty), _) => {}
+            (Some(Entity::Type(_)), Entity::Local(..) | Entity::Field(..) | Entity::Global(_))
+            | (None | Some(Entity::Faulty), _) => {}
             _ => return fail!(self, span, "`{}` is declared twice in this scope", self.text(name)),
         }
         self.bind(self.scope, name, entity);
@@ -170,7 +171,9 @@ impl<'a> Checker<'a> {
             match here.names.get(&name) {
                 Some(Entity::Functions(callee)) => {
                     let all = found.get_or_insert_default();
-                    all.declared.extend(callee.declared.iter().filter(|&id| !all.declared.contains(id)).copied().collect::<Vec<_>>());
+                    all.declared.extend(
+                        callee.declared.iter().filter(|&id| !all.declared.contains(id)).copied().collect::<Vec<_>>(),
+                    );
                     all.library = all.library.or(callee.library);
                     all.args = callee.args.clone();
                     all.name = callee.name;
@@ -194,14 +197,18 @@ impl<'a> Checker<'a> {
     /// From the current scope outwards. Before `::`, and with `wants_type`, variables and functions are passed over.
     pub fn lookup(&self, name: Name, wants_type: bool) -> Option<Entity> {
         let scopes = self.outwards(self.scope);
-        let is_value = |entity: &Entity| matches!(entity, Entity::Local(..) | Entity::Field(..) | Entity::Global(_) | Entity::Functions(_));
+        let is_value = |entity: &Entity| {
+            matches!(entity, Entity::Local(..) | Entity::Field(..) | Entity::Global(_) | Entity::Functions(_))
+        };
         let mut found = scopes.filter_map(|scope| self.lookup_in(scope, name));
         found.find(|entity| !wants_type || !is_value(entity)).or_else(|| self.built_in(name))
     }
 
     fn built_in(&self, name: Name) -> Option<Entity> {
         let text = self.text(name);
-        Ty::named(text).map(|ty| Entity::Type(ty.into())).or_else(|| Some(Entity::Template(TemplateRef::BuiltIn(built_in_template(text)?))))
+        Ty::named(text)
+            .map(|ty| Entity::Type(ty.into()))
+            .or_else(|| Some(Entity::Template(TemplateRef::BuiltIn(built_in_template(text)?))))
     }
 
     /// What a path means, with its template arguments applied.
@@ -215,12 +222,21 @@ impl<'a> Checker<'a> {
     pub fn qualifier_scope(&mut self, path: &'a Path) -> Checked<Option<ScopeId>> {
         let mut within = path.is_global.then_some(ScopeId::GLOBAL);
         for segment in &path.segments[..path.segments.len() - 1] {
-            within = Some(match self.segment(within, segment, true).and_then(|entity| self.apply_args(entity, segment))? {
-                Entity::Namespace(scope) => scope,
-                Entity::Type(Qualified { ty: Ty::Class(id), .. }) => self.class_scope(id, segment.span)?,
-                Entity::Type(Qualified { ty: Ty::Enum(id), .. }) => self.enums[id.0 as usize].scope,
-                _ => return fail!(self, segment.span, "`{}` is no class, enum or namespace", self.text(segment.name)),
-            });
+            within = Some(
+                match self.segment(within, segment, true).and_then(|entity| self.apply_args(entity, segment))? {
+                    Entity::Namespace(scope) => scope,
+                    Entity::Type(Qualified { ty: Ty::Class(id), .. }) => self.class_scope(id, segment.span)?,
+                    Entity::Type(Qualified { ty: Ty::Enum(id), .. }) => self.enums[id.0 as usize].scope,
+                    _ => {
+                        return fail!(
+                            self,
+                            segment.span,
+                            "`{}` is no class, enum or namespace",
+                            self.text(segment.name)
+                        );
+                    }
+                },
+            );
         }
         Ok(within)
     }
@@ -229,7 +245,9 @@ impl<'a> Checker<'a> {
         let name = segment.name;
         let found = match within {
             None => self.lookup(name, wants_type),
-            Some(scope) if scope == ScopeId::GLOBAL || self.scopes[scope.0].library.is_some() => self.lookup_in(scope, name).or_else(|| self.built_in(name)),
+            Some(scope) if scope == ScopeId::GLOBAL || self.scopes[scope.0].library.is_some() => {
+                self.lookup_in(scope, name).or_else(|| self.built_in(name))
+            }
             Some(scope) => self.lookup_in(scope, name),
         };
         match found {
@@ -241,11 +259,24 @@ impl<'a> Checker<'a> {
 
     #[cold]
     pub fn undeclared(&mut self, name: Name, is_member: bool, span: Span) -> Reported {
-        const UNSUPPORTED: [&str; 9] = ["simdgroup_", "make_filled_simdgroup", "imageblock", "raytracing", "mesh", "patch_control_point", "visible_function", "tensor", "uniform"];
+        const UNSUPPORTED: [&str; 9] = [
+            "simdgroup_",
+            "make_filled_simdgroup",
+            "imageblock",
+            "raytracing",
+            "mesh",
+            "patch_control_point",
+            "visible_function",
+            "tensor",
+            "uniform",
+        ];
         let text = self.text(name);
         if UNSUPPORTED.iter().any(|prefix| text == *prefix || prefix.len() > 7 && text.starts_with(prefix)) {
             return self.unsupported(span, format_args!("`{text}` is not supported"));
         }
-        self.error(span, format_args!("there is no `{text}`{}", if is_member { " in this class or namespace" } else { "" }))
+        self.error(
+            span,
+            format_args!("there is no `{text}`{}", if is_member { " in this class or namespace" } else { "" }),
+        )
     }
 }

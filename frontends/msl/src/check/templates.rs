@@ -89,7 +89,13 @@ pub fn flattened(args: &[Arg]) -> Vec<Arg> {
 }
 
 impl<'a> Checker<'a> {
-    pub fn declare_template(&mut self, name: Name, parameters: &'a [TemplateParameter], pattern: Pattern<'a>, span: Span) -> Checked<()> {
+    pub fn declare_template(
+        &mut self,
+        name: Name,
+        parameters: &'a [TemplateParameter],
+        pattern: Pattern<'a>,
+        span: Span,
+    ) -> Checked<()> {
         if let Pattern::Class(class) = pattern {
             if class.name.last().args.is_some() {
                 let within = self.qualifier_scope(&class.name)?;
@@ -111,7 +117,14 @@ impl<'a> Checker<'a> {
             }
         }
         let (scope, instances) = (self.scope, FxHashMap::default());
-        self.templates.push(Template { name, parameters: vec![parameters], pattern, scope, specializations: Vec::new(), instances });
+        self.templates.push(Template {
+            name,
+            parameters: vec![parameters],
+            pattern,
+            scope,
+            specializations: Vec::new(),
+            instances,
+        });
         self.declare(name, Entity::Template(TemplateRef::Declared(TemplateId(self.templates.len() - 1))), span)
     }
 
@@ -120,8 +133,12 @@ impl<'a> Checker<'a> {
         let args = self.template_args(list)?;
         match entity {
             Entity::Functions(callee) => Ok(Entity::Functions(Callee { args: Some(args), ..callee })),
-            Entity::Template(TemplateRef::BuiltIn(template)) => self.built_in_instance(template, &args, span).map(|ty| Entity::Type(ty.into())),
-            Entity::Template(TemplateRef::Declared(id)) => self.nested(span, |checker| checker.instance_of(id, args, span)),
+            Entity::Template(TemplateRef::BuiltIn(template)) => {
+                self.built_in_instance(template, &args, span).map(|ty| Entity::Type(ty.into()))
+            }
+            Entity::Template(TemplateRef::Declared(id)) => {
+                self.nested(span, |checker| checker.instance_of(id, args, span))
+            }
             _ => fail!(self, span, "`{}` is not a template", self.text(segment.name)),
         }
     }
@@ -135,7 +152,11 @@ impl<'a> Checker<'a> {
             ExprKind::Type(ty) => return self.resolve_type(ty).map(Arg::Type),
             ExprKind::Name(path) => match self.resolve(path, false)? {
                 Entity::Type(ty) => return Ok(Arg::Type(ty)),
-                Entity::Template(template) => return Ok(self.enclosing_instance(template).map_or(Arg::Template(template), |own| Arg::Type(Ty::Class(own).into()))),
+                Entity::Template(template) => {
+                    return Ok(self
+                        .enclosing_instance(template)
+                        .map_or(Arg::Template(template), |own| Arg::Type(Ty::Class(own).into())));
+                }
                 Entity::Functions(callee) => return Ok(Arg::Functions(callee)),
                 _ => self.constant(expression, "the argument of a template")?,
             },
@@ -148,7 +169,11 @@ impl<'a> Checker<'a> {
     }
 
     /// Applies `each` to a list in which `pattern...` stands for one item for each member of the packs that it names.
-    pub fn expanded<T>(&mut self, list: &'a [Expr], mut each: impl FnMut(&mut Self, &'a Expr) -> Checked<T>) -> Checked<Vec<T>> {
+    pub fn expanded<T>(
+        &mut self,
+        list: &'a [Expr],
+        mut each: impl FnMut(&mut Self, &'a Expr) -> Checked<T>,
+    ) -> Checked<Vec<T>> {
         let mut results = Vec::with_capacity(list.len());
         for item in list {
             let ExprKind::Expansion(pattern) = &item.kind else {
@@ -164,9 +189,13 @@ impl<'a> Checker<'a> {
 
     /// For each member of the packs among `names`, a scope in which they mean that member.
     pub fn pack_scopes(&mut self, names: &[Name], span: Span) -> Checked<Vec<ScopeId>> {
-        let as_pack = |&name: &Name| if let Some(Entity::Pack(members)) = self.lookup(name, false) { Some((name, members)) } else { None };
+        let as_pack = |&name: &Name| {
+            if let Some(Entity::Pack(members)) = self.lookup(name, false) { Some((name, members)) } else { None }
+        };
         let packs: Vec<(Name, Vec<Entity>)> = names.iter().filter_map(as_pack).collect();
-        let Some(count) = packs.first().map(|pack| pack.1.len()) else { return fail!(self, span, "this expands no pack") };
+        let Some(count) = packs.first().map(|pack| pack.1.len()) else {
+            return fail!(self, span, "this expands no pack");
+        };
         ensure!(self, packs.iter().all(|pack| pack.1.len() == count), span, "these packs differ in length");
         let scope_for = |index: usize| {
             let scope = self.new_scope(self.scope);
@@ -177,7 +206,13 @@ impl<'a> Checker<'a> {
     }
 
     /// Binds parameters in a new scope: to what is known, or else to their defaults. Gives all the arguments too.
-    pub fn bind_parameters(&mut self, declarations: &[&'a [TemplateParameter]], known: Vec<Option<Arg>>, parent: ScopeId, span: Span) -> Checked<(ScopeId, Vec<Arg>)> {
+    pub fn bind_parameters(
+        &mut self,
+        declarations: &[&'a [TemplateParameter]],
+        known: Vec<Option<Arg>>,
+        parent: ScopeId,
+        span: Span,
+    ) -> Checked<(ScopeId, Vec<Arg>)> {
         let (scope, parameters) = (self.new_scope(parent), declarations.last().copied().unwrap_or_default());
         let mut args = Vec::with_capacity(parameters.len());
         for (index, (parameter, known)) in parameters.iter().zip(known).enumerate() {
@@ -186,7 +221,14 @@ impl<'a> Checker<'a> {
                 (Some(arg), _) => arg,
                 (None, _) if parameter.is_pack => Arg::Pack(Vec::new()),
                 (None, Some(default)) => self.in_scope(scope, |checker| checker.template_arg(default))?,
-                (None, None) => return fail!(self, span, "the template's parameter `{}` is not given, and cannot be deduced", self.text(parameter.name)),
+                (None, None) => {
+                    return fail!(
+                        self,
+                        span,
+                        "the template's parameter `{}` is not given, and cannot be deduced",
+                        self.text(parameter.name)
+                    );
+                }
             };
             let arg = self.in_scope(scope, |checker| checker.fitted(parameter, arg, span))?;
             for list in declarations {
@@ -200,21 +242,41 @@ impl<'a> Checker<'a> {
     /// The argument, converted to the type of its parameter.
     fn fitted(&mut self, parameter: &'a TemplateParameter, arg: Arg, span: Span) -> Checked<Arg> {
         let wanted = match (&parameter.ty, &arg) {
-            (_, Arg::Pack(args)) => return args.iter().map(|arg| self.fitted(parameter, arg.clone(), span)).collect::<Checked<_>>().map(Arg::Pack),
+            (_, Arg::Pack(args)) => {
+                return args
+                    .iter()
+                    .map(|arg| self.fitted(parameter, arg.clone(), span))
+                    .collect::<Checked<_>>()
+                    .map(Arg::Pack);
+            }
             (None, Arg::Type(_) | Arg::Template(_)) | (Some(_), Arg::Functions(_)) => return Ok(arg),
             (Some(wanted), &Arg::Value(ty, _)) => self.type_with_auto(wanted, Some(ty.into()))?.ty,
-            _ => return fail!(self, span, "the argument for the template's parameter `{}` is of the wrong kind", self.text(parameter.name)),
+            _ => {
+                return fail!(
+                    self,
+                    span,
+                    "the argument for the template's parameter `{}` is of the wrong kind",
+                    self.text(parameter.name)
+                );
+            }
         };
         let Arg::Value(ty, value) = arg else { return Ok(arg) };
         self.implicit(&Operand::of_value(ty, value, span), wanted).map(|value| Arg::Value(wanted, value))
     }
 
     /// One slot for each parameter, with the arguments that are stated.
-    pub fn stated_args(&mut self, parameters: &[TemplateParameter], args: &[Arg], span: Span) -> Checked<Vec<Option<Arg>>> {
+    pub fn stated_args(
+        &mut self,
+        parameters: &[TemplateParameter],
+        args: &[Arg],
+        span: Span,
+    ) -> Checked<Vec<Option<Arg>>> {
         let fits = args.len() <= parameters.len() || parameters.iter().any(|parameter| parameter.is_pack);
         ensure!(self, fits, span, "this template takes at most {} arguments", parameters.len());
         let mut rest = args.iter().cloned();
-        let slot = |parameter: &TemplateParameter| if parameter.is_pack && rest.len() > 0 { Some(Arg::Pack(rest.by_ref().collect())) } else { rest.next() };
+        let slot = |parameter: &TemplateParameter| {
+            if parameter.is_pack && rest.len() > 0 { Some(Arg::Pack(rest.by_ref().collect())) } else { rest.next() }
+        };
         Ok(parameters.iter().map(slot).collect())
     }
 
@@ -223,14 +285,17 @@ impl<'a> Checker<'a> {
         if let Some(known) = template.instances.get(&stated) {
             return Ok(known.clone());
         }
-        let (name, declarations, pattern, parent) = (template.name, template.parameters.clone(), template.pattern, template.scope);
+        let (name, declarations, pattern, parent) =
+            (template.name, template.parameters.clone(), template.pattern, template.scope);
         let known = self.stated_args(declarations[0], &stated, span)?;
         let (scope, args) = self.bind_parameters(&declarations, known, parent, span)?;
         let whole = flattened(&args);
         let entity = match (self.templates[id.0].instances.get(&whole), pattern) {
             (Some(known), _) => known.clone(),
             (None, Pattern::Class(_)) => {
-                whole.iter().try_for_each(|arg| if let Arg::Type(ty) = arg { self.check_depth(ty.ty, span) } else { Ok(()) })?;
+                whole
+                    .iter()
+                    .try_for_each(|arg| if let Arg::Type(ty) = arg { self.check_depth(ty.ty, span) } else { Ok(()) })?;
                 Entity::Type(Ty::Class(self.new_class(name, Some((id, args)))).into())
             }
             (None, Pattern::Alias(ty)) => Entity::Type(self.in_scope(scope, |checker| checker.resolve_type(ty))?),
@@ -246,13 +311,18 @@ impl<'a> Checker<'a> {
         let mut fitting = Vec::new();
         for (parameters, syntax, parent) in self.templates[id.0].specializations.clone() {
             let patterns = syntax.name.last().args.as_deref().unwrap_or_default();
-            let scope = self.attempt(|checker| checker.match_specialization(id, parameters, patterns, &args, parent, span));
+            let scope =
+                self.attempt(|checker| checker.match_specialization(id, parameters, patterns, &args, parent, span));
             let score: usize = patterns.iter().map(|pattern| specificity(&Mentions::of(pattern), parameters)).sum();
-            fitting.extend(scope.map(|scope| ((parameters.is_empty(), score, usize::MAX - parameters.len(), syntax.members.is_some()), syntax, scope)));
+            fitting.extend(scope.map(|scope| {
+                ((parameters.is_empty(), score, usize::MAX - parameters.len(), syntax.members.is_some()), syntax, scope)
+            }));
         }
         fitting.sort_by_key(|each| each.0);
         let (syntax, scope) = match (&fitting[..], self.templates[id.0].pattern) {
-            ([.., second, first], _) if first.0 == second.0 => return fail!(self, span, "two specialisations fit `{}` equally well", self.describe(Ty::Class(class))),
+            ([.., second, first], _) if first.0 == second.0 => {
+                return fail!(self, span, "two specialisations fit `{}` equally well", self.describe(Ty::Class(class)));
+            }
             (&[.., (_, syntax, scope)], _) => (syntax, scope),
             ([], Pattern::Class(syntax)) => {
                 let (declarations, parent) = (self.templates[id.0].parameters.clone(), self.templates[id.0].scope);
@@ -260,53 +330,85 @@ impl<'a> Checker<'a> {
             }
             _ => return Err(super::Reported),
         };
-        ensure!(self, syntax.members.is_some(), span, "`{}` is declared, and not defined", self.describe(Ty::Class(class)));
+        ensure!(
+            self,
+            syntax.members.is_some(),
+            span,
+            "`{}` is declared, and not defined",
+            self.describe(Ty::Class(class))
+        );
         let trail = |checker: &Self| format!("in `{}`, which is needed here", checker.describe(Ty::Class(class)));
-        self.with_trail(span, trail, |checker| checker.nested(span, |checker| checker.define_class(class, syntax, scope)))
+        self.with_trail(span, trail, |checker| {
+            checker.nested(span, |checker| checker.define_class(class, syntax, scope))
+        })
     }
 
-    fn match_specialization(&mut self, id: TemplateId, parameters: &'a [TemplateParameter], patterns: &'a [Expr], args: &[Arg], parent: ScopeId, span: Span) -> Checked<ScopeId> {
+    fn match_specialization(
+        &mut self,
+        id: TemplateId,
+        parameters: &'a [TemplateParameter],
+        patterns: &'a [Expr],
+        args: &[Arg],
+        parent: ScopeId,
+        span: Span,
+    ) -> Checked<ScopeId> {
         let (mut bindings, actual) = (Bindings::new(parameters, vec![None; parameters.len()]), flattened(args));
         let is_deduced = self.in_scope(parent, |checker| checker.deduce_args(&mut bindings, patterns, &actual));
         ensure!(self, is_deduced, span, "this specialisation does not fit");
         let (scope, _) = self.bind_parameters(&[parameters], bindings.known, parent, span)?;
-        let (substituted, declarations) = (self.in_scope(scope, |checker| checker.template_args(patterns))?, self.templates[id.0].parameters.clone());
+        let (substituted, declarations) =
+            (self.in_scope(scope, |checker| checker.template_args(patterns))?, self.templates[id.0].parameters.clone());
         let known = self.stated_args(declarations[0], &substituted, span)?;
         let (_, whole) = self.bind_parameters(&declarations, known, self.templates[id.0].scope, span)?;
         ensure!(self, flattened(&whole) == actual, span, "this specialisation does not fit");
         Ok(scope)
     }
 
-        pub fn template_parts(&self, id: TemplateId) -> (&'a [TemplateParameter], Pattern<'a>, ScopeId) {
+    pub fn template_parts(&self, id: TemplateId) -> (&'a [TemplateParameter], Pattern<'a>, ScopeId) {
         let template = &self.templates[id.0];
         (template.parameters[0], template.pattern, template.scope)
     }
 
     /// Inside a class template its name alone means the instance.
     pub fn enclosing_instance(&self, template: TemplateRef) -> Option<ClassId> {
-        let is_instance = |class: &ClassId| self.classes[class.0 as usize].origin.as_ref().is_some_and(|origin| TemplateRef::Declared(origin.0) == template);
+        let is_instance = |class: &ClassId| {
+            self.classes[class.0 as usize]
+                .origin
+                .as_ref()
+                .is_some_and(|origin| TemplateRef::Declared(origin.0) == template)
+        };
         self.enclosing_classes().find(is_instance)
     }
 
     fn built_in_instance(&mut self, template: BuiltIn, args: &[Arg], span: Span) -> Checked<Ty> {
-        let numbers: Vec<i64> = args.iter().filter_map(|arg| if let &Arg::Value(_, value) = arg { self.b.number_of(value) } else { None }).collect();
+        let numbers: Vec<i64> = args
+            .iter()
+            .filter_map(|arg| if let &Arg::Value(_, value) = arg { self.b.number_of(value) } else { None })
+            .collect();
         let first = if let Some(Arg::Type(first)) = args.first() { first.ty } else { Ty::Void };
         let ty = match (template, first, &numbers[..]) {
-            (BuiltIn::Array, _, &[count]) if args.len() == 2 => return self.checked_array(first, Some(count), true, span),
+            (BuiltIn::Array, _, &[count]) if args.len() == 2 => {
+                return self.checked_array(first, Some(count), true, span);
+            }
             (BuiltIn::Interpolant, Ty::Scalar(basic) | Ty::Vector(basic, _), []) if let [_, Arg::Type(mode)] = args => {
                 Some(Ty::Interpolant(basic, first.width().unwrap_or(1), self.describe(mode.ty) == "perspective"))
             }
             _ if args.len() != numbers.len() + 1 => None,
             (BuiltIn::Vector, Ty::Scalar(basic), &[count @ 1..=4]) => Some(Ty::vector(basic, count as u8)),
             (BuiltIn::Packed, Ty::Scalar(basic), &[count @ 2..=4]) => Some(Ty::Packed(basic, count as u8)),
-            (BuiltIn::Matrix, Ty::Scalar(basic @ (Basic::F16 | Basic::F32)), &[columns @ 2..=4, ref rows @ ..]) => match rows {
-                [] => Some(Ty::Matrix { basic, columns: columns as u8, rows: columns as u8 }),
-                &[rows @ 2..=4] => Some(Ty::Matrix { basic, columns: columns as u8, rows: rows as u8 }),
-                _ => None,
-            },
+            (BuiltIn::Matrix, Ty::Scalar(basic @ (Basic::F16 | Basic::F32)), &[columns @ 2..=4, ref rows @ ..]) => {
+                match rows {
+                    [] => Some(Ty::Matrix { basic, columns: columns as u8, rows: columns as u8 }),
+                    &[rows @ 2..=4] => Some(Ty::Matrix { basic, columns: columns as u8, rows: rows as u8 }),
+                    _ => None,
+                }
+            }
             (BuiltIn::Atomic, Ty::Scalar(basic), []) => Ty::named(&format!("atomic_{}", basic.name())),
-            (BuiltIn::Texture(shape), Ty::Scalar(texel), stated) if texel.bytes() > 1 && !matches!(texel, Basic::I64 | Basic::BFloat) => {
-                let default = if shape.is_multisampled || shape.dim == Dim::Buffer { Access::Read } else { Access::Sample };
+            (BuiltIn::Texture(shape), Ty::Scalar(texel), stated)
+                if texel.bytes() > 1 && !matches!(texel, Basic::I64 | Basic::BFloat) =>
+            {
+                let default =
+                    if shape.is_multisampled || shape.dim == Dim::Buffer { Access::Read } else { Access::Sample };
                 let accesses = [Access::Sample, Access::Read, Access::Write, Access::ReadWrite];
                 let access = stated.first().map_or(Some(default), |&number| accesses.get(number as usize).copied());
                 access.map(|access| Ty::Texture(Texture { shape, texel, access }))
@@ -319,15 +421,30 @@ impl<'a> Checker<'a> {
     /// The template that a type is an instance of, and its arguments.
     pub fn decomposed(&mut self, ty: Ty) -> Option<(TemplateRef, Vec<Arg>)> {
         let (template, first, numbers) = match ty {
-            Ty::Class(id) => return self.classes[id.0 as usize].origin.as_ref().map(|(id, args)| (TemplateRef::Declared(*id), flattened(args))),
+            Ty::Class(id) => {
+                return self.classes[id.0 as usize]
+                    .origin
+                    .as_ref()
+                    .map(|(id, args)| (TemplateRef::Declared(*id), flattened(args)));
+            }
             Ty::Vector(basic, count) => (BuiltIn::Vector, Ty::Scalar(basic), vec![count.into()]),
             Ty::Packed(basic, count) => (BuiltIn::Packed, Ty::Scalar(basic), vec![count.into()]),
-            Ty::Matrix { basic, columns, rows } => (BuiltIn::Matrix, Ty::Scalar(basic), vec![columns.into(), rows.into()]),
+            Ty::Matrix { basic, columns, rows } => {
+                (BuiltIn::Matrix, Ty::Scalar(basic), vec![columns.into(), rows.into()])
+            }
             Ty::Atomic(basic) => (BuiltIn::Atomic, Ty::Scalar(basic), Vec::new()),
-            Ty::Texture(texture) => (BuiltIn::Texture(texture.shape), Ty::Scalar(texture.texel), vec![texture.access as u32]),
-            _ => self.as_array(ty).filter(|array| array.is_value).map(|array| (BuiltIn::Array, array.element, Vec::from_iter(array.count)))?,
+            Ty::Texture(texture) => {
+                (BuiltIn::Texture(texture.shape), Ty::Scalar(texture.texel), vec![texture.access as u32])
+            }
+            _ => self
+                .as_array(ty)
+                .filter(|array| array.is_value)
+                .map(|array| (BuiltIn::Array, array.element, Vec::from_iter(array.count)))?,
         };
-        let access = (0..).zip(&self.enums).find(|(_, it)| self.text(it.name) == "access").map(|(id, _)| Ty::Enum(crate::ty::EnumId(id)));
+        let access = (0..)
+            .zip(&self.enums)
+            .find(|(_, it)| self.text(it.name) == "access")
+            .map(|(id, _)| Ty::Enum(crate::ty::EnumId(id)));
         let number_type = access.filter(|_| matches!(ty, Ty::Texture(_))).unwrap_or(Ty::INT);
         let lowered = self.lower(number_type);
         let values = numbers.into_iter().map(|number| Arg::Value(number_type, self.b.constant(lowered, number.into())));

@@ -40,12 +40,15 @@ impl<'a> Checker<'a> {
             TypeKind::Auto => deduced.ok_or_else(|| self.error(span, "`auto` cannot be deduced here"))?,
             TypeKind::Named(path) => match self.resolve(path, true)? {
                 Entity::Type(ty) => ty,
-                Entity::Template(template) if let Some(own) = self.enclosing_instance(template) => Ty::Class(own).into(),
+                Entity::Template(template) if let Some(own) = self.enclosing_instance(template) => {
+                    Ty::Class(own).into()
+                }
                 _ => return fail!(self, span, "`{}` is not a type", self.text(path.last().name)),
             },
             TypeKind::Decltype(expression) => self.declared_type(expression)?,
             TypeKind::Pointer(target) | TypeKind::Reference(target) => {
-                let (target, is_pointer) = (self.type_with_auto(target, deduced)?, matches!(syntax.kind, TypeKind::Pointer(_)));
+                let (target, is_pointer) =
+                    (self.type_with_auto(target, deduced)?, matches!(syntax.kind, TypeKind::Pointer(_)));
                 match target.ty {
                     Ty::Function => Ty::Function.into(),
                     Ty::Reference(_) if !is_pointer => target,
@@ -54,14 +57,20 @@ impl<'a> Checker<'a> {
             }
             TypeKind::Array(element, count) => {
                 let element = self.type_with_auto(element, deduced)?;
-                let count = count.as_ref().map(|count| self.integer_in(self.scope, count, "the size of an array")).transpose()?;
+                let count = count
+                    .as_ref()
+                    .map(|count| self.integer_in(self.scope, count, "the size of an array"))
+                    .transpose()?;
                 Qualified { ty: self.checked_array(element.ty, count, false, span)?, ..element }
             }
         };
         let is_clash = syntax.qualifiers.space.zip(inner.qualifiers.space).is_some_and(|(outer, inner)| outer != inner);
         ensure!(self, !is_clash, span, "`{}` has an address space already", self.describe_qualified(inner));
         let is_reference = matches!(inner.ty, Ty::Reference(_));
-        Ok(Qualified { ty: inner.ty, qualifiers: if is_reference { Qualifiers::default() } else { syntax.qualifiers.union(inner.qualifiers) } })
+        Ok(Qualified {
+            ty: inner.ty,
+            qualifiers: if is_reference { Qualifiers::default() } else { syntax.qualifiers.union(inner.qualifiers) },
+        })
     }
 
     fn indirection(&mut self, mut target: Qualified, is_pointer: bool, span: Span) -> Checked<Ty> {
@@ -71,7 +80,13 @@ impl<'a> Checker<'a> {
             target.qualifiers.space = target.qualifiers.space.or(Qualifiers::THREAD.space);
         }
         let what = if is_pointer { "pointer" } else { "reference" };
-        ensure!(self, target.qualifiers.space.is_some(), span, "a {what} must name an address space, as in `device {}`", self.describe(target.ty));
+        ensure!(
+            self,
+            target.qualifiers.space.is_some(),
+            span,
+            "a {what} must name an address space, as in `device {}`",
+            self.describe(target.ty)
+        );
         ensure!(self, !matches!(target.ty, Ty::Reference(_)), span, "there are no pointers to references");
         self.check_depth(target.ty, span)?;
         Ok(if is_pointer { self.pointer_to(target) } else { self.reference_to(target) })
@@ -85,11 +100,22 @@ impl<'a> Checker<'a> {
         }
         let operand = self.unevaluated(expression)?;
         let is_named = matches!(expression.kind, ExprKind::Name(_) | ExprKind::Member(..) | ExprKind::Call(..));
-        Ok(if matches!(operand.form, Form::Place(_)) && !is_named { self.reference_to(operand.qualified()) } else { operand.ty }.into())
+        Ok(if matches!(operand.form, Form::Place(_)) && !is_named {
+            self.reference_to(operand.qualified())
+        } else {
+            operand.ty
+        }
+        .into())
     }
 
     pub fn checked_array(&mut self, element: Ty, count: Option<i64>, is_value: bool, span: Span) -> Checked<Ty> {
-        ensure!(self, !matches!(element, Ty::Void | Ty::Reference(_) | Ty::Function), span, "there are no arrays of `{}`", self.describe(element));
+        ensure!(
+            self,
+            !matches!(element, Ty::Void | Ty::Reference(_) | Ty::Function),
+            span,
+            "there are no arrays of `{}`",
+            self.describe(element)
+        );
         ensure!(self, count.is_none_or(|count| count > 0), span, "the size of an array must be at least 1");
         self.complete(element, span)?;
         self.check_depth(element, span)?;
@@ -109,7 +135,11 @@ impl<'a> Checker<'a> {
     pub fn depth_of(&self, ty: Ty) -> u32 {
         match ty {
             Ty::Class(id) => self.classes[id.0 as usize].depth,
-            _ => self.as_array(ty).map(|array| array.element).or(self.pointee(ty).map(|target| target.ty)).map_or(0, |inner| self.depth_of(inner) + 1),
+            _ => self
+                .as_array(ty)
+                .map(|array| array.element)
+                .or(self.pointee(ty).map(|target| target.ty))
+                .map_or(0, |inner| self.depth_of(inner) + 1),
         }
     }
 
@@ -128,7 +158,9 @@ impl<'a> Checker<'a> {
     /// The type as a parameter has it: an array is a pointer to its first element.
     pub fn decayed(&mut self, ty: Qualified) -> Qualified {
         let qualifiers = Qualifiers { space: ty.qualifiers.space.or(Qualifiers::THREAD.space), ..ty.qualifiers };
-        self.as_array(ty.ty).filter(|array| !array.is_value).map_or(ty, |array| self.pointer_to(Qualified { ty: array.element, qualifiers }).into())
+        self.as_array(ty.ty)
+            .filter(|array| !array.is_value)
+            .map_or(ty, |array| self.pointer_to(Qualified { ty: array.element, qualifiers }).into())
     }
 }
 
@@ -201,7 +233,9 @@ impl Checker<'_> {
     pub fn part_type(&self, whole: Ty, index: u32) -> Ty {
         match whole {
             Ty::Array(id) => self.arrays[id.0 as usize].element,
-            Ty::Class(id) => self.classes[id.0 as usize].fields.get(index as usize).map_or(Ty::Void, |field| field.ty.ty),
+            Ty::Class(id) => {
+                self.classes[id.0 as usize].fields.get(index as usize).map_or(Ty::Void, |field| field.ty.ty)
+            }
             Ty::Matrix { basic, rows, .. } => Ty::Vector(basic, rows),
             other => other.basic().map_or(other, Ty::Scalar),
         }
@@ -232,7 +266,9 @@ impl Checker<'_> {
         };
         match self.underlying(ty) {
             Ty::Scalar(basic) => vector(self, basic, 1),
-            Ty::Vector(basic, count) | Ty::Packed(basic, count) | Ty::Interpolant(basic, count, _) => vector(self, basic, count),
+            Ty::Vector(basic, count) | Ty::Packed(basic, count) | Ty::Interpolant(basic, count, _) => {
+                vector(self, basic, count)
+            }
             Ty::Matrix { basic, columns, rows } => {
                 let column = vector(self, basic, rows);
                 self.b.types.intern(TypeData::Matrix { column, count: columns.into(), layout: None })
@@ -240,7 +276,11 @@ impl Checker<'_> {
             Ty::Array(id) => {
                 let Array { element, count, .. } = self.arrays[id.0 as usize];
                 let element = self.lower(element);
-                self.b.types.intern(TypeData::Array { element, length: count.map_or(Length::Runtime, Length::Fixed), stride: Stride::None })
+                self.b.types.intern(TypeData::Array {
+                    element,
+                    length: count.map_or(Length::Runtime, Length::Fixed),
+                    stride: Stride::None,
+                })
             }
             Ty::Class(id) => self.lower_class(id),
             Ty::Pointer(_) | Ty::Reference(_) | Ty::Null => vector(self, Basic::U32, 2),
@@ -260,15 +300,23 @@ impl Checker<'_> {
             Ty::Atomic(basic) => format!("atomic_{}", basic.name()),
             Ty::Enum(id) => self.text(self.enums[id.0 as usize].name).into(),
             Ty::Array(id) => match self.arrays[id.0 as usize] {
-                Array { element, count, is_value: true } => format!("array<{}, {}>", self.describe(element), count.unwrap_or(0)),
-                Array { element, count, .. } => format!("{}[{}]", self.describe(element), count.map_or(String::new(), |count| count.to_string())),
+                Array { element, count, is_value: true } => {
+                    format!("array<{}, {}>", self.describe(element), count.unwrap_or(0))
+                }
+                Array { element, count, .. } => {
+                    format!("{}[{}]", self.describe(element), count.map_or(String::new(), |count| count.to_string()))
+                }
             },
             Ty::Class(id) => self.classes[id.0 as usize].spelling.clone(),
             Ty::Pointer(id) => self.describe_qualified(self.targets[id.0 as usize]) + "*",
             Ty::Reference(id) => self.describe_qualified(self.targets[id.0 as usize]) + "&",
             Ty::Texture(texture) => {
                 let name = TEXTURE_SHAPES.iter().find(|row| row.1 == texture.shape).map_or("texture", |row| row.0);
-                format!("{name}<{}, access::{}>", texture.texel.name(), ["sample", "read", "write", "read_write"][texture.access as usize])
+                format!(
+                    "{name}<{}, access::{}>",
+                    texture.texel.name(),
+                    ["sample", "read", "write", "read_write"][texture.access as usize]
+                )
             }
             Ty::Interpolant(basic, count, _) => format!("interpolant<{}>", self.describe(Ty::vector(basic, count))),
             Ty::Void => "void".into(),
@@ -281,7 +329,11 @@ impl Checker<'_> {
     }
 
     pub fn describe_qualified(&self, Qualified { ty, qualifiers }: Qualified) -> String {
-        let words = [qualifiers.is_const.then_some("const"), qualifiers.is_volatile.then_some("volatile"), qualifiers.space.map(|space| space.name())];
+        let words = [
+            qualifiers.is_const.then_some("const"),
+            qualifiers.is_volatile.then_some("volatile"),
+            qualifiers.space.map(|space| space.name()),
+        ];
         words.into_iter().flatten().map(|word| word.to_owned() + " ").collect::<String>() + &self.describe(ty)
     }
 }

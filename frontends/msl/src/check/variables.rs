@@ -1,7 +1,7 @@
 //! Local variables and parameters. One that is never written to is kept as its value, and has no memory.
 
-use spivot_ir::spirv::StorageClass;
 use spivot_ir::Span;
+use spivot_ir::spirv::StorageClass;
 
 use super::deduction::Bindings;
 use super::functions::has_auto;
@@ -17,21 +17,41 @@ use crate::ty::{Qualified, Qualifiers, Space, Ty};
 impl<'a> Checker<'a> {
     pub fn local(&mut self, syntax: &'a Variable) -> Checked<()> {
         let span = syntax.span;
-        let is_constant = syntax.specifiers.contains(Specifiers::CONSTEXPR) || syntax.specifiers.contains(Specifiers::STATIC);
-        let (ty, initial) = self.in_mode_keeping(if is_constant { Mode::Evaluate } else { self.body.mode }, |checker| checker.typed_initializer(syntax))?;
-        let ty = Qualified { qualifiers: Qualifiers { is_const: ty.qualifiers.is_const || syntax.specifiers.contains(Specifiers::CONSTEXPR), ..ty.qualifiers }, ..ty };
-        ensure!(self, !is_constant || ty.qualifiers.is_read_only(), span, "a local variable cannot be `static` unless it is constant");
+        let is_constant =
+            syntax.specifiers.contains(Specifiers::CONSTEXPR) || syntax.specifiers.contains(Specifiers::STATIC);
+        let (ty, initial) = self
+            .in_mode_keeping(if is_constant { Mode::Evaluate } else { self.body.mode }, |checker| {
+                checker.typed_initializer(syntax)
+            })?;
+        let ty = Qualified {
+            qualifiers: Qualifiers {
+                is_const: ty.qualifiers.is_const || syntax.specifiers.contains(Specifiers::CONSTEXPR),
+                ..ty.qualifiers
+            },
+            ..ty
+        };
+        ensure!(
+            self,
+            !is_constant || ty.qualifiers.is_read_only(),
+            span,
+            "a local variable cannot be `static` unless it is constant"
+        );
         let entity = match (ty.qualifiers.space, initial) {
             (Some(Space::Threadgroup), _) => self.threadgroup_variable(syntax, ty)?,
             (Some(Space::Device), _) => return Err(self.error(span, "a local variable cannot be in `device` memory")),
             (_, Some(initial)) => self.variable(syntax, ty, initial)?,
             (_, None) => {
-                let needs_value = matches!(ty.ty, Ty::Reference(_)) || ty.qualifiers.is_read_only() && self.part_count(ty.ty) != Some(0);
+                let needs_value = matches!(ty.ty, Ty::Reference(_))
+                    || ty.qualifiers.is_read_only() && self.part_count(ty.ty) != Some(0);
                 ensure!(self, !needs_value, span, "`{}` needs an initialiser", self.text(syntax.name));
                 if self.holds(ty.ty).contains(Holds::HANDLE) {
-                    return Err(self.unsupported(span, "a variable that holds a resource must be given one where it is declared"));
+                    return Err(self
+                        .unsupported(span, "a variable that holds a resource must be given one where it is declared"));
                 }
-                Entity::Local(self.uninitialized(self.text(syntax.name), ty.ty, ty.qualifiers.union(Qualifiers::THREAD), span), ty)
+                Entity::Local(
+                    self.uninitialized(self.text(syntax.name), ty.ty, ty.qualifiers.union(Qualifiers::THREAD), span),
+                    ty,
+                )
             }
         };
         self.declare(syntax.name, entity, span)
@@ -54,17 +74,30 @@ impl<'a> Checker<'a> {
         ensure!(self, ty.ty != Ty::Void, span, "a variable cannot be `void`");
         self.complete(ty.ty, span)?;
         let is_shared = ty.qualifiers.space == Some(Space::Threadgroup);
-        ensure!(self, !is_shared || syntax.initializer.is_none(), span, "a `threadgroup` variable cannot have an initialiser");
+        ensure!(
+            self,
+            !is_shared || syntax.initializer.is_none(),
+            span,
+            "a `threadgroup` variable cannot have an initialiser"
+        );
         let initial = match &syntax.initializer {
-            Some(Initializer::Direct(args)) if ty.ty == Ty::Sampler => match &self.sampler_arguments(syntax, args)?[..] {
+            Some(Initializer::Direct(args)) if ty.ty == Ty::Sampler => match &self.sampler_arguments(syntax, args)?[..]
+            {
                 [only] if only.ty == Ty::Sampler => only.clone(),
                 args => library::sampler(self, self.text(syntax.name), args, span)?,
             },
             None if ty.ty == Ty::Sampler => library::sampler(self, self.text(syntax.name), &[], span)?,
             Some(initializer) => self.initial_operand(initializer, ty, span)?,
-            None if !is_shared && self.holds(ty.ty).contains(Holds::CONSTRUCTION) => self.construct_from_list(ty.ty, &[], span)?,
+            None if !is_shared && self.holds(ty.ty).contains(Holds::CONSTRUCTION) => {
+                self.construct_from_list(ty.ty, &[], span)?
+            }
             None => {
-                ensure!(self, self.as_array(ty.ty).is_none_or(|array| array.count.is_some()), span, "this array needs a size");
+                ensure!(
+                    self,
+                    self.as_array(ty.ty).is_none_or(|array| array.count.is_some()),
+                    span,
+                    "this array needs a size"
+                );
                 return Ok((ty, None));
             }
         };
@@ -76,7 +109,13 @@ impl<'a> Checker<'a> {
 
     /// The declared type, with `auto` deduced, and the operand as that.
     fn deduced(&mut self, syntax: &'a Variable, operand: &Operand) -> Checked<(Qualified, Operand)> {
-        let operand = if let Form::List(items) = &operand.form && let [only] = &items[..] { only } else { operand };
+        let operand = if let Form::List(items) = &operand.form
+            && let [only] = &items[..]
+        {
+            only
+        } else {
+            operand
+        };
         let mut bindings = Bindings::new(&[], Vec::new());
         self.deduce_from(&mut bindings, &syntax.ty, operand.qualified());
         let ty = self.type_with_auto(&syntax.ty, bindings.auto)?;

@@ -18,13 +18,20 @@ impl Parser<'_> {
         let (is_scoped, mut attributes) = (keyword == Some(K::Enum) && self.eat_keyword(K::Struct), Vec::new());
         self.attributes(&mut attributes)?;
         let (is_named, is_template) = (self.is_at_path(), std::mem::take(&mut self.is_template));
-        let path = if is_named { self.path()? } else { plain_path(self.names.intern(&format!("unnamed {}", self.position)), span) };
+        let path = if is_named {
+            self.path()?
+        } else {
+            plain_path(self.names.intern(&format!("unnamed {}", self.position)), span)
+        };
         if is_named && !matches!(self.token().kind, T::LeftBrace | T::Colon | T::Semicolon) {
             self.is_template = is_template;
             return Ok(TypeKind::Named(Rc::new(path)));
         }
         let (name, named_at) = (path.last().name, path.last().span);
-        let was_template = self.kind_of(name, false).intersection(Kind::TEMPLATE).difference(if path.last().args.is_some() { Kind::empty() } else { Kind::all() });
+        let was_template = self
+            .kind_of(name, false)
+            .intersection(Kind::TEMPLATE)
+            .difference(if path.last().args.is_some() { Kind::empty() } else { Kind::all() });
         self.declare(name, Kind::TYPE | was_template | if is_template { Kind::TEMPLATE } else { Kind::empty() });
         let kind = if keyword == Some(K::Enum) {
             StatementKind::Enum(Box::new(self.enumeration(name, is_scoped)?))
@@ -32,10 +39,21 @@ impl Parser<'_> {
             if self.is(T::Colon) {
                 return Err(self.error(self.token().span, "Metal has no derived classes"));
             }
-            let members = if self.eat(T::LeftBrace) { Some(self.scoped(Level::Class(name), |parser| parser.declarations_until(T::RightBrace))?) } else { None };
+            let members = if self.eat(T::LeftBrace) {
+                Some(self.scoped(Level::Class(name), |parser| parser.declarations_until(T::RightBrace))?)
+            } else {
+                None
+            };
             self.attributes(&mut attributes)?;
             let (is_union, is_anonymous) = (keyword == Some(K::Union), !is_named && self.is(T::Semicolon));
-            StatementKind::Class(Box::new(Class { name: path, is_union, is_anonymous, attributes, members, span: named_at }))
+            StatementKind::Class(Box::new(Class {
+                name: path,
+                is_union,
+                is_anonymous,
+                attributes,
+                members,
+                span: named_at,
+            }))
         };
         *definition = Some(Statement { kind, span });
         Ok(TypeKind::Named(Rc::new(plain_path(name, named_at))))
@@ -62,7 +80,8 @@ impl Parser<'_> {
         }
         let name = self.token().text;
         let is_own = self.level == Level::Class(name);
-        let is_outside = self.level == Level::Namespace && self.peek(1).kind == T::ColonColon && self.peek(2).text == name;
+        let is_outside =
+            self.level == Level::Namespace && self.peek(1).kind == T::ColonColon && self.peek(2).text == name;
         if !self.is_at_name() || !is_own && !is_outside {
             return Ok(false);
         }

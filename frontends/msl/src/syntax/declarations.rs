@@ -6,8 +6,8 @@ use spivot_preprocess::{Name, TokenKind as T};
 use super::declarators::{Declarator, Head};
 use super::keywords::Keyword as K;
 use super::{
-    ExprKind, Function, FunctionBody, Initializer, Kind, Level, Parsed, Parser, Path, Specifiers, Statement, StatementKind as S,
-    TemplateParameter, TypeKind, TypeSyntax, Variable,
+    ExprKind, Function, FunctionBody, Initializer, Kind, Level, Parsed, Parser, Path, Specifiers, Statement,
+    StatementKind as S, TemplateParameter, TypeKind, TypeSyntax, Variable,
 };
 use crate::ty::{Qualifiers, Ty};
 
@@ -29,7 +29,9 @@ impl Parser<'_> {
 
     pub(super) fn declaration(&mut self) -> Parsed<Statement> {
         let span = self.token().span;
-        let is_inline_namespace = self.is(T::Identifier) && self.keyword_of(self.peek(1)) == Some(K::Namespace) && self.keyword() != Some(K::Using);
+        let is_inline_namespace = self.is(T::Identifier)
+            && self.keyword_of(self.peek(1)) == Some(K::Namespace)
+            && self.keyword() != Some(K::Using);
         let kind = match self.keyword() {
             _ if is_inline_namespace => {
                 self.advance();
@@ -55,7 +57,9 @@ impl Parser<'_> {
         self.expect(T::LeftBrace)?;
         let members = self.nested(|parser| parser.declarations_until(T::RightBrace))?;
         let names = path.iter().rev().map(|segment| if is_inline { Name::EMPTY } else { segment.name });
-        Ok(names.fold(S::Namespace(Name::EMPTY, members), |inner, name| S::Namespace(name, vec![Statement { kind: inner, span }])))
+        Ok(names.fold(S::Namespace(Name::EMPTY, members), |inner, name| {
+            S::Namespace(name, vec![Statement { kind: inner, span }])
+        }))
     }
 
     fn using(&mut self) -> Parsed<S> {
@@ -110,7 +114,8 @@ impl Parser<'_> {
             self.expect(T::Less)?;
             self.scoped(self.level, |parser| parser.list(T::Greater, Self::template_parameter))?;
         }
-        let is_type = matches!(self.keyword(), Some(K::Typename | K::Struct)) && !matches!(self.peek(2).kind, T::ColonColon | T::Less);
+        let is_type = matches!(self.keyword(), Some(K::Typename | K::Struct))
+            && !matches!(self.peek(2).kind, T::ColonColon | T::Less);
         let (name, ty, is_pack) = if is_type {
             self.advance();
             let is_pack = self.eat(T::Ellipsis);
@@ -121,7 +126,16 @@ impl Parser<'_> {
             (name.map_or(Name::EMPTY, |path| path.last().name), Some(ty), is_pack)
         };
         let default = if self.eat(T::Equal) { Some(self.type_or_expression()?) } else { None };
-        self.declare(name, if is_template { Kind::TYPE | Kind::TEMPLATE } else if is_type { Kind::TYPE } else { Kind::VALUE });
+        self.declare(
+            name,
+            if is_template {
+                Kind::TYPE | Kind::TEMPLATE
+            } else if is_type {
+                Kind::TYPE
+            } else {
+                Kind::VALUE
+            },
+        );
         Ok(TemplateParameter { name, ty, default, is_pack })
     }
 
@@ -144,13 +158,16 @@ impl Parser<'_> {
         let Some(base) = head.ty.take() else { return self.function_without_type(&head) };
         while !self.is(T::Semicolon) || declared.is_empty() {
             let declarator = self.declarator(base.clone())?;
-            let (Some(name), span) = (declarator.name.as_ref().map(|path| path.last().name), declarator.span) else { return Err(self.unexpected("a name")) };
+            let (Some(name), span) = (declarator.name.as_ref().map(|path| path.last().name), declarator.span) else {
+                return Err(self.unexpected("a name"));
+            };
             let is_typedef = head.specifiers.contains(Specifiers::TYPEDEF);
             if !is_typedef && self.is(T::LeftParen) && self.is_at_parameters()? {
                 declared.push(Statement { kind: S::Function(self.function(&head, declarator, false)?), span });
                 return Ok(single_or_sequence(declared));
             }
-            let kind = if is_typedef { self.typedef(name, declarator.ty)? } else { self.variable(&head, name, declarator)? };
+            let kind =
+                if is_typedef { self.typedef(name, declarator.ty)? } else { self.variable(&head, name, declarator)? };
             declared.push(Statement { kind, span });
             if !self.eat(T::Comma) {
                 break;
@@ -170,7 +187,11 @@ impl Parser<'_> {
     fn variable(&mut self, head: &Head, name: Name, declarator: Declarator) -> Parsed<S> {
         let Declarator { ty, mut attributes, span, name: path, .. } = declarator;
         if path.is_some_and(|path| path.simple().is_none()) {
-            return Err(self.message(spivot_ir::ErrorKind::Unsupported, span, "a variable can only be defined under its plain name"));
+            return Err(self.message(
+                spivot_ir::ErrorKind::Unsupported,
+                span,
+                "a variable can only be defined under its plain name",
+            ));
         }
         if self.is(T::Colon) && matches!(self.level, Level::Class(_)) {
             return Err(self.message(spivot_ir::ErrorKind::Unsupported, span, "bit fields are not supported"));
@@ -179,7 +200,15 @@ impl Parser<'_> {
         self.declare(name, if is_template { Kind::VALUE | Kind::TEMPLATE } else { Kind::VALUE });
         attributes.extend(head.attributes.iter().cloned());
         let initializer = self.initializer()?;
-        Ok(S::Variable(Box::new(Variable { name, ty, specifiers: head.specifiers, attributes, initializer, is_pack: false, span })))
+        Ok(S::Variable(Box::new(Variable {
+            name,
+            ty,
+            specifiers: head.specifiers,
+            attributes,
+            initializer,
+            is_pack: false,
+            span,
+        })))
     }
 
     fn initializer(&mut self) -> Parsed<Option<Initializer>> {
@@ -197,7 +226,10 @@ impl Parser<'_> {
         }
         let start = self.position;
         self.advance();
-        let is_parameter = self.is(T::RightParen) || self.is(T::LeftBracket) || self.keyword() == Some(K::Barred) || self.is_at_declaration()?;
+        let is_parameter = self.is(T::RightParen)
+            || self.is(T::LeftBracket)
+            || self.keyword() == Some(K::Barred)
+            || self.is_at_declaration()?;
         self.position = start;
         Ok(is_parameter)
     }
@@ -210,7 +242,8 @@ impl Parser<'_> {
         let (is_conversion, span) = (self.keyword() == Some(K::Operator), self.token().span);
         let name = Some(self.path()?);
         let ty = if is_conversion { self.type_id()? } else { void(span) };
-        self.function(head, Declarator { name, ty, attributes: Vec::new(), is_pack: false, span }, !is_conversion).map(S::Function)
+        self.function(head, Declarator { name, ty, attributes: Vec::new(), is_pack: false, span }, !is_conversion)
+            .map(S::Function)
     }
 
     /// From its parameters on, with its body or semicolon.
@@ -246,7 +279,9 @@ impl Parser<'_> {
         if self.eat(T::LeftParen) {
             function.parameters = self.list(T::RightParen, Self::parameter)?;
         }
-        function.parameters.retain(|parameter| parameter.name != Name::EMPTY || !matches!(parameter.ty.kind, TypeKind::BuiltIn(Ty::Void)));
+        function.parameters.retain(|parameter| {
+            parameter.name != Name::EMPTY || !matches!(parameter.ty.kind, TypeKind::BuiltIn(Ty::Void))
+        });
         self.qualifiers(&mut function.qualifiers)?;
         if self.eat_keyword(K::Noexcept) && self.is(T::LeftParen) {
             self.skip_parenthesised()?;
@@ -261,7 +296,9 @@ impl Parser<'_> {
             function.member_initializers.push((member.text, member.span, initializer));
         }
         function.body = match self.token().kind {
-            T::LeftBrace => return self.braced().map(|statements| function.body = FunctionBody::Statements(statements)),
+            T::LeftBrace => {
+                return self.braced().map(|statements| function.body = FunctionBody::Statements(statements));
+            }
             _ if !self.eat(T::Equal) => FunctionBody::None,
             _ if self.eat_keyword(K::Default) => FunctionBody::Default,
             _ if self.eat_keyword(K::Delete) => FunctionBody::Deleted,

@@ -6,7 +6,9 @@ use spivot_ir::Span;
 use spivot_preprocess::{Name, TokenKind as T};
 
 use super::keywords::Keyword as K;
-use super::{Attribute, Initializer, Kind, Parsed, Parser, Path, Specifiers, Statement, TypeKind, TypeSyntax, Variable};
+use super::{
+    Attribute, Initializer, Kind, Parsed, Parser, Path, Specifiers, Statement, TypeKind, TypeSyntax, Variable,
+};
 use crate::ty::{Basic, Qualifiers, Ty};
 
 /// What stands before the declarators.
@@ -39,7 +41,11 @@ impl Parser<'_> {
                 Some(K::Alignas) => {
                     let word = self.advance();
                     self.expect(T::LeftParen)?;
-                    list.push(Rc::new(Attribute { name: word.text, args: self.list(T::RightParen, Self::type_or_expression)?, span: word.span }));
+                    list.push(Rc::new(Attribute {
+                        name: word.text,
+                        args: self.list(T::RightParen, Self::type_or_expression)?,
+                        span: word.span,
+                    }));
                 }
                 None if self.is_at_attribute() => {
                     self.advance();
@@ -63,9 +69,11 @@ impl Parser<'_> {
                 list.push(Rc::new(Attribute { name, args, span: word.span }));
                 self.expect(T::RightParen).and_then(|()| self.expect(T::RightParen))
             }
-            text @ ("packed" | "aligned" | "ext_vector_type" | "vector_size") => {
-                Err(self.message(spivot_ir::ErrorKind::Unsupported, word.span, format_args!("`__attribute__(({text}))` is not supported")))
-            }
+            text @ ("packed" | "aligned" | "ext_vector_type" | "vector_size") => Err(self.message(
+                spivot_ir::ErrorKind::Unsupported,
+                word.span,
+                format_args!("`__attribute__(({text}))` is not supported"),
+            )),
             _ => self.skip_parenthesised(),
         }
     }
@@ -89,7 +97,9 @@ impl Parser<'_> {
                 Some(K::Volatile) => qualifiers.is_volatile = true,
                 Some(K::Restrict) => {}
                 Some(K::Space(space)) if *qualifiers.space.get_or_insert(space) == space => {}
-                Some(K::Space(_)) => return Err(self.error(self.token().span, "a type can have only one address space")),
+                Some(K::Space(_)) => {
+                    return Err(self.error(self.token().span, "a type can have only one address space"));
+                }
                 None if self.is_at_coherence() => {
                     qualifiers.is_coherent = true;
                     if self.peek(1).kind == T::LeftParen {
@@ -143,7 +153,11 @@ impl Parser<'_> {
             Some(K::Decltype) => {
                 self.advance();
                 if self.keyword_of(self.peek(1)) == Some(K::Auto) {
-                    return Err(self.message(spivot_ir::ErrorKind::Unsupported, self.token().span, "`decltype(auto)` is not supported"));
+                    return Err(self.message(
+                        spivot_ir::ErrorKind::Unsupported,
+                        self.token().span,
+                        "`decltype(auto)` is not supported",
+                    ));
                 }
                 TypeKind::Decltype(Rc::new(self.parenthesised()?))
             }
@@ -165,7 +179,13 @@ impl Parser<'_> {
         if count("long") > 1 {
             return Err(self.error(span, "Metal has no `long long`"));
         }
-        let rows = [("char", Basic::I8), ("short", Basic::I16), ("long", Basic::I64), ("float", Basic::F32), ("bool", Basic::Bool)];
+        let rows = [
+            ("char", Basic::I8),
+            ("short", Basic::I16),
+            ("long", Basic::I64),
+            ("float", Basic::F32),
+            ("bool", Basic::Bool),
+        ];
         let basic = rows.into_iter().find(|row| count(row.0) > 0).map_or(Basic::I32, |row| row.1);
         Ok(match (count("void"), count("unsigned")) {
             (1.., _) => Ty::Void,
@@ -178,7 +198,11 @@ impl Parser<'_> {
     pub(super) fn type_id(&mut self) -> Parsed<TypeSyntax> {
         let Some(ty) = self.head()?.ty else { return Err(self.unexpected("a type")) };
         let ty = self.pointers(ty)?;
-        if self.is(T::LeftParen) && self.is_at_inner_declarator(0) { self.declarator(ty).map(|it| it.ty) } else { self.arrays(ty, &mut Vec::new()) }
+        if self.is(T::LeftParen) && self.is_at_inner_declarator(0) {
+            self.declarator(ty).map(|it| it.ty)
+        } else {
+            self.arrays(ty, &mut Vec::new())
+        }
     }
 
     pub(super) fn pointers(&mut self, mut ty: TypeSyntax) -> Parsed<TypeSyntax> {
@@ -202,7 +226,8 @@ impl Parser<'_> {
             return Ok(element);
         }
         let span = self.advance().span;
-        let count = if self.is(T::RightBracket) { None } else { Some(Rc::new(self.with_angles(false, Self::expression)?)) };
+        let count =
+            if self.is(T::RightBracket) { None } else { Some(Rc::new(self.with_angles(false, Self::expression)?)) };
         self.expect(T::RightBracket)?;
         let element = self.nested(|parser| parser.arrays(element, attributes))?;
         Ok(TypeSyntax { kind: TypeKind::Array(Rc::new(element), count), qualifiers: Qualifiers::default(), span })
@@ -211,7 +236,9 @@ impl Parser<'_> {
     /// It stops before the parameters of a function that it names.
     pub(super) fn declarator(&mut self, base: TypeSyntax) -> Parsed<Declarator> {
         let (ty, mut attributes) = (self.pointers(base)?, Vec::new());
-        let is_function_type = self.peek(1).kind == T::Identifier && self.peek(2).kind == T::RightParen && self.peek(3).kind == T::LeftParen;
+        let is_function_type = self.peek(1).kind == T::Identifier
+            && self.peek(2).kind == T::RightParen
+            && self.peek(3).kind == T::LeftParen;
         if self.is(T::LeftParen) && (self.is_at_inner_declarator(0) || is_function_type) {
             return self.inner_declarator(ty);
         }
@@ -224,7 +251,8 @@ impl Parser<'_> {
     /// `(&name)[N]`, or `(*name)(parameters)`.
     fn inner_declarator(&mut self, outer: TypeSyntax) -> Parsed<Declarator> {
         self.advance();
-        let (prefix, span, mut attributes) = (if self.is(T::Identifier) { None } else { Some(self.advance()) }, self.token().span, Vec::new());
+        let (prefix, span, mut attributes) =
+            (if self.is(T::Identifier) { None } else { Some(self.advance()) }, self.token().span, Vec::new());
         let name = if self.is_at_path() { Some(self.path()?) } else { None };
         self.expect(T::RightParen)?;
         let kind = match prefix.map(|token| token.kind) {
@@ -232,7 +260,13 @@ impl Parser<'_> {
             Some(T::Star) => TypeKind::Pointer(Rc::new(self.arrays(outer, &mut attributes)?)),
             _ => TypeKind::Reference(Rc::new(self.arrays(outer, &mut attributes)?)),
         };
-        Ok(Declarator { name, ty: TypeSyntax { kind, qualifiers: Qualifiers::default(), span }, attributes, is_pack: false, span })
+        Ok(Declarator {
+            name,
+            ty: TypeSyntax { kind, qualifiers: Qualifiers::default(), span },
+            attributes,
+            is_pack: false,
+            span,
+        })
     }
 
     pub(super) fn parameter(&mut self) -> Parsed<Variable> {

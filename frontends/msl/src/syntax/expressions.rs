@@ -101,7 +101,9 @@ impl Parser<'_> {
         loop {
             let kind = self.token().kind;
             let row = OPERATORS.iter().find(|row| row.1 == kind && row.3 >= lowest);
-            let Some(&(operator, _, _, precedence)) = row.filter(|_| !self.is_in_angles || !matches!(kind, T::Greater | T::ShiftRight)) else {
+            let Some(&(operator, _, _, precedence)) =
+                row.filter(|_| !self.is_in_angles || !matches!(kind, T::Greater | T::ShiftRight))
+            else {
                 return self.chain(first, rest);
             };
             rest.push((operator, self.advance().span, self.nested(|parser| parser.binary(precedence + 1))?));
@@ -133,7 +135,9 @@ impl Parser<'_> {
     fn parenthesised_type(&mut self) -> Parsed<Option<TypeSyntax>> {
         let start = self.position;
         self.advance();
-        let whole_type = |parser: &mut Self| parser.with_angles(false, Self::type_id).and_then(|ty| parser.expect(T::RightParen).map(|()| ty));
+        let whole_type = |parser: &mut Self| {
+            parser.with_angles(false, Self::type_id).and_then(|ty| parser.expect(T::RightParen).map(|()| ty))
+        };
         let ty = if self.is_at_type()? { self.attempt(whole_type)? } else { None };
         if ty.is_none() {
             self.position = start;
@@ -150,7 +154,13 @@ impl Parser<'_> {
 
     fn size(&mut self) -> Parsed<Expr> {
         let (keyword, span) = (self.keyword(), self.advance().span);
-        let measure = if keyword == Some(K::Alignof) { Measure::Alignment } else if self.eat(T::Ellipsis) { Measure::Pack } else { Measure::Size };
+        let measure = if keyword == Some(K::Alignof) {
+            Measure::Alignment
+        } else if self.eat(T::Ellipsis) {
+            Measure::Pack
+        } else {
+            Measure::Size
+        };
         let operand = match self.is(T::LeftParen).then(|| self.parenthesised_type()).transpose()?.flatten() {
             Some(ty) => self.expr(E::Type(ty), span)?,
             None => self.nested(Self::unary)?,
@@ -170,10 +180,16 @@ impl Parser<'_> {
                     (E::Index(Box::new([base, index])), token.span)
                 }
                 T::LeftParen => (E::Call(Box::new(base), self.arguments()?), start),
-                T::LeftBrace if matches!(base.kind, E::Name(_) | E::Type(_)) => (E::Braced(Box::new(base), Box::new(self.braced_list()?)), start),
+                T::LeftBrace if matches!(base.kind, E::Name(_) | E::Type(_)) => {
+                    (E::Braced(Box::new(base), Box::new(self.braced_list()?)), start)
+                }
                 T::Dot | T::Arrow => {
                     self.advance();
-                    let whole = if token.kind == T::Arrow { self.expr(E::Unary(Unary::Dereference, Box::new(base)), token.span)? } else { base };
+                    let whole = if token.kind == T::Arrow {
+                        self.expr(E::Unary(Unary::Dereference, Box::new(base)), token.span)?
+                    } else {
+                        base
+                    };
                     let member = self.member_name()?;
                     let span = member.span;
                     (E::Member(Box::new(whole), member), span)
@@ -229,7 +245,8 @@ impl Parser<'_> {
     fn range(&mut self) -> Parsed<Expr> {
         let (span, first) = (self.advance().span, self.primary()?);
         let last = self.expect(T::Ellipsis).and_then(|()| self.assignment())?;
-        let value = self.expect(T::RightBracket).and_then(|()| self.expect(T::Equal)).and_then(|()| self.assignment())?;
+        let value =
+            self.expect(T::RightBracket).and_then(|()| self.expect(T::Equal)).and_then(|()| self.assignment())?;
         self.expr(E::Range(Box::new([first, last, value])), span)
     }
 
@@ -237,16 +254,26 @@ impl Parser<'_> {
         let token = self.token();
         let kind = match (token.kind, self.keyword()) {
             (T::LeftParen, _) => return self.parenthesised(),
-            (T::LeftBracket, _) => return Err(self.message(ErrorKind::Unsupported, token.span, "lambdas are not supported")),
+            (T::LeftBracket, _) => {
+                return Err(self.message(ErrorKind::Unsupported, token.span, "lambdas are not supported"));
+            }
             (T::Number, _) => E::Number(self.advance().text),
             (T::Character, _) => E::Character(self.advance().text),
             (T::String, _) => {
-                let parts = std::iter::from_fn(|| self.is(T::String).then(|| self.advance().text).map(|text| unescape(self.names.get(text))));
+                let parts = std::iter::from_fn(|| {
+                    self.is(T::String).then(|| self.advance().text).map(|text| unescape(self.names.get(text)))
+                });
                 E::String(parts.collect())
             }
             (_, Some(keyword @ (K::True | K::False | K::Null | K::This))) => {
                 self.advance();
-                if keyword == K::Null { E::Null } else if keyword == K::This { E::This } else { E::Bool(keyword == K::True) }
+                if keyword == K::Null {
+                    E::Null
+                } else if keyword == K::This {
+                    E::This
+                } else {
+                    E::Bool(keyword == K::True)
+                }
             }
             (_, Some(K::Cast(cast))) => self.named_cast(cast)?,
             (_, Some(K::Fundamental | K::Typename | K::Decltype)) => {

@@ -58,7 +58,8 @@ pub enum Keyword {
 pub fn keyword(text: &str) -> Option<Keyword> {
     use Keyword::*;
     Some(match text {
-        "double" | "goto" | "new" | "try" | "catch" | "throw" | "virtual" | "register" | "thread_local" | "typeid" | "dynamic_cast" | "asm" => Barred,
+        "double" | "goto" | "new" | "try" | "catch" | "throw" | "virtual" | "register" | "thread_local" | "typeid"
+        | "dynamic_cast" | "asm" => Barred,
         "void" | "bool" | "char" | "short" | "int" | "long" | "float" | "signed" | "unsigned" => Fundamental,
         "thread" => Space(self::Space::Thread),
         "threadgroup" => Space(self::Space::Threadgroup),

@@ -271,7 +271,11 @@ impl Parser<'_> {
     }
 
     fn too_deep(&self) -> Box<Message> {
-        self.message(ErrorKind::Limit, self.token().span, format_args!("this nests too deeply: the limit is {MAX_DEPTH} levels"))
+        self.message(
+            ErrorKind::Limit,
+            self.token().span,
+            format_args!("this nests too deeply: the limit is {MAX_DEPTH} levels"),
+        )
     }
 
     #[cold]

@@ -76,7 +76,8 @@ impl Parser<'_> {
     fn peek_path(&mut self) -> Parsed<(bool, T, usize)> {
         let (start, path) = (self.position, self.path()?);
         let is_member = path.is_global || path.segments.len() > 1;
-        let seen = (self.kind_of(path.last().name, is_member).contains(Kind::TYPE), self.token().kind, self.position - start);
+        let seen =
+            (self.kind_of(path.last().name, is_member).contains(Kind::TYPE), self.token().kind, self.position - start);
         self.peeked = Some((start, path, (self.position, self.is_half_taken)));
         (self.position, self.is_half_taken) = (start, false);
         Ok(seen)
@@ -93,14 +94,25 @@ impl Parser<'_> {
     /// `coherent(device)`, or `coherent device`.
     pub(super) fn is_at_coherence(&mut self) -> bool {
         let ahead = if self.peek(1).kind == T::LeftParen { 2 } else { 1 };
-        self.is(T::Identifier) && self.names.get(self.token().text) == "coherent" && matches!(self.keyword_of(self.peek(ahead)), Some(K::Space(_)))
+        self.is(T::Identifier)
+            && self.names.get(self.token().text) == "coherent"
+            && matches!(self.keyword_of(self.peek(ahead)), Some(K::Space(_)))
     }
 
     /// Whether a declaration starts here, as against an expression.
     pub(super) fn is_at_declaration(&mut self) -> Parsed<bool> {
         match self.keyword() {
             Some(K::Fundamental) => return Ok(!self.is_at_arguments(1)),
-            Some(K::Specifier(_) | K::Stage | K::Alignas | K::Attribute | K::Using | K::StaticAssert | K::Namespace | K::Template) => return Ok(true),
+            Some(
+                K::Specifier(_)
+                | K::Stage
+                | K::Alignas
+                | K::Attribute
+                | K::Using
+                | K::StaticAssert
+                | K::Namespace
+                | K::Template,
+            ) => return Ok(true),
             Some(_) => return self.is_at_type(),
             None if self.is_at_coherence() => return Ok(true),
             None if !self.is_at_path() => return Ok(false),
@@ -112,11 +124,13 @@ impl Parser<'_> {
 
     /// Whether what is `ahead`, after a type, makes a value of it: not `(&name)[N]`.
     fn is_at_arguments(&self, ahead: usize) -> bool {
-        self.peek(ahead).kind == T::LeftBrace || self.peek(ahead).kind == T::LeftParen && !self.is_at_inner_declarator(ahead)
+        self.peek(ahead).kind == T::LeftBrace
+            || self.peek(ahead).kind == T::LeftParen && !self.is_at_inner_declarator(ahead)
     }
 
     pub(super) fn is_at_inner_declarator(&self, ahead: usize) -> bool {
-        let after = |kinds: &[T]| kinds.iter().enumerate().all(|(index, &kind)| self.peek(ahead + 2 + index).kind == kind);
+        let after =
+            |kinds: &[T]| kinds.iter().enumerate().all(|(index, &kind)| self.peek(ahead + 2 + index).kind == kind);
         let has_suffix = |length: usize| matches!(self.peek(ahead + 2 + length).kind, T::LeftBracket | T::LeftParen);
         matches!(self.peek(ahead + 1).kind, T::Ampersand | T::Star)
             && (after(&[T::Identifier, T::RightParen]) && has_suffix(2) || after(&[T::RightParen]) && has_suffix(1))

@@ -40,7 +40,8 @@ impl Parser<'_> {
     /// The statement that an `if` or a loop governs. Braces around it add no level.
     fn governed(&mut self) -> Parsed<Statement> {
         self.depth -= 1;
-        let statement = if self.is(T::LeftBrace) { self.statement() } else { self.scoped(Level::Block, Self::statement) }?;
+        let statement =
+            if self.is(T::LeftBrace) { self.statement() } else { self.scoped(Level::Block, Self::statement) }?;
         self.depth += 1;
         Ok(statement)
     }
@@ -56,7 +57,9 @@ impl Parser<'_> {
             }
             _ if self.eat_keyword(K::Break) => S::Break,
             _ if self.eat_keyword(K::Continue) => S::Continue,
-            _ if self.eat_keyword(K::Return) => S::Return(if self.is(T::Semicolon) { None } else { Some(self.expression()?) }),
+            _ if self.eat_keyword(K::Return) => {
+                S::Return(if self.is(T::Semicolon) { None } else { Some(self.expression()?) })
+            }
             _ if self.is(T::Semicolon) => S::Sequence(Vec::new()),
             _ if self.is_at_declaration()? => return self.declaration(),
             _ => S::Expression(self.expression()?),
@@ -96,7 +99,9 @@ impl Parser<'_> {
         let body = self.governed()?;
         let condition = match first {
             Some(condition) => condition,
-            None if self.eat_keyword(K::While) => self.parenthesised().and_then(|condition| self.expect(T::Semicolon).map(|()| condition))?,
+            None if self.eat_keyword(K::While) => {
+                self.parenthesised().and_then(|condition| self.expect(T::Semicolon).map(|()| condition))?
+            }
             None => return Err(self.unexpected("`while`")),
         };
         Ok(S::Loop(Box::new(Loop { start: None, condition: Some(condition), step: None, body, tests_last })))
@@ -105,7 +110,8 @@ impl Parser<'_> {
     fn for_statement(&mut self) -> Parsed<S> {
         self.advance();
         self.expect(T::LeftParen)?;
-        let range_variable = |parser: &mut Self| parser.parameter().and_then(|variable| parser.expect(T::Colon).map(|()| variable));
+        let range_variable =
+            |parser: &mut Self| parser.parameter().and_then(|variable| parser.expect(T::Colon).map(|()| variable));
         if self.is_at_declaration()?
             && let Some(variable) = self.attempt(range_variable)?
         {

@@ -30,7 +30,11 @@ impl Path {
 
     /// The name, if it is nothing more.
     pub fn simple(&self) -> Option<Name> {
-        if let ([Segment { name, args: None, .. }], false) = (&self.segments[..], self.is_global) { Some(*name) } else { None }
+        if let ([Segment { name, args: None, .. }], false) = (&self.segments[..], self.is_global) {
+            Some(*name)
+        } else {
+            None
+        }
     }
 }
 

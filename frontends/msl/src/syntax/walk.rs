@@ -29,8 +29,12 @@ impl Mentions {
             E::Name(path) => self.add_path(path),
             E::Type(ty) => self.add_type(ty),
             E::Unary(_, only) | E::Designated(_, only) | E::Size(_, only) | E::Expansion(only) => self.add(only),
-            E::Member(whole, member) => [&**whole].into_iter().chain(member.args.iter().flatten()).for_each(|it| self.add(it)),
-            E::Chain(first, rest) => [&**first].into_iter().chain(rest.iter().map(|link| &link.2)).for_each(|it| self.add(it)),
+            E::Member(whole, member) => {
+                [&**whole].into_iter().chain(member.args.iter().flatten()).for_each(|it| self.add(it))
+            }
+            E::Chain(first, rest) => {
+                [&**first].into_iter().chain(rest.iter().map(|link| &link.2)).for_each(|it| self.add(it))
+            }
             E::Assign(_, pair) | E::Index(pair) => pair.iter().for_each(|it| self.add(it)),
             E::Conditional(parts) | E::Range(parts) => parts.iter().for_each(|it| self.add(it)),
             E::Call(callee, args) => [&**callee].into_iter().chain(args).for_each(|it| self.add(it)),
@@ -45,11 +49,15 @@ impl Mentions {
     }
 
     pub fn add_type(&mut self, ty: &TypeSyntax) {
-        self.size += usize::from(ty.qualifiers.is_const) + usize::from(ty.qualifiers.is_volatile) + usize::from(ty.qualifiers.space.is_some());
+        self.size += usize::from(ty.qualifiers.is_const)
+            + usize::from(ty.qualifiers.is_volatile)
+            + usize::from(ty.qualifiers.space.is_some());
         match &ty.kind {
             TypeKind::Named(path) => self.add_path(path),
             TypeKind::Decltype(expression) => self.add(expression),
-            TypeKind::Reference(inner) => self.add_type(&TypeSyntax { qualifiers: Default::default(), ..(**inner).clone() }),
+            TypeKind::Reference(inner) => {
+                self.add_type(&TypeSyntax { qualifiers: Default::default(), ..(**inner).clone() })
+            }
             TypeKind::Pointer(inner) | TypeKind::Array(inner, _) => {
                 self.size += 1;
                 self.add_type(inner);
