@@ -109,6 +109,7 @@ pub struct Request<'a> {
     pub name: &'a str,
     pub text: &'a str,
     pub dialect: Dialect,
+    /// What is read before the text.
     pub prelude: Option<Prelude>,
     /// In order, a name, perhaps with parameters, and its replacement. `None` undefines the name.
     pub definitions: &'a [(String, Option<String>)],

@@ -30,7 +30,14 @@ impl Shader {
     fn compile(self, source: &str) -> Result<String, String> {
         let options = Options { stage: self.stage, is_vulkan: true, spirv_version: Version::LATEST, auto_bind: true };
         let text = format!("{}\n{source}", self.preamble);
-        let request = Request { name: "test", text: &text, dialect: Dialect::Glsl, definitions: &[], includer: None };
+        let request = Request {
+            name: "test",
+            text: &text,
+            dialect: Dialect::Glsl,
+            prelude: None,
+            definitions: &[],
+            includer: None,
+        };
         let (mut sources, mut messages) = (Sources::default(), Vec::new());
         let tokens = spivot_preprocess::preprocess(request, &mut Macros::new(&options), &mut sources, &mut messages);
         if let Some(module) = crate::read(&tokens, &options, &mut messages) {

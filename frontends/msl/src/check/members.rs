@@ -139,7 +139,13 @@ impl<'a> Checker<'a> {
                 }
             },
             _ => {
-                return fail!(self, span, "a `{}` has no member `{}`", self.describe(whole.ty), self.text(segment.name));
+                return fail!(
+                    self,
+                    span,
+                    "a `{}` has no member `{}`",
+                    self.describe(whole.ty),
+                    self.text(segment.name)
+                );
             }
         };
         Ok(Operand { span, ..part })
