@@ -45,7 +45,7 @@ const FAMILIES: &[&str] = &[
 const VENDORS: &[&str] = &["AMD", "ARB", "ARM", "EXT", "INTEL", "KHR", "NV", "OES", "QCOM"];
 
 /// No suffix frees a name that starts with one of these.
-pub const PREFIXES: &[&str] = &["gl_", "GL_", "SPIVOT_"];
+pub const PREFIXES: &[&str] = &["gl_", "GL_", "SPIVOT_", "webgl_"];
 
 /// Such as `vec3`, `f16mat2x4`, `uint8_t` and `isampler2DArray`.
 fn is_type(name: &str) -> bool {

@@ -133,9 +133,9 @@ impl Lowering<'_> {
             }
             Op::ShiftLeftLogical | Op::ShiftRightArithmetic | Op::BitwiseAnd
                 if !self.program.requirements.target.has(&has::INTEGER_OPERATORS)
-                    && let Some(power) = power_of_two(builder, op, args[1]) =>
+                    && let Some((number, power)) = number_and_power(builder, op, first, args[1]) =>
             {
-                self.lowered(builder, |builder| with_arithmetic(builder, op, first, power))?
+                self.lowered(builder, |builder| with_arithmetic(builder, op, number, power))?
             }
             Op::GlslModfStruct | Op::GlslFrexpStruct => self.split_float(builder, op, ty, first)?,
             Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended if bits == 32 => {
@@ -282,9 +282,25 @@ fn power_of_two(module: &Module, op: Op, operand: Value) -> Option<u32> {
     power.filter(|power| power.is_power_of_two() && *power <= 1 << 30)
 }
 
+/// The operand that is shifted or masked, and a constant of its type with the power of two for each component.
+fn number_and_power(builder: &mut Builder, op: Op, first: Value, second: Value) -> Option<(Value, Value)> {
+    let is_mask_first = op == Op::BitwiseAnd && builder[second].place != Place::Constant;
+    let (number, operand) = if is_mask_first { (second, first) } else { (first, second) };
+    let (ty, mut powers) = (builder[number].ty, SmallVec::<[Value; 4]>::new());
+    let component = builder.types.component(ty);
+    if builder[operand].place != Place::Constant || ty != component && builder[operand].op != Op::ConstantComposite {
+        return None;
+    }
+    for index in 0..builder.types.width(ty) {
+        let part = builder.extract(operand, index);
+        let power = power_of_two(builder, op, part)?;
+        powers.push(builder.module.constant(component, power.into()));
+    }
+    Some((number, if ty == component { powers[0] } else { builder.intern(Op::ConstantComposite, ty, &powers, &[]) }))
+}
+
 /// A shift or a mask without the operators of bits.
-fn with_arithmetic(builder: &mut Builder, op: Op, number: Value, power: u32) -> Value {
-    let power = builder.module.constant(builder.module[number].ty, power.into());
+fn with_arithmetic(builder: &mut Builder, op: Op, number: Value, power: Value) -> Value {
     if op == Op::ShiftLeftLogical {
         return builder.apply(Op::IMul, &[number, power]);
     }

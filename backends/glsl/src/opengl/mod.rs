@@ -20,7 +20,7 @@ use spivot_ir::spirv::ExecutionModel as Stage;
 use spivot_ir::{Result, Value};
 use spivot_passes::{self as passes, ResourceKind, Steps};
 
-pub use varyings::is_separated;
+pub use varyings::{is_separated, is_varying};
 
 use crate::features as has;
 use crate::program::Program;

@@ -210,3 +210,38 @@ fn an_array_for_each_vertex_is_an_array_of_arrays() {
     check_for(ES_310, entry, globals, body, &["in float a[][2];"]);
     check_for(Target { version: 410, ..GL_450 }, entry, globals, body, &["an array of arrays needs glsl430"]);
 }
+
+#[test]
+fn a_global_that_is_not_constant_is_assigned_in_es() {
+    let globals = "spec %n: i32 = SpecConstant 5 [SpecId 0]\nspec %rest: i32 = SMod %n, 3i32
+        global %kept: ptr<Private, i32> = Variable %rest
+        global %f: ptr<Output, f32> = Variable [Location 0]";
+    let body = "%0: i32 = Load %kept; %1: f32 = ConvertSToF %0; Store %f, %1";
+    let expected = ["#version 100\n\n", "int kept;", "void main() {\n", " = spv_mod(n, 3);\n    kept = "];
+    check_for(ES_100, FRAGMENT, globals, body, &expected);
+    check_for(GL_120, FRAGMENT, globals, body, &[" = spv_mod(n, 3);", "int kept = ", "void main()"]);
+}
+
+#[test]
+fn vectors_are_shifted_and_masked_with_arithmetic_in_the_oldest_versions() {
+    let globals = "global %a: ptr<Input, vec2<f32>> = Variable [Location 0]
+        global %f: ptr<Output, vec2<f32>> = Variable [Location 0]";
+    let body = "%0: vec2<f32> = Load %a; %1: vec2<i32> = ConvertFToS %0
+        %2: vec2<i32> = ShiftLeftLogical %1, vec2<i32>(1i32, 2i32); %3: vec2<i32> = BitwiseAnd vec2<i32>(7i32, 15i32), %2
+        %4: vec2<f32> = ConvertSToF %3; Store %f, %4";
+    check_for(ES_100, FRAGMENT, globals, body, &["spv_mod(ivec2(varying0) * ivec2(2, 4), ivec2(8, 16))"]);
+}
+
+#[test]
+fn no_other_variable_takes_the_name_of_a_varying() {
+    let globals = "global %varying0: ptr<Input, f32> = Variable [Location 0]
+        global %b: ptr<Output, f32> = Variable [Location 0]";
+    let body = "%0: f32 = Load %varying0; Store %b, %0";
+    check_for(ES_300, "Vertex @main", globals, body, &["out float varying0;", "varying0 = varying0_1;"]);
+}
+
+#[test]
+fn the_names_that_webgl_reserves_are_avoided() {
+    let globals = "global %webgl_tint: ptr<Output, f32> = Variable [Location 0]";
+    check_for(ES_300, FRAGMENT, globals, "Store %webgl_tint, 1.0f32", &["out float tint;"]);
+}

@@ -170,11 +170,21 @@ pub fn declare_value<'a, 'b>(
     if printer.module.types.contains(ty, Contents::SPEC_LENGTH) && initializer != "{}" {
         fail(printer, unsupported!(Span::NONE, "GLSL has no constant array whose length is specialised"));
     }
-    require(printer, if is_constant { &has::ALWAYS } else { &has::COMPUTED_GLOBALS });
     hoist(printer, |printer| {
         printer.text(if is_constant { "const " } else { "" });
         typed_name(printer, ty, &printer.names.text(name));
-        printer.out.extend([" = ", &initializer]);
+        initialize(printer, name, &initializer, is_constant);
     });
     is_constant
+}
+
+/// Ends the declaration of a global. Drivers for ES take only constant initialisers, so there `main` assigns the others.
+pub fn initialize(printer: &mut Printer, name: Name, initializer: &str, is_constant: bool) {
+    let target = printer.dialect.program.requirements.target;
+    if is_constant || target.is_vulkan || target.has_in_core(&has::COMPUTED_GLOBALS) {
+        require(printer, if is_constant { &has::ALWAYS } else { &has::COMPUTED_GLOBALS });
+        printer.out.extend([" = ", initializer]);
+    } else {
+        _ = write!(printer.dialect.first_assignments, "\n    {} = {initializer};", printer.names.text(name));
+    }
 }

@@ -81,6 +81,9 @@ pub fn define(printer: &mut Printer, function: FunctionId) {
         typed_name(printer, ty, &printer.names.text(printer.name_of(param)));
     });
     printer.text(") ");
+    if function == module.entry_points[0].function {
+        printer.dialect.main_start = printer.out.len() + "{".len();
+    }
     let body = printer.open_brace(definition.span);
     printer.function_body(function);
     printer.close_brace(body);

@@ -26,7 +26,7 @@ use spivot_ir::{EntitySet, Error, FunctionId, Module, Place, Result, SecondaryMa
 
 use crate::features::{self as has, Feature};
 use crate::layout::{Layouts, Rules};
-use crate::opengl::AttributeReport;
+use crate::opengl::{AttributeReport, is_varying};
 use crate::precision::is_declared_relaxed;
 use crate::program::Program;
 use crate::reserved::{PREFIXES, is_reserved};
@@ -53,6 +53,9 @@ pub struct Glsl<'a> {
     is_in_function: bool,
     /// The constants and specialisation constants that could not be declared `const`.
     computed: EntitySet<Value>,
+    /// The statements that stand for initialisers of globals, and the offset in the output where `main` takes them.
+    first_assignments: String,
+    main_start: usize,
     /// Each constant that shares its id with one of another type or default, and the definition of its own macro.
     shared_id_macros: Vec<(Value, String)>,
     host_names: HostNames,
@@ -86,14 +89,19 @@ pub fn print(module: &Module, program: Program, layouts: &Layouts) -> Result<(St
         is_constant: true,
         is_in_function: false,
         computed: EntitySet::new(),
+        first_assignments: String::new(),
+        main_start: 0,
         shared_id_macros: Vec::new(),
         host_names: HostNames::default(),
     };
     let mut printer = Writer::new(module, &plan, names, glsl);
     let variables = needed_variables(module, &plan);
 
-    // What a host may look up gets its name first.
-    variables.iter().for_each(|&variable| printer.claim_name(variable, resources::fallback_name(module, variable)));
+    // What another stage links with by name gets its name first, then what a host may look up.
+    let links_by_name = !printer.dialect.program.requirements.target.has_in_core(&has::LOCATIONS);
+    let mut by_priority = variables.clone();
+    by_priority.sort_by_key(|&variable| !(links_by_name && is_varying(module, variable)));
+    by_priority.iter().for_each(|&variable| printer.claim_name(variable, resources::fallback_name(module, variable)));
     built_ins::set_names(&mut printer);
     functions::claim_names(&mut printer);
 
@@ -117,6 +125,7 @@ pub fn print(module: &Module, program: Program, layouts: &Layouts) -> Result<(St
     (printer.dialect.needs_gap, printer.dialect.is_in_function) = (true, true);
     module.function_order.iter().for_each(|&function| functions::define(&mut printer, function));
     blocks::define_references(&mut printer);
+    printer.out.insert_str(printer.dialect.main_start, &printer.dialect.first_assignments);
 
     let header = modes::directives(&mut printer) + &printer.dialect.declarations;
     printer.out.insert_str(0, &header);

@@ -169,10 +169,10 @@ fn initializer(printer: &mut Printer, variable: Value, initial: Value) {
             if !module.types.contains(module[initial].ty, Contents::SPEC_LENGTH) =>
         {
             require(printer, if space == Space::Private { &has::ALWAYS } else { &has::UNIFORM_DEFAULTS });
-            printer.text(" = ");
             printer.dialect.is_constant = true;
-            printer.value(initial, Precedence::Any);
-            require(printer, if printer.dialect.is_constant { &has::ALWAYS } else { &has::COMPUTED_GLOBALS });
+            let text = super::capture(printer, |printer| printer.value(initial, Precedence::Any));
+            let (name, is_constant) = (printer.name_of(variable), printer.dialect.is_constant);
+            super::constants::initialize(printer, name, &text, is_constant);
         }
         Some(Space::Private | Space::Workgroup) if is_zero && block_type(module, variable).is_none() => {
             printer.text(" = ");
