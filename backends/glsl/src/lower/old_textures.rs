@@ -19,7 +19,8 @@ impl Lowering<'_> {
         let (is_es, compares) =
             (self.program.requirements.target.profile == Profile::Es, access.depth_reference.is_some());
         let is_vertex = self.program.stage == ExecutionModel::Vertex;
-        let is_extended = access.gradients.is_some() || access.lod.is_some() && (!is_vertex || image.dim == Dim::Dim1D);
+        // A vertex shader has levels in core, but on desktops glslang wants the extension there too.
+        let is_extended = access.gradients.is_some() || access.lod.is_some() && !(is_vertex && is_es);
         let has_level = access.lod.or(access.bias).is_some() || access.gradients.is_some();
         let is_lacking = access.offset.or(access.min_lod).is_some()
             || compares && (image.dim == Dim::Cube || is_es && has_level)

@@ -245,3 +245,14 @@ fn the_names_that_webgl_reserves_are_avoided() {
     let globals = "global %webgl_tint: ptr<Output, f32> = Variable [Location 0]";
     check_for(ES_300, FRAGMENT, globals, "Store %webgl_tint, 1.0f32", &["out float tint;"]);
 }
+
+#[test]
+fn a_level_in_a_vertex_shader_needs_an_extension_only_on_desktops() {
+    let globals = format!(
+        "{COLOUR}\nglobal %map: ptr<UniformConstant, sampled<image<f32, 2D, sampled 1>>> = Variable [Binding 0]"
+    );
+    let body = "%0: sampled<image<f32, 2D, sampled 1>> = Load %map
+        %1: vec4<f32> = ImageSampleExplicitLod %0, null<vec2<f32>>, Lod, 0.0f32; Store %colour, %1";
+    check_for(GL_120, "Vertex @main", &globals, body, &["GL_ARB_shader_texture_lod", "texture2DLod("]);
+    check_for(ES_100, "Vertex @main", &globals, body, &["#version 100\n\n", "texture2DLod("]);
+}
