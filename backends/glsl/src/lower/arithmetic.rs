@@ -284,13 +284,13 @@ fn power_of_two(module: &Module, op: Op, operand: Value) -> Option<u32> {
 
 /// The operand that is shifted or masked, and a constant of its type with the power of two for each component.
 fn number_and_power(builder: &mut Builder, op: Op, first: Value, second: Value) -> Option<(Value, Value)> {
-    let is_mask_first = op == Op::BitwiseAnd && builder[second].place != Place::Constant;
-    let (number, operand) = if is_mask_first { (second, first) } else { (first, second) };
+    let is_constant = |value: Value| builder[value].place == Place::Constant;
+    // A scalar beside a vector comes as a constructor that repeats it.
+    let is_known = is_constant(second)
+        || builder[second].op == Op::CompositeConstruct && builder.args(second).iter().copied().all(is_constant);
+    let (number, operand) = if op == Op::BitwiseAnd && !is_known { (second, first) } else { (first, second) };
     let (ty, mut powers) = (builder[number].ty, SmallVec::<[Value; 4]>::new());
     let component = builder.types.component(ty);
-    if builder[operand].place != Place::Constant || ty != component && builder[operand].op != Op::ConstantComposite {
-        return None;
-    }
     for index in 0..builder.types.width(ty) {
         let part = builder.extract(operand, index);
         let power = power_of_two(builder, op, part)?;

@@ -227,7 +227,8 @@ fn vectors_are_shifted_and_masked_with_arithmetic_in_the_oldest_versions() {
     let globals = "global %a: ptr<Input, vec2<f32>> = Variable [Location 0]
         global %f: ptr<Output, vec2<f32>> = Variable [Location 0]";
     let body = "%0: vec2<f32> = Load %a; %1: vec2<i32> = ConvertFToS %0
-        %2: vec2<i32> = ShiftLeftLogical %1, vec2<i32>(1i32, 2i32); %3: vec2<i32> = BitwiseAnd vec2<i32>(7i32, 15i32), %2
+        %by: vec2<i32> = CompositeConstruct 1i32, 2i32
+        %2: vec2<i32> = ShiftLeftLogical %1, %by; %3: vec2<i32> = BitwiseAnd vec2<i32>(7i32, 15i32), %2
         %4: vec2<f32> = ConvertSToF %3; Store %f, %4";
     check_for(ES_100, FRAGMENT, globals, body, &["spv_mod(ivec2(varying0) * ivec2(2, 4), ivec2(8, 16))"]);
 }
