@@ -111,3 +111,10 @@ fn endless_instantiation_meets_a_limit() {
     let refusal = thread.spawn(|| assert_refused(endless, "a[0] = Deep<0>::value;", DiagnosticKind::Limit, "900"));
     refusal.unwrap().join().unwrap();
 }
+
+#[test]
+fn a_simd_group_matrix_can_be_named_but_not_made() {
+    let alias = "typedef simdgroup_half8x8 Tile;";
+    assert!(assembly(alias, "a[0] = 7;").contains("%int_7"));
+    assert_refused(alias, "Tile tile;", DiagnosticKind::Unsupported, "simdgroup_matrix<half, 8, 8>");
+}

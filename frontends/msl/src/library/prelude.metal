@@ -258,4 +258,10 @@ template <typename T> struct numeric_limits {
     static constexpr T quiet_NaN() { return T(is_floating_point_v<T> ? NAN : 0.0f); }
 };
 
+// These can be named, so that the other kernels of a file translate. To make one is refused, for its member's type.
+template <typename T, int Columns, int Rows = Columns> struct simdgroup_matrix { simdgroup_matrix_storage elements; };
+using simdgroup_half8x8 = simdgroup_matrix<half, 8>;
+using simdgroup_float8x8 = simdgroup_matrix<float, 8>;
+using simdgroup_bfloat8x8 = simdgroup_matrix<bfloat, 8>;
+
 }

@@ -120,7 +120,6 @@ pub fn keyword(text: &str) -> Option<Keyword> {
 pub(super) fn built_in_kind(text: &str) -> Kind {
     match text {
         "as_type" | "declval" | "make_filled_simdgroup_matrix" => Kind::TEMPLATE,
-        "simdgroup_matrix" => Kind::TYPE | Kind::TEMPLATE,
         _ if built_in_template(text).is_some() => Kind::TYPE | Kind::TEMPLATE,
         _ if Ty::named(text).is_some() => Kind::TYPE,
         _ => Kind::empty(),
