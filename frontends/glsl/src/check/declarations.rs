@@ -54,12 +54,25 @@ impl Checker<'_> {
             }
         }
         if let (true, Ok(qualifiers), Ok(ty)) = (declaration.declarators.is_empty(), &qualifiers, ty) {
-            if ty == Ty::Opaque(Opaque::AtomicCounter) {
-                _ = self.set_counter_offset(qualifiers, declaration.ty.span);
-            } else if !matches!(declaration.ty.kind, TypeKind::Struct(_)) {
-                self.warn(declaration.ty.span, "this declares nothing");
-            }
+            _ = self.type_alone(declaration, qualifiers, ty);
         }
+    }
+
+    /// A declaration that names no variable.
+    fn type_alone(&mut self, declaration: &Declaration, qualifiers: &Qualifiers, ty: Ty) -> Checked<()> {
+        let span = declaration.ty.span;
+        if let Some(storage) = qualifiers.storage {
+            self.require(storage.gate(), format_args!("a declaration with `{}`", storage.name()), span)?;
+        }
+        if qualifiers.precision != Precision::None {
+            self.precision_of(qualifiers.precision, ty, span)?;
+        }
+        if ty == Ty::Opaque(Opaque::AtomicCounter) {
+            self.set_counter_offset(qualifiers, span)?;
+        } else if !matches!(declaration.ty.kind, TypeKind::Struct(_)) {
+            self.warn(span, "this declares nothing");
+        }
+        Ok(())
     }
 
     fn declarator(

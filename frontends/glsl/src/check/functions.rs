@@ -145,6 +145,8 @@ impl Checker<'_> {
             span,
             "the result of a function has no storage or layout"
         );
+        ensure!(self, !qualifiers.is_const, span, "the result of a function cannot be `const`");
+        self.check_memory(qualifiers.memory, result, Storage::Local, span)?;
         ensure!(
             self,
             is_instruction || !self.holds(result).intersects(Holds::HANDLE | Holds::OPEN_ARRAY),

@@ -47,6 +47,17 @@ fn a_switch_cannot_end_with_a_label() {
 }
 
 #[test]
+fn qualifiers_are_checked_where_there_is_no_variable() {
+    let refuses = |line: &str, pattern| COMPUTE.refuses(&format!("{line}\nvoid main() {{}}"), &[pattern]);
+    refuses("const int f() { return 1; }", "1: the result of a function cannot be `const`");
+    refuses("coherent int f() { return 1; }", "1: `coherent` is for images and buffers");
+    refuses("inout struct S { int a; };", "1: a declaration with `inout` is not available");
+    refuses("lowp struct S { int a; };", "1: a `S` cannot have a precision");
+    let pointers = Shader { preamble: "#version 460\n#extension GL_SPIVOT_variable_pointers : require", ..COMPUTE };
+    pointers.check("coherent readonly buffer int* f() { return nullptr; } void main() { f(); }", &["FunctionCall @f"]);
+}
+
+#[test]
 fn a_mesh_cannot_be_larger_than_it_is_declared() {
     let shader =
         Shader { stage: crate::Stage::Mesh, preamble: "#version 460\n#extension GL_EXT_mesh_shader : require" };
