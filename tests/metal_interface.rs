@@ -104,10 +104,14 @@ fn the_host_sets_the_sizes_that_metal_leaves_to_it() {
     let source = "kernel void k(threadgroup float4* tile [[threadgroup(2)]], device float4* out,
                                 ushort n [[threads_per_threadgroup]]) { *out = tile[n]; }";
     let open = translated(source).reflection;
-    assert_eq!(open.entry_points[0].workgroup_size_constants, Some([200_000, 200_001, 200_002].map(Some)));
+    assert_eq!(open.entry_points[0].workgroup_size_constants, Some([2000, 2001, 2002].map(Some)));
+    let moved = translated(&format!("constant int taken [[function_constant(2012)]]; {source}")).reflection;
+    assert_eq!(moved.entry_points[0].workgroup_size_constants, Some([200_000, 200_001, 200_002].map(Some)));
+    let glsl = attempt(source, |options| *options = Options::new("glsl460-vulkan".parse().unwrap())).unwrap();
+    assert!(glsl.output.as_text().unwrap().contains("local_size_x_id = 2000"));
     let fixed = attempt(source, |options| options.workgroup_size = Some([8, 4, 1])).unwrap().reflection;
     assert_eq!(fixed.entry_points[0].workgroup_size, Some([8, 4, 1]));
-    assert_eq!(fixed.specialization_constants.iter().map(|each| each.id).collect::<Vec<_>>(), [200_102]);
+    assert_eq!(fixed.specialization_constants.iter().map(|each| each.id).collect::<Vec<_>>(), [2012]);
 }
 
 #[test]

@@ -154,6 +154,10 @@ impl<'a> Checker<'a> {
             .ok_or_else(|| self.error(syntax.span, format_args!("`{}` needs an initialiser", self.text(syntax.name))))
     }
 
+    pub fn has_function_constant(&self, index: u32) -> bool {
+        self.globals.by_index.contains_key(&index)
+    }
+
     fn named_function_constant(&mut self, expression: &'a Expr) -> Option<(GlobalId, FunctionConstant)> {
         let ExprKind::Name(path) = &expression.kind else { return None };
         let Entity::Global(id) = self.attempt(|checker| checker.resolve(path, false))? else { return None };

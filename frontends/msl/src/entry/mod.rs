@@ -30,9 +30,11 @@ use leaves::{Leaf, Location};
 use resources::Resource;
 
 /// The ids of specialisation constants that Metal's host sets in other ways: the three extents of a workgroup, and
-/// the length of each threadgroup argument. Function constants and the flags that they are defined lie below.
-const WORKGROUP_SIZE_IDS: u32 = 200_000;
-const THREADGROUP_LENGTH_IDS: u32 = 200_100;
+/// the length of each threadgroup argument. They are the last that GLSL compilers take.
+const HOST_IDS: std::ops::RangeInclusive<u32> = 2000..=2040;
+/// Where they start instead if the source has taken one: above all function constants and their flags.
+const FIRST_SPARE_HOST_ID: u32 = 200_000;
+const THREADGROUP_LENGTH_OFFSET: u32 = 10;
 
 /// The link name of each varying, its place, and how many components it has.
 type Varyings = Vec<(String, Location, u32)>;
@@ -213,7 +215,7 @@ fn workgroup_size<'a>(
     let (size, ids) = match (stated, original.and_then(|it| Some((it.workgroup_size?, it.workgroup_size_constants)))) {
         (Some(size), _) => (size, [None; 3]),
         (None, Some(restored)) => restored,
-        (None, None) => ([1; 3], [0, 1, 2].map(|axis| Some(WORKGROUP_SIZE_IDS + axis))),
+        (None, None) => ([1; 3], [0, 1, 2].map(|axis| Some(first_host_id(c) + axis))),
     };
     ensure!(c, !size.contains(&0), c.b.span, "a workgroup cannot be empty");
     Ok([0, 1, 2].map(|axis| match ids[axis] {
@@ -222,6 +224,10 @@ fn workgroup_size<'a>(
         }
         None => c.b.u32(size[axis]),
     }))
+}
+
+fn first_host_id(c: &Checker) -> u32 {
+    if HOST_IDS.into_iter().any(|id| c.has_function_constant(id)) { FIRST_SPARE_HOST_ID } else { *HOST_IDS.start() }
 }
 
 fn declare_parameters<'a>(

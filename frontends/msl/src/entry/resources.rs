@@ -6,7 +6,7 @@ use spivot_passes::ResourceKind;
 
 use super::attributes::wrong_type;
 use super::leaves::Leaf;
-use super::{Interface, THREADGROUP_LENGTH_IDS, originals};
+use super::{Interface, THREADGROUP_LENGTH_OFFSET, first_host_id, originals};
 use crate::check::{Buffer, Checked, Checker, Form, Operand, ensure, fail};
 use crate::library::{Formulas, image_type, is_storage};
 use crate::ty::{Access, Array, Qualified, Qualifiers, Space, Ty};
@@ -190,7 +190,7 @@ fn threadgroup_memory(
     }
     let bytes = super::host_constant(
         c,
-        THREADGROUP_LENGTH_IDS + index,
+        first_host_id(c) + THREADGROUP_LENGTH_OFFSET + index,
         &format!("threadgroup_length_{index}"),
         DEFAULT_THREADGROUP_LENGTH,
     );
