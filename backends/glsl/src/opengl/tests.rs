@@ -257,3 +257,12 @@ fn a_level_in_a_vertex_shader_needs_an_extension_only_on_desktops() {
     check_for(GL_120, "Vertex @main", &globals, body, &["GL_ARB_shader_texture_lod", "texture2DLod("]);
     check_for(ES_100, "Vertex @main", &globals, body, &["#version 100\n\n", "texture2DLod("]);
 }
+
+#[test]
+fn a_length_with_a_remainder_names_the_version_that_has_one() {
+    let globals = "spec %n: i32 = SpecConstant 5 [SpecId 0]\nspec %rest: i32 = SMod %n, 3i32
+        global %list: ptr<Private, array<f32, %rest>> = Variable";
+    let body = "%0: ptr<Private, f32> = AccessChain %list, 0i32; Store %0, 1.0f32";
+    check_for(ES_100, FRAGMENT, globals, body, &["a type depends on this", "needs essl300 or later"]);
+    check_for(ES_300, FRAGMENT, globals, body, &["list[rest];"]);
+}

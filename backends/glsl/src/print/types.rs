@@ -107,10 +107,15 @@ pub fn dimension(printer: &mut Printer, length: Length) {
 fn type_argument(printer: &mut Printer, value: Value) {
     let module = printer.module;
     if printer.dialect.computed.contains(value) {
-        fail(
-            printer,
-            unsupported!(module[value].span, "a type depends on this, which is not a constant expression in GLSL"),
-        );
+        let (requirements, span) = (&printer.dialect.program.requirements, module[value].span);
+        let reason = "a type depends on this, which is not a constant expression in GLSL";
+        let error = if requirements.target.has(&has::INTEGER_OPERATORS) {
+            unsupported!(span, "{reason}")
+        } else {
+            let what = format!("{reason}: a constant remainder or bitwise operator");
+            requirements.refusal(&what, &has::INTEGER_OPERATORS).or_at(span)
+        };
+        fail(printer, error);
     }
     match module.constant_u32(value).filter(|_| module[value].ty != Type::BOOL) {
         Some(number) => printer.number(number),
