@@ -4,7 +4,7 @@ use spivot_ir::ErrorKind;
 
 use crate::directives::Line;
 use crate::engine::{Engine, Flow, Stop};
-use crate::{Dialect, MAX_NESTING, Token, TokenKind};
+use crate::{Binary, Dialect, MAX_NESTING, Token, TokenKind};
 
 #[derive(Clone, Copy)]
 struct Integer {
@@ -156,22 +156,9 @@ fn stopped(stop: Stop) -> Fault {
     Fault(Err(stop))
 }
 
-/// Zero for what is no binary operator.
+/// Zero for what is no binary operator of `#if`.
 fn precedence(kind: TokenKind) -> u8 {
-    use TokenKind::*;
-    match kind {
-        BarBar => 1,
-        AmpersandAmpersand => 2,
-        Bar => 3,
-        Caret => 4,
-        Ampersand => 5,
-        EqualEqual | BangEqual => 6,
-        Less | Greater | LessEqual | GreaterEqual => 7,
-        ShiftLeft | ShiftRight => 8,
-        Plus | Minus => 9,
-        Star | Slash | Percent => 10,
-        _ => 0,
-    }
+    Binary::of_token(kind).filter(|&operator| operator != Binary::Xor).map_or(0, Binary::precedence)
 }
 
 /// `None` for a division by zero.

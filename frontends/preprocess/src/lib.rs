@@ -13,6 +13,7 @@ mod expression;
 mod include;
 mod lexer;
 mod names;
+mod operators;
 mod report;
 mod sources;
 mod substitute;
@@ -26,6 +27,7 @@ use spivot_ir::{ErrorKind, Span};
 
 pub use escapes::unescape;
 pub use names::{Name, Names};
+pub use operators::Binary;
 pub use sources::{FileId, MacroUse, Place, Sources};
 pub use text::to_text;
 pub use token::{Token, TokenKind};

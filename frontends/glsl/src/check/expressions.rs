@@ -7,7 +7,7 @@ use spivot_ir::{Op, Span};
 use super::types::Holds;
 use super::{Checked, Checker, Form, Memory, Operand, ensure, fail};
 use crate::language::Gate;
-use crate::syntax::{Binary, ExprId, ExprKind, Unary, spelling};
+use crate::syntax::{Binary, ExprId, ExprKind, Unary};
 use crate::ty::Ty;
 
 impl Checker<'_> {
@@ -113,7 +113,7 @@ impl Checker<'_> {
                     found == wanted,
                     span,
                     "`{}=` gives a `{}` here, which cannot be stored in a `{}`",
-                    spelling(operator),
+                    operator.spelling(),
                     self.describe(found),
                     self.describe(wanted)
                 );
@@ -196,7 +196,7 @@ impl Checker<'_> {
                     self,
                     span,
                     "`{0}{0}` cannot be applied to a `{1}`",
-                    spelling(step),
+                    step.spelling(),
                     self.describe(target.ty)
                 );
             }

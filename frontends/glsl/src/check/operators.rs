@@ -5,7 +5,7 @@ use spivot_ir::{Op, Span, Type, Value};
 use super::types::Holds;
 use super::{Checked, Checker, Operand, Reported};
 use crate::language::Gate;
-use crate::syntax::{Binary, spelling};
+use crate::syntax::Binary;
 use crate::ty::{Basic, Ty};
 
 /// The instruction of an operator for floats, signed integers and unsigned integers.
@@ -56,7 +56,7 @@ impl Checker<'_> {
     #[cold]
     pub fn no_operator(&mut self, operator: Binary, left: &Operand, right: &Operand, span: Span) -> Reported {
         let (left, right) = (self.describe(left.ty), self.describe(right.ty));
-        self.error(span, format_args!("`{}` cannot be applied to a `{left}` and a `{right}`", spelling(operator)))
+        self.error(span, format_args!("`{}` cannot be applied to a `{left}` and a `{right}`", operator.spelling()))
     }
 
     /// Both operands are scalars, vectors or matrices.
@@ -84,7 +84,7 @@ impl Checker<'_> {
         });
         let Some((basic, op, types, ty)) = typed else { return Err(self.no_operator(operator, left, right, span)) };
         if instruction(operator, Basic::F32).is_none() && basic != Basic::Bool {
-            self.require(Gate::since(130, 300), format_args!("the operator `{}`", spelling(operator)), span)?;
+            self.require(Gate::since(130, 300), format_args!("the operator `{}`", operator.spelling()), span)?;
         }
         let values = [self.implicit(left, types[0], "an operand")?, self.implicit(right, types[1], "an operand")?];
         self.b.span = span;

@@ -9,50 +9,8 @@ use crate::check::Checked;
 use crate::check::qualifiers::Flags;
 use crate::language::Extension;
 
-/// Each operator with its token, the token of its assignment, and its precedence.
-const OPERATORS: [(Binary, T, Option<T>, u8); 20] = [
-    (Binary::Multiply, T::Star, Some(T::StarEqual), 11),
-    (Binary::Divide, T::Slash, Some(T::SlashEqual), 11),
-    (Binary::Remainder, T::Percent, Some(T::PercentEqual), 11),
-    (Binary::Add, T::Plus, Some(T::PlusEqual), 10),
-    (Binary::Subtract, T::Minus, Some(T::MinusEqual), 10),
-    (Binary::ShiftLeft, T::ShiftLeft, Some(T::ShiftLeftEqual), 9),
-    (Binary::ShiftRight, T::ShiftRight, Some(T::ShiftRightEqual), 9),
-    (Binary::Less, T::Less, None, 8),
-    (Binary::Greater, T::Greater, None, 8),
-    (Binary::LessEqual, T::LessEqual, None, 8),
-    (Binary::GreaterEqual, T::GreaterEqual, None, 8),
-    (Binary::Equal, T::EqualEqual, None, 7),
-    (Binary::NotEqual, T::BangEqual, None, 7),
-    (Binary::BitAnd, T::Ampersand, Some(T::AmpersandEqual), 6),
-    (Binary::BitXor, T::Caret, Some(T::CaretEqual), 5),
-    (Binary::BitOr, T::Bar, Some(T::BarEqual), 4),
-    (Binary::And, T::AmpersandAmpersand, None, 3),
-    (Binary::Xor, T::CaretCaret, None, 2),
-    (Binary::Or, T::BarBar, None, 1),
-    (Binary::Comma, T::Comma, None, 0),
-];
-
 /// Tighter than `>`, which ends the arguments of a type.
-const TYPE_ARGUMENT_PRECEDENCE: u8 = 9;
-
-/// By token kind: its row in `OPERATORS` as an operator, and as an assignment.
-static ROWS: [[u8; 2]; 128] = {
-    let mut rows = [[u8::MAX; 2]; 128];
-    let mut row = 0;
-    while row < OPERATORS.len() {
-        rows[OPERATORS[row].1 as usize][0] = row as u8;
-        if let Some(assignment) = OPERATORS[row].2 {
-            rows[assignment as usize][1] = row as u8;
-        }
-        row += 1;
-    }
-    rows
-};
-
-pub fn spelling(operator: Binary) -> &'static str {
-    OPERATORS[operator as usize].1.spelling()
-}
+const TYPE_ARGUMENT_PRECEDENCE: u8 = Binary::Greater.precedence() + 1;
 
 impl Parser<'_> {
     fn add(&mut self, kind: ExprKind, span: Span) -> Checked<ExprId> {
@@ -117,7 +75,7 @@ impl Parser<'_> {
 
     pub(super) fn assignment(&mut self) -> Checked<ExprId> {
         let left = self.conditional()?;
-        let operator = OPERATORS.get(usize::from(ROWS[self.token().kind as usize][1])).map(|row| row.0);
+        let operator = Binary::of_assignment(self.token().kind);
         if operator.is_none() && !self.is(T::Equal) {
             return Ok(left);
         }
@@ -139,9 +97,9 @@ impl Parser<'_> {
     fn binary(&mut self, lowest: u8) -> Checked<ExprId> {
         let mut left = self.unary()?;
         loop {
-            let row = OPERATORS.get(usize::from(ROWS[self.token().kind as usize][0]));
-            let Some(&(operator, _, _, precedence)) = row.filter(|row| row.3 >= lowest) else { return Ok(left) };
-            let (span, right) = (self.advance().span, self.nested(|parser| parser.binary(precedence + 1))?);
+            let found = Binary::of_token(self.token().kind).filter(|operator| operator.precedence() >= lowest);
+            let Some(operator) = found else { return Ok(left) };
+            let (span, right) = (self.advance().span, self.nested(|parser| parser.binary(operator.precedence() + 1))?);
             left = self.add(ExprKind::Binary(operator, left, right), span)?;
         }
     }

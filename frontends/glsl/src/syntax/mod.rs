@@ -18,7 +18,6 @@ use spivot_preprocess::{Message, Name, Names, Token, TokenKind, Tokens};
 use crate::check::{Checked, Reported};
 use crate::language::type_names::type_named;
 use crate::language::{Language, Options};
-pub use expressions::spelling;
 pub use intrinsics::{Intrinsic, IntrinsicId, IntrinsicKind, OperandsAs};
 pub use tree::*;
 use words::{Classified, Keyword, Word, classify};

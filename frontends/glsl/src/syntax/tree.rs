@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use spivot_ir::Span;
+pub use spivot_preprocess::Binary;
 use spivot_preprocess::Name;
 
 use super::intrinsics::{Intrinsic, IntrinsicId};
@@ -118,30 +119,6 @@ pub enum Unary {
     AddressOf,
     Dereference,
     NonUniform,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Binary {
-    Multiply,
-    Divide,
-    Remainder,
-    Add,
-    Subtract,
-    ShiftLeft,
-    ShiftRight,
-    Less,
-    Greater,
-    LessEqual,
-    GreaterEqual,
-    Equal,
-    NotEqual,
-    BitAnd,
-    BitXor,
-    BitOr,
-    And,
-    Xor,
-    Or,
-    Comma,
 }
 
 /// Outermost first. `None` is `[]`.

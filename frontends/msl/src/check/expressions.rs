@@ -6,7 +6,7 @@ use super::inlining::Mode;
 use super::operand::Base;
 use super::scopes::{Entity, ScopeId};
 use super::{Checked, Checker, Form, Operand, Place, Reported, ensure, fail};
-use crate::syntax::{Binary, Expr, ExprKind as E, Measure, Segment, Unary, spelling};
+use crate::syntax::{Binary, Expr, ExprKind as E, Measure, Segment, Unary};
 use crate::ty::{Qualified, Qualifiers, Ty};
 
 impl<'a> Checker<'a> {
@@ -197,7 +197,7 @@ impl<'a> Checker<'a> {
 
     #[inline(never)]
     fn assign(&mut self, operator: Option<Binary>, target: Operand, source: Operand, span: Span) -> Checked<Operand> {
-        let (symbol, operands) = (format!("{}=", operator.map_or("", spelling)), [target, source]);
+        let (symbol, operands) = (format!("{}=", operator.map_or("", Binary::spelling)), [target, source]);
         if let Some(result) = self.overloaded(&symbol, &operands, span) {
             return result;
         }
@@ -230,7 +230,7 @@ impl<'a> Checker<'a> {
         };
         let one = Operand::of_value(Ty::INT, self.b.i32(1), span);
         if let Some(result) = self.overloaded(
-            &spelling(step).repeat(2),
+            &step.spelling().repeat(2),
             &[operand.clone(), one.clone()][..1 + usize::from(is_postfix)],
             span,
         ) {

@@ -3,7 +3,7 @@
 use spivot_ir::{Op, Span, Value};
 
 use super::{Checked, Checker, Operand, Reported, fail};
-use crate::syntax::{Binary, Unary, spelling};
+use crate::syntax::{Binary, Unary};
 use crate::ty::{Basic, Ty};
 
 /// The instruction of an operator for booleans, floats, signed integers and unsigned integers.
@@ -26,7 +26,7 @@ fn instruction(operator: Binary, basic: Basic) -> Option<Op> {
         Binary::GreaterEqual => (None, Some(Op::FOrdGreaterThanEqual), Op::SGreaterThanEqual, Op::UGreaterThanEqual),
         Binary::Equal => (Some(Op::LogicalEqual), Some(Op::FOrdEqual), Op::IEqual, Op::IEqual),
         Binary::NotEqual => (Some(Op::LogicalNotEqual), Some(Op::FUnordNotEqual), Op::INotEqual, Op::INotEqual),
-        Binary::Comma => return None,
+        Binary::Xor | Binary::Comma => return None,
     };
     match basic {
         Basic::Bool => boolean,
@@ -57,7 +57,7 @@ impl Checker<'_> {
     #[cold]
     pub fn no_operator(&mut self, operator: Binary, left: &Operand, right: &Operand, span: Span) -> Reported {
         let (left, right) = (self.describe(left.ty), self.describe(right.ty));
-        self.error(span, format_args!("`{}` cannot be applied to a `{left}` and a `{right}`", spelling(operator)))
+        self.error(span, format_args!("`{}` cannot be applied to a `{left}` and a `{right}`", operator.spelling()))
     }
 
     /// A class that converts to a number takes part as that.
@@ -69,7 +69,7 @@ impl Checker<'_> {
     }
 
     pub fn binary(&mut self, operator: Binary, left: &Operand, right: &Operand, span: Span) -> Checked<Operand> {
-        if let Some(result) = self.overloaded(spelling(operator), &[left.clone(), right.clone()], span) {
+        if let Some(result) = self.overloaded(operator.spelling(), &[left.clone(), right.clone()], span) {
             return result;
         }
         let (left, right) = (self.as_number(left, right.ty)?, self.as_number(right, left.ty)?);

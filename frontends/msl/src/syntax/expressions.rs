@@ -6,33 +6,6 @@ use spivot_preprocess::{TokenKind as T, unescape};
 use super::keywords::Keyword as K;
 use super::{Binary, Cast, Expr, ExprKind as E, MAX_DEPTH, Measure, Parsed, Parser, TypeKind, TypeSyntax, Unary};
 
-/// Each operator with its token, the token of its assignment, and its precedence.
-const OPERATORS: [(Binary, T, Option<T>, u8); 19] = [
-    (Binary::Multiply, T::Star, Some(T::StarEqual), 10),
-    (Binary::Divide, T::Slash, Some(T::SlashEqual), 10),
-    (Binary::Remainder, T::Percent, Some(T::PercentEqual), 10),
-    (Binary::Add, T::Plus, Some(T::PlusEqual), 9),
-    (Binary::Subtract, T::Minus, Some(T::MinusEqual), 9),
-    (Binary::ShiftLeft, T::ShiftLeft, Some(T::ShiftLeftEqual), 8),
-    (Binary::ShiftRight, T::ShiftRight, Some(T::ShiftRightEqual), 8),
-    (Binary::Less, T::Less, None, 7),
-    (Binary::Greater, T::Greater, None, 7),
-    (Binary::LessEqual, T::LessEqual, None, 7),
-    (Binary::GreaterEqual, T::GreaterEqual, None, 7),
-    (Binary::Equal, T::EqualEqual, None, 6),
-    (Binary::NotEqual, T::BangEqual, None, 6),
-    (Binary::BitAnd, T::Ampersand, Some(T::AmpersandEqual), 5),
-    (Binary::BitXor, T::Caret, Some(T::CaretEqual), 4),
-    (Binary::BitOr, T::Bar, Some(T::BarEqual), 3),
-    (Binary::And, T::AmpersandAmpersand, None, 2),
-    (Binary::Or, T::BarBar, None, 1),
-    (Binary::Comma, T::Comma, None, 0),
-];
-
-pub fn spelling(operator: Binary) -> &'static str {
-    OPERATORS[operator as usize].1.spelling()
-}
-
 fn deepest<'e>(expressions: impl IntoIterator<Item = &'e Expr>) -> u16 {
     expressions.into_iter().map(|each| each.depth).max().unwrap_or(0)
 }
@@ -76,7 +49,7 @@ impl Parser<'_> {
             return self.braced_list();
         }
         let left = self.conditional()?;
-        let operator = OPERATORS.iter().find(|row| row.2 == Some(self.token().kind)).map(|row| row.0);
+        let operator = Binary::of_assignment(self.token().kind);
         if operator.is_none() && !self.is(T::Equal) {
             return Ok(left);
         }
@@ -100,13 +73,12 @@ impl Parser<'_> {
         let (first, mut rest) = (self.unary()?, Vec::new());
         loop {
             let kind = self.token().kind;
-            let row = OPERATORS.iter().find(|row| row.1 == kind && row.3 >= lowest);
-            let Some(&(operator, _, _, precedence)) =
-                row.filter(|_| !self.is_in_angles || !matches!(kind, T::Greater | T::ShiftRight))
+            let found = Binary::of_token(kind).filter(|operator| operator.precedence() >= lowest);
+            let Some(operator) = found.filter(|_| !self.is_in_angles || !matches!(kind, T::Greater | T::ShiftRight))
             else {
                 return self.chain(first, rest);
             };
-            rest.push((operator, self.advance().span, self.nested(|parser| parser.binary(precedence + 1))?));
+            rest.push((operator, self.advance().span, self.nested(|parser| parser.binary(operator.precedence() + 1))?));
         }
     }
 

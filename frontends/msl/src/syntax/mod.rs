@@ -19,7 +19,6 @@ use rustc_hash::FxHashSet;
 use spivot_ir::{ErrorKind, Span};
 use spivot_preprocess::{Message, Name, Names, Token, TokenKind as T, Tokens};
 
-pub use expressions::spelling;
 use keywords::Keyword;
 pub use tree::*;
 pub use walk::Mentions;

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use spivot_ir::Span;
+pub use spivot_preprocess::Binary;
 use spivot_preprocess::Name;
 
 use crate::ty::{Qualifiers, Ty};
@@ -133,29 +134,6 @@ pub enum Unary {
     Postfix(Binary),
     AddressOf,
     Dereference,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Binary {
-    Multiply,
-    Divide,
-    Remainder,
-    Add,
-    Subtract,
-    ShiftLeft,
-    ShiftRight,
-    Less,
-    Greater,
-    LessEqual,
-    GreaterEqual,
-    Equal,
-    NotEqual,
-    BitAnd,
-    BitXor,
-    BitOr,
-    And,
-    Or,
-    Comma,
 }
 
 /// `[[name(args)]]`. `kernel`, `vertex`, `fragment` and `alignas` are attributes too. Those in a namespace, and those
