@@ -369,9 +369,10 @@ impl Emitter<'_> {
         if first == settled {
             return settled;
         }
-        if self.constant_bits(first).is_some() || self.can_speculate(&statements) {
+        let is_known = self.constant_bits(first).is_some();
+        if is_known || self.can_speculate(&statements) {
             self.statements.extend(statements);
-            return if self.constant_bits(first).is_some() {
+            return if is_known {
                 second
             } else {
                 self.apply(if is_or { Op::LogicalOr } else { Op::LogicalAnd }, &[first, second])
