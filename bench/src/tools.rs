@@ -87,15 +87,18 @@ fn spivot_to_metal(file: &File) -> Option<usize> {
     Some(spivot::translate(&file.bytes[..], &OPTIONS).ok()?.output.into_bytes().len())
 }
 
+fn words(file: &File) -> Vec<u32> {
+    file.bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
+}
+
 /// It validates nothing, and translates only the first entry point.
 fn spirv_cross_to_metal(file: &File) -> Option<usize> {
     use spirv_cross2::compile::{CompilableTarget, msl::MslVersion};
     use spirv_cross2::{Compiler, Module, targets::Msl};
 
-    let words: Vec<u32> = file.bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
     let mut options = Msl::options();
     options.version = MslVersion::new(3, 2, 0);
-    let metal = Compiler::<Msl>::new(Module::from_words(&words)).ok()?.compile(&options).ok()?;
+    let metal = Compiler::<Msl>::new(Module::from_words(&words(file))).ok()?.compile(&options).ok()?;
     Some(metal.as_ref().len())
 }
 
@@ -121,10 +124,9 @@ fn spirv_cross_to_glsl(file: &File) -> Option<usize> {
     use spirv_cross2::compile::{CompilableTarget, glsl::GlslVersion};
     use spirv_cross2::{Compiler, Module, targets::Glsl};
 
-    let words: Vec<u32> = file.bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
     let mut options = Glsl::options();
     options.version = GlslVersion::Glsl460;
     options.vulkan_semantics = true;
-    let glsl = Compiler::<Glsl>::new(Module::from_words(&words)).ok()?.compile(&options).ok()?;
+    let glsl = Compiler::<Glsl>::new(Module::from_words(&words(file))).ok()?.compile(&options).ok()?;
     Some(glsl.as_ref().len())
 }
