@@ -1,6 +1,7 @@
 //! Where Metal's resources are bound: indices that are stated one by one, and argument buffers.
 //!
-//! The types deserialise from the keys of the command's `--binding-map` file, which are the fields' names with `-`.
+//! The types deserialise from the keys of the command's `--binding-map` file, other than its `version`. They are the
+//! fields' names with `-` for `_`, and `resource` and `set` for `resources` and `sets`.
 //!
 //! ```
 //! use spivot::binding_map::MappedResource;
@@ -16,20 +17,18 @@
 //! ```
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::str::FromStr;
 
-use serde::de::{Error as _, IntoDeserializer};
+use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 use spivot_backend_msl::{EntryMap, StatedResource, StatedSet};
 
 use crate::reflection::AuxiliaryKind;
-use crate::{DiagnosticKind, Error, Stage};
-
-/// The `version` at the top of a binding map's file, which is no field of [`BindingMap`].
-pub const FILE_VERSION: i64 = 1;
+use crate::{DiagnosticKind, Error, ParseError, Stage};
 
 /// Start from the default, and set the fields that you need. What a shader lacks is passed over, so that one map can
 /// serve a whole pipeline. An entry with a stage takes the place of one without.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
 pub struct BindingMap {
@@ -49,7 +48,7 @@ pub struct BindingMap {
     /// Each descriptor set is an argument buffer, unless `sets` says otherwise.
     pub argument_buffers: bool,
     /// What argument buffers may ask of the device.
-    pub tier: Tier,
+    pub argument_buffer_tier: Tier,
     /// The descriptors that an entry point does not use get indices too, so that shaders which declare the same ones
     /// bind alike.
     pub keep_unused: bool,
@@ -59,12 +58,12 @@ pub struct BindingMap {
 
 /// The indices of what is at a set and a binding. In an argument buffer they are ids. If one is given, all that the
 /// resource needs must be. An array takes consecutive ones.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
 pub struct MappedResource {
     /// By default, all stages.
-    #[serde(default, deserialize_with = "stage")]
+    #[serde(default, deserialize_with = "crate::stage::by_any_name")]
     pub stage: Option<Stage>,
     /// Its descriptor set.
     #[serde(default)]
@@ -84,24 +83,24 @@ pub struct MappedResource {
 }
 
 /// The buffer index of the push constants.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct MappedPushConstants {
     /// By default, all stages.
-    #[serde(default, deserialize_with = "stage")]
+    #[serde(default, deserialize_with = "crate::stage::by_any_name")]
     pub stage: Option<Stage>,
     /// The index.
     pub buffer: u32,
 }
 
 /// Whether and how a descriptor set is an argument buffer. `buffer` and `device` imply that it is one.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
 pub struct MappedSet {
     /// By default, all stages.
-    #[serde(default, deserialize_with = "stage")]
+    #[serde(default, deserialize_with = "crate::stage::by_any_name")]
     pub stage: Option<Stage>,
     /// Its number.
     pub set: u32,
@@ -114,9 +113,8 @@ pub struct MappedSet {
     pub device: bool,
 }
 
-/// Metal's tiers of support for argument buffers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(try_from = "i64")]
+/// Metal's tiers of support for argument buffers. It parses from `"1"` or `"2"`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Tier {
     /// Every device. What needs tier 2 is refused.
@@ -126,14 +124,14 @@ pub enum Tier {
     Two,
 }
 
-impl TryFrom<i64> for Tier {
-    type Error = &'static str;
+impl FromStr for Tier {
+    type Err = ParseError;
 
-    fn try_from(number: i64) -> Result<Tier, &'static str> {
-        match number {
-            1 => Ok(Tier::One),
-            2 => Ok(Tier::Two),
-            _ => Err("the tier is 1 or 2"),
+    fn from_str(name: &str) -> Result<Tier, ParseError> {
+        match name {
+            "1" => Ok(Tier::One),
+            "2" => Ok(Tier::Two),
+            _ => Err(ParseError { expected: "1 or 2", found: name.into() }),
         }
     }
 }
@@ -210,13 +208,6 @@ impl BindingMap {
         }
         map
     }
-}
-
-/// By any name that `--stage` takes, or by the reflection's.
-pub(crate) fn stage<'d, D: Deserializer<'d>>(input: D) -> Result<Option<Stage>, D::Error> {
-    let name = String::deserialize(input)?.trim().to_lowercase().replace('-', "_");
-    let reflected: Result<Stage, D::Error> = Stage::deserialize(name.as_str().into_deserializer());
-    reflected.or_else(|_| name.parse().map_err(D::Error::custom)).map(Some)
 }
 
 fn auxiliary_buffers<'d, D: Deserializer<'d>>(input: D) -> Result<BTreeMap<AuxiliaryKind, u32>, D::Error> {

@@ -7,8 +7,8 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use crate::behaviour::Number;
-use crate::{SpirvVersion, Target};
+use crate::binding_map::Tier;
+use crate::{Number, Reflection, SpirvVersion, Target};
 
 /// A number or a boolean needs no quotes.
 fn parsed<'d, D: Deserializer<'d>, T: FromStr<Err: Display>>(input: D) -> Result<T, D::Error> {
@@ -26,4 +26,10 @@ macro_rules! deserialize_by_parsing {
     )*};
 }
 
-deserialize_by_parsing!(Number, SpirvVersion, Target);
+deserialize_by_parsing!(Number, SpirvVersion, Target, Tier);
+
+/// Through [`Reflection::from_json`], which looks at the version first.
+pub fn reflection<'d, D: Deserializer<'d>>(input: D) -> Result<Option<Reflection>, D::Error> {
+    let found = Option::<Value>::deserialize(input)?.map(|value| Reflection::from_json(value.to_string().as_bytes()));
+    found.transpose().map_err(|error| D::Error::custom(&error.diagnostics[0].message))
+}

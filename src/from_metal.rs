@@ -96,7 +96,7 @@ fn immutable_sampler(state: &SamplerState) -> ImmutableSampler {
         address: state.address.map(Into::into),
         border_color: has_border.then(|| state.border_color.into()),
         compare_func: (state.compare_func != "none").then(|| state.compare_func.into()),
-        lod_clamp: (state.lod_clamp != [0.0, f32::MAX]).then_some(state.lod_clamp.map(crate::reflection::Level)),
+        lod_clamp: (state.lod_clamp != [0.0, f32::MAX]).then_some(state.lod_clamp),
         max_anisotropy: state.max_anisotropy,
     }
 }

@@ -42,6 +42,11 @@
 //! | `rspirv` | modules of the `rspirv` crate as inputs and outputs |
 //! | `vulkan` | running shaders on a driver |
 //! | `wgsl` | WGSL as an input and an output |
+//!
+//! # Stability
+//!
+//! What these pages show follows semantic versioning. What they hide serves the command and the C library, and may change
+//! in any release, as may the `spivot-*` crates. `docs/stability.md` in the repository has the whole promise.
 
 #![warn(missing_docs)]
 
@@ -61,18 +66,26 @@ mod from_wgsl;
 mod include;
 mod include_folders;
 mod input;
+mod json_version;
 mod metal_features;
+mod number;
 mod options;
 mod output;
 pub mod reflection;
 mod source;
 mod stage;
+#[cfg(feature = "_toml")]
+#[doc(hidden)]
+pub mod suggestion;
 mod target;
 mod to_glsl;
 mod to_metal;
 mod to_spirv;
 #[cfg(feature = "wgsl")]
 mod to_wgsl;
+#[cfg(feature = "_toml")]
+#[doc(hidden)]
+pub mod toml_file;
 mod translate;
 mod unit;
 
@@ -85,11 +98,17 @@ pub use include::Includer;
 pub use include_folders::IncludeFolders;
 pub use input::{Input, Language};
 pub use metal_features::{MetalFeatures, Multiview};
+pub use number::Number;
 pub use options::{Bindings, Options, Rename};
-pub use output::{IrDump, Output, Preprocessed, Translation};
+#[doc(hidden)]
+pub use output::IrDump;
+pub use output::{Output, Preprocessed, Translation};
 #[doc(inline)]
-pub use reflection::{Reflection, Stage};
+pub use reflection::Reflection;
 #[cfg(feature = "rspirv")]
 pub use rspirv;
+pub use stage::Stage;
 pub use target::{ParseError, SpirvVersion, Target};
-pub use translate::{dump_ir, preprocess, reflect, translate};
+#[doc(hidden)]
+pub use translate::dump_ir;
+pub use translate::{preprocess, reflect, translate};

@@ -2,7 +2,7 @@
 
 /// Each of these changes what a host must do; `docs/metal-features.md` says how. Start from the default, and set the
 /// fields that you need.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
 pub struct MetalFeatures {

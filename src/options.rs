@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::behaviour::Number;
-use crate::{BindingMap, MetalFeatures, Reflection, SpirvVersion, Stage, Target};
+use crate::{BindingMap, MetalFeatures, Number, Reflection, SpirvVersion, Stage, Target};
 
-/// Start from [`Options::new`] and set the fields that you need.
+/// Start from [`Options::new`] and set the fields that you need. A field that is for another target or another input
+/// language has no effect, so that one value can serve several.
 ///
 /// It also deserialises, from the fields' names with `-` for `_`. That is how the C library sets options, so those names
 /// never change. What is left out has its default, and the target's is `vulkan1.3`.
@@ -18,7 +18,8 @@ use crate::{BindingMap, MetalFeatures, Reflection, SpirvVersion, Stage, Target};
 /// assert!(serde_json::from_str::<Options>(r#"{"flip-x": true}"#).is_err());
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-// The type of a new option derives `Deserialize` likewise, with `deny_unknown_fields` and in kebab case.
+// The type of a new option derives `Deserialize` likewise, with `deny_unknown_fields` and in kebab case. The
+// hidden fields are the command's own.
 #[derive(Clone, Debug, serde::Deserialize)]
 #[serde(default = "for_vulkan", deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -28,7 +29,7 @@ pub struct Options {
     /// Translate only the entry point of this name. By default all of them are translated.
     pub entry: Option<String>,
     /// Translate only the entry points of this stage.
-    #[serde(deserialize_with = "crate::binding_map::stage")]
+    #[serde(deserialize_with = "crate::stage::by_any_name")]
     pub entry_stage: Option<Stage>,
     /// The names that entry points are to have in the output. It is an error if the target cannot have one.
     pub renames: Vec<Rename>,
@@ -47,11 +48,14 @@ pub struct Options {
     /// For GLSL input: give locations as glslang does, but never one that the shader states.
     pub auto_map_locations: bool,
     /// For GLSL input: declare variables in the order of their first use, as glslang does, and not in the source's.
+    #[doc(hidden)]
+    #[serde(skip)]
     pub declare_by_first_use: bool,
     /// For Metal input: the workgroup size of its kernels. Without one, specialisation constants set it.
     pub workgroup_size: Option<[u32; 3]>,
     /// For Metal or WGSL input that spivot wrote: the reflection of that translation. Entry points get back their original
     /// names, sets, bindings, push constants and workgroup sizes.
+    #[serde(deserialize_with = "crate::deserialize::reflection")]
     pub restore: Option<Reflection>,
     /// For GLSL or Metal input and a SPIR-V target: keep the source text and the line of each instruction.
     pub debug_info: bool,
@@ -78,6 +82,8 @@ pub struct Options {
     /// what a name means.
     pub keep_names: bool,
     /// Leave out the stage inputs that are never read.
+    #[doc(hidden)]
+    #[serde(skip)]
     pub remove_unused_inputs: bool,
     /// For OpenGL, ES and Metal: give every varying four components, so that an input links with a wider output.
     /// Set it for all stages of a program.
@@ -92,6 +98,8 @@ pub struct Options {
     pub full_reflection: bool,
     /// Keep the IR's text in [`Translation::ir`](crate::Translation::ir) after the step of this name: `"read"`, the
     /// name of a pass, or `"all"`. The text and the names of the passes are for people, and may change.
+    #[doc(hidden)]
+    #[serde(skip)]
     pub dump_ir: Option<String>,
 }
 
@@ -148,7 +156,7 @@ pub struct Rename {
     /// Its name in the output.
     pub to: String,
     /// For a module that has the name in several stages. By default all of them are renamed.
-    #[serde(default, deserialize_with = "crate::binding_map::stage")]
+    #[serde(default, deserialize_with = "crate::stage::by_any_name")]
     pub stage: Option<Stage>,
 }
 

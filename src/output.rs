@@ -15,6 +15,7 @@ pub struct Translation {
     /// The names of the files that the input included, each once.
     pub includes: Vec<String>,
     /// The steps that [`Options::dump_ir`](crate::Options::dump_ir) asked for.
+    #[doc(hidden)]
     pub ir: Vec<IrDump>,
 }
 

@@ -1,10 +1,34 @@
-//! The names of the stages, and how a GLSL input's stage is told.
+//! The stages, their names, and how a GLSL input's stage is told.
 
 use std::str::FromStr;
 
+use serde::de::{Error as _, IntoDeserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 use spivot_frontend_glsl as glsl;
 
-use crate::{ParseError, Stage};
+use crate::ParseError;
+
+/// A pipeline stage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Stage {
+    Vertex,
+    TessellationControl,
+    TessellationEvaluation,
+    Geometry,
+    Fragment,
+    Compute,
+    Task,
+    Mesh,
+    RayGeneration,
+    Intersection,
+    AnyHit,
+    ClosestHit,
+    Miss,
+    Callable,
+}
 
 /// Each stage with its file extension, its name in `#pragma shader_stage`, and the frontend's word for it.
 const STAGES: [(Stage, &str, &str, glsl::Stage); 14] = [
@@ -64,6 +88,7 @@ impl Stage {
     }
 
     /// From the number of one of SPIR-V's execution models. One that is no other stage counts as compute.
+    #[doc(hidden)]
     pub fn of_execution_model(number: u32) -> Stage {
         crate::reflection::stage(spivot_ir::spirv::ExecutionModel(number))
     }
@@ -76,6 +101,13 @@ impl Stage {
     pub(crate) fn for_glsl(self) -> glsl::Stage {
         STAGES[self as usize].3
     }
+}
+
+/// By any name that `--stage` takes, or by the reflection's.
+pub fn by_any_name<'d, D: Deserializer<'d>>(input: D) -> Result<Option<Stage>, D::Error> {
+    let name = String::deserialize(input)?.trim().to_lowercase().replace('-', "_");
+    let reflected: Result<Stage, D::Error> = Stage::deserialize(name.as_str().into_deserializer());
+    reflected.or_else(|_| name.parse().map_err(D::Error::custom)).map(Some)
 }
 
 #[cfg(test)]

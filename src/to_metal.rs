@@ -31,7 +31,7 @@ pub fn write(steps: &mut Steps, options: &Options, warnings: &mut Vec<Warning>) 
 }
 
 fn choices(options: &Options) -> msl::Choices {
-    let features = options.metal_features;
+    let features = &options.metal_features;
     msl::Choices {
         fetches_attachments: features.framebuffer_fetch,
         has_layered_attachments: features.layered_attachments,
@@ -100,7 +100,7 @@ fn binding_map(options: &Options, reflection: &Reflection) -> Result<msl::Bindin
         keeps_bindings: options.bindings == Bindings::Keep,
         auxiliary_indices: Auxiliary::all().filter_map(stated).collect(),
         has_argument_buffers: map.argument_buffers,
-        is_tier_1: map.tier == Tier::One,
+        is_tier_1: map.argument_buffer_tier == Tier::One,
         keeps_unused: map.keep_unused,
         is_complete: map.complete,
         entry_points: reflection.entry_points.iter().map(|entry| map.for_stage(entry.stage)).collect(),

@@ -1,7 +1,7 @@
 //! `run`, `diff` and `roundtrip`, as a Rust program calls them.
 
-use spivot::behaviour::{Data, FaultKind, Judgement, MetalBindings, Number, Options, Picture, Route, Verdict};
-use spivot::{Input, diff, roundtrip, run};
+use spivot::behaviour::{Data, FaultKind, Judgement, MetalBindings, Options, Picture, Route, Verdict};
+use spivot::{Input, Number, diff, roundtrip, run};
 
 const ROUTES: [Route; 3] = [Route::GLSL, Route::METAL, Route::SPIRV];
 
@@ -56,7 +56,7 @@ fn data_that_does_not_fit_is_refused_with_its_path() {
         (Data::bytes("data", &[0; 4]), "it has 4 bytes, and the block needs 8"),
         (Data::bytes("other", &[0; 8]), "no buffer or image `other`; it has `data` (1.3)"),
         (Data::picture("data", Picture::new([1, 1], vec![[0; 4]]).unwrap()), "only a 2D image"),
-        (Data::results(br#"{"version": 9, "resources": []}"#), "of version 9"),
+        (Data::results(br#"{"version": 9, "resources": 0}"#), "has version 9"),
     ];
     for (data, expected) in cases {
         let message = run(compute(&source), &[data], &one_group()).unwrap_err().to_string();

@@ -196,8 +196,11 @@ fn in_tier_2_an_id_gives_the_offset() {
     let restoring = options(|options| options.restore = Some(translation.reflection));
     check_refused(("small.metal", &unpadded), restoring, "id 9 lies at byte 56, and the host writes it elsewhere");
 
-    let tier_1 =
-        check(SMALL, in_argument_buffers(|map| (map.resources, map.tier) = (resources(), Tier::One)), expected);
+    let tier_1 = check(
+        SMALL,
+        in_argument_buffers(|map| (map.resources, map.argument_buffer_tier) = (resources(), Tier::One)),
+        expected,
+    );
     assert!(!tier_1.output.as_text().unwrap().contains("_padding"));
 }
 
@@ -212,7 +215,7 @@ fn kept_bindings_are_ids() {
 fn aliases_and_arrays_behave_alike_in_both_tiers() {
     let expected = "scene=b@0.0 shadow=t@0.1s@0.2 lights=b@0.3 light_bits=b@0.3 layers=t@2.0 filters=s@2.3 materials=b@2.5 draw=b1";
     for tier in [Tier::One, Tier::Two] {
-        check(MATERIALS, in_argument_buffers(|map| map.tier = tier), expected);
+        check(MATERIALS, in_argument_buffers(|map| map.argument_buffer_tier = tier), expected);
     }
 }
 
@@ -259,13 +262,13 @@ fn a_count_makes_an_unsized_array_fit_tier_1() {
     let advice = "is an array that only tier 2 of argument buffers can hold; give it a `count` in the binding map";
     check_refused(
         BINDLESS,
-        in_argument_buffers(|map| map.tier = Tier::One),
+        in_argument_buffers(|map| map.argument_buffer_tier = Tier::One),
         &format!("`colors` (set 0, binding 0) {advice}"),
     );
     let counts = || Vec::from_iter([0, 1, 3].map(|binding| resource(0, binding, |it| it.count = Some(8))));
     check(
         BINDLESS,
-        in_argument_buffers(|map| (map.tier, map.resources) = (Tier::One, counts())),
+        in_argument_buffers(|map| (map.argument_buffer_tier, map.resources) = (Tier::One, counts())),
         "colors=t@0.0 skies=t@0.8 weights=b@0.16 counts=b@0.24 many=t@0.32s@0.52 decals=t@0.72s@0.80 \
          results=b@0.88 smoothing=s@0.89",
     );
@@ -331,7 +334,7 @@ fn a_dynamic_offset_moves_the_start_of_each_element() {
 fn tier_1_on_ios_holds_no_writable_texture() {
     let source = "#version 450\nlayout(binding = 0, r32f) uniform image2D canvas;
         void main() { imageStore(canvas, ivec2(0), vec4(1)); }";
-    let mut options = in_argument_buffers(|map| map.tier = Tier::One);
+    let mut options = in_argument_buffers(|map| map.argument_buffer_tier = Tier::One);
     assert!(translate(input(("a.comp", source)), &options).is_ok());
     options.target = "msl2.4-ios".parse().unwrap();
     let reason = "is written to, and on iOS an argument buffer of tier 1 holds no writable texture";

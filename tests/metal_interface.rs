@@ -61,7 +61,7 @@ fn constant_samplers_of_equal_state_share_a_binding() {
     assert_eq!([smooth.binding, pixels.binding], [Some(16), Some(17)]);
     let state = smooth.immutable_sampler.as_ref().unwrap();
     assert_eq!((&*state.min_filter, &*state.address[0], &*state.address[1]), ("linear", "repeat", "clamp_to_edge"));
-    assert_eq!(state.lod_clamp.map(|levels| levels.map(|level| level.0)), Some([1.0, 2.0]));
+    assert_eq!(state.lod_clamp, Some([1.0, 2.0]));
     assert_eq!(Reflection::from_json(reflection.to_json().as_bytes()).unwrap(), reflection);
     assert_assembly(source, &["OpImageQuerySizeLod", "Floor"]);
 }

@@ -5,7 +5,7 @@ use std::ffi::{c_char, c_void};
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
-use spivot::binding_map::FILE_VERSION;
+use spivot::toml_file::{self, BINDING_MAP_VERSION};
 
 use crate::boundary::{Failure, Status, Sticky, bytes, text};
 
@@ -115,13 +115,8 @@ pub unsafe extern "C" fn spivot_options_load_binding_map(
 ) -> Status {
     change(options, |settings| {
         // SAFETY: the header's rules.
-        let text = encoding_rs::UTF_8.decode(unsafe { bytes(content, size) }?).0;
-        let mut keys: Map<String, Value> = toml::from_str(&text).map_err(|error| wrong_option("binding-map", error))?;
-        if keys.remove("version") != Some(FILE_VERSION.into()) {
-            let reason = format!("this spivot reads only a file with `version = {FILE_VERSION}`");
-            return Err(wrong_option("binding-map", reason));
-        }
-        settings.set("binding-map", keys.into())
+        let keys = toml_file::read(unsafe { bytes(content, size) }?, BINDING_MAP_VERSION);
+        settings.set("binding-map", keys.map_err(|error| wrong_option("binding-map", error))?)
     })
 }
 

@@ -127,6 +127,7 @@ static void options_go_by_name(void) {
     check_option("renames", "[{\"from\": \"main\", \"to\": \"count\"}]", "kernel void count(");
     check_wrong_option("metal-features.multiview", "\"sideways\"", "expected one of `off`");
     check_wrong_option("flip_y", "true", "cannot set the option `flip_y`: unknown field");
+    check_wrong_option("restore", "{\"version\": 2}", "this reflection has version 2");
     check_wrong_option("flip-y", "1", "expected a boolean");
     check_wrong_option("binding-map.nonsense", "1", "unknown field `nonsense`");
     check_wrong_option("target.version", "1", "only an object has keys");
@@ -157,8 +158,8 @@ static SpivotOptions *with_binding_map(const char *file) {
 static void a_binding_map_is_read_as_the_command_reads_it(void) {
     const char *file = "\xef\xbb\xbfversion = 1\r\n[[resource]]\r\nset = 1\r\nbinding = 4\r\nbuffer = 9\r\n";
     check_text(counter(), with_binding_map(file), "counter [[buffer(9)]]");
-    check_error(counter(), with_binding_map("version = 2"), SPIVOT_STATUS_MISUSE, "`version = 1`");
-    check_error(counter(), with_binding_map("version = 1\n[[resource"), SPIVOT_STATUS_MISUSE, "line 2");
+    check_error(counter(), with_binding_map("version = 2"), SPIVOT_STATUS_MISUSE, "reads only version 1");
+    check_error(counter(), with_binding_map("version = 1\n[[resource"), SPIVOT_STATUS_MISUSE, "`binding-map`: 2:");
 }
 
 static void a_handle_keeps_its_first_failure(void) {

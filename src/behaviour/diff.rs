@@ -15,7 +15,7 @@ use crate::{Bindings, Error, Input, Language};
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Diff {
-    /// [`FORMAT_VERSION`].
+    /// The version of the JSON. Fields may be added without changing it.
     pub version: u32,
     /// One for each pair of entry points, and for each that has no counterpart.
     pub entry_points: Vec<Judgement>,

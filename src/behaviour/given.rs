@@ -12,8 +12,10 @@ use spivot_verify::{Form, Image, Memory, Parts, Scene, Shader, leaf_scalar};
 
 use super::printed::member_keys;
 use super::stored::{Shape, Stored};
-use super::{FORMAT_VERSION, Number, Picture};
+use super::{FORMAT_VERSION, Picture};
+use crate::Number;
 use crate::input::decode;
+use crate::json_version::refuse_later;
 use crate::reflection::scalar_name;
 
 /// The most that one buffer or image holds.
@@ -57,7 +59,6 @@ impl<'a> Data<'a> {
 
 #[derive(Deserialize)]
 struct Results {
-    version: Option<u32>,
     resources: Vec<Named>,
 }
 
@@ -96,11 +97,9 @@ pub fn apply(data: &Data, shader: &Shader, scene: &mut Scene) -> Outcome<()> {
         Content::Picture(picture) => replace(name, &|stored| from_picture(stored, picture)),
         Content::Json(text) if data.name.is_some() => replace(name, &|stored| from_json(shader, stored, &parse(text)?)),
         Content::Json(text) => {
+            refuse_later(&decode(text), "this file of results", FORMAT_VERSION)?;
             let results: Results =
                 parse(text).map_err(|why| format!("data without a name must be a run's results: {why}"))?;
-            if let Some(version) = results.version.filter(|&version| version != FORMAT_VERSION) {
-                return Err(format!("the results are of version {version}, and only {FORMAT_VERSION} can be read"));
-            }
             // Buffers that alias are printed once for each declaration, and `at` names the first.
             let mut seen = BTreeSet::new();
             let mut firsts =

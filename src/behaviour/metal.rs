@@ -9,9 +9,9 @@ use spivot_verify::{
 };
 
 use super::subject::Loaded;
-use crate::Reflection;
 use crate::from_metal::tables;
-use crate::reflection::{AuxiliaryKind, EntryPoint, Resource, ResourceKind, Stage, stage};
+use crate::reflection::{AuxiliaryKind, EntryPoint, Resource, ResourceKind, stage};
+use crate::{Reflection, Stage};
 
 /// Metal has this many buffer indices.
 const BUFFER_COUNT: u32 = 31;

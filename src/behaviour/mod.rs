@@ -18,7 +18,6 @@ mod diff;
 mod given;
 mod judge;
 mod metal;
-mod number;
 mod options;
 mod picture;
 mod printed;
@@ -30,7 +29,6 @@ mod subject;
 
 pub use diff::{Diff, MetalBindings, diff};
 pub use given::Data;
-pub use number::Number;
 pub use options::{Device, Options};
 pub use picture::Picture;
 pub use results::{Coverage, Difference, Fault, FaultKind, Judgement, Place, Remark, Verdict};
@@ -38,4 +36,5 @@ pub use roundtrip::{RoundTrip, Route, Trip, roundtrip};
 pub use run::{Run, run};
 
 /// Of every result that is written as JSON. Fields may be added without changing it.
+#[doc(hidden)]
 pub const FORMAT_VERSION: u32 = 1;

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use spivot_verify::{Inputs, STEP_LIMIT, Tolerance, Trial};
 
-use super::{Number, Route};
-use crate::{DiagnosticKind, Error};
+use super::Route;
+use crate::{DiagnosticKind, Error, Number};
 
 /// The most workgroups that a dispatch may have.
 const MAX_GROUPS: u64 = 1 << 20;

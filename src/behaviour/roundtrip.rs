@@ -87,7 +87,7 @@ impl Serialize for Route {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct RoundTrip {
-    /// [`FORMAT_VERSION`].
+    /// The version of the JSON. Fields may be added without changing it.
     pub version: u32,
     /// For each entry point, one for each route.
     pub trips: Vec<Trip>,

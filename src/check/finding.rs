@@ -8,6 +8,7 @@ use crate::{Diagnostic, DiagnosticKind, Note, Target};
 
 /// How much a finding matters. Only an error fails a check.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub enum Severity {
     /// Worth knowing when a problem is being hunted.
     Note,
@@ -42,7 +43,8 @@ pub struct Finding {
 }
 
 impl Finding {
-    /// A finding about the input of this name as a whole, for checks of your own.
+    /// A finding about the input of this name as a whole, for the command's own checks.
+    #[doc(hidden)]
     pub fn new(code: Code, message: String, input: &str, targets: Vec<Target>) -> Finding {
         Finding { targets, ..Finding::of(code, Diagnostic::new(DiagnosticKind::Warning, message, input)) }
     }

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
 use spivot::BindingMap;
-use spivot::binding_map::{FILE_VERSION, MappedSet, Tier};
+use spivot::binding_map::{MappedSet, Tier};
 use spivot::reflection::AuxiliaryKind;
+use spivot::toml_file::BINDING_MAP_VERSION;
 
-use crate::toml_file;
+use crate::files;
 
 #[derive(clap::Args)]
 pub struct BindingFlags {
@@ -18,7 +19,7 @@ pub struct BindingFlags {
     #[arg(long)]
     argument_buffers: bool,
     /// What argument buffers may ask of the device: 1 or 2 [default: 2]
-    #[arg(long, value_name = "TIER", value_parser = parse_tier)]
+    #[arg(long, value_name = "TIER")]
     argument_buffer_tier: Option<Tier>,
     /// Make no argument buffer of these descriptor sets
     #[arg(long, value_name = "SET", value_delimiter = ',')]
@@ -34,10 +35,6 @@ pub struct BindingFlags {
     auxiliary_buffer: Vec<(AuxiliaryKind, u32)>,
 }
 
-fn parse_tier(text: &str) -> Result<Tier, &'static str> {
-    Tier::try_from(text.trim().parse().unwrap_or(0i64))
-}
-
 fn parse_auxiliary(text: &str) -> Result<(AuxiliaryKind, u32), String> {
     let parts = text.split_once('=').and_then(|(kind, index)| Some((kind.trim(), index.trim().parse().ok()?)));
     let (kind, index) = parts.ok_or("expected a kind and an index, such as buffer-sizes=20")?;
@@ -48,12 +45,12 @@ impl BindingFlags {
     pub fn map(&self) -> Result<BindingMap> {
         let mut map = BindingMap::default();
         if let Some(path) = &self.binding_map {
-            map = toml_file::read(path, FILE_VERSION)?;
+            map = files::read_toml(path, BINDING_MAP_VERSION)?;
             map.check().map_err(|error| anyhow!("{}: {}", path.display(), error.diagnostics()[0].message))?;
         }
         map.argument_buffers |= self.argument_buffers;
         map.keep_unused |= self.keep_unused;
-        map.tier = self.argument_buffer_tier.unwrap_or(map.tier);
+        map.argument_buffer_tier = self.argument_buffer_tier.unwrap_or(map.argument_buffer_tier);
         for &number in &self.discrete_sets {
             let mut set = MappedSet::new(number);
             set.argument_buffer = Some(false);

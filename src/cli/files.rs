@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{Read, Write};
 use std::path::{Component, Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 
 use crate::staging::{self, Staged};
 
@@ -24,6 +24,10 @@ pub fn relative_name(path: &Path) -> String {
     // Another drive has no way to it.
     let up = here.components().skip(shared).filter(|_| shared > 0).map(|_| Component::ParentDir);
     portable_name(&up.chain(path.components().skip(shared)).collect::<PathBuf>())
+}
+
+pub fn read_toml<T: serde::de::DeserializeOwned>(path: &Path, version: i64) -> Result<T> {
+    spivot::toml_file::read(&read(path)?, version).map_err(|error| anyhow!("{}:{error}", path.display()))
 }
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {

@@ -11,10 +11,10 @@ mod includes;
 mod manuals;
 mod markup;
 mod metal_features;
+mod narrow_flags;
 mod reading;
 mod reflect;
 mod staging;
-mod toml_file;
 mod translate;
 mod writing;
 

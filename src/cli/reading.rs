@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
-use spivot::behaviour::Number;
-use spivot::{Input, Language, Options, Reflection, Stage, Target};
+use spivot::{Input, Language, Number, Options, Reflection, Stage, Target};
 
 use crate::definitions::Definitions;
 use crate::files;

@@ -7,6 +7,7 @@ use spivot::Target;
 
 use crate::binding_flags::BindingFlags;
 use crate::metal_features::MetalFlags;
+use crate::narrow_flags::NarrowFlags;
 use crate::reading::{Reading, TARGET_FOR_READING};
 use crate::writing::Writing;
 use crate::{Status, files, report_all};
@@ -26,6 +27,8 @@ pub struct Arguments {
     #[arg(long)]
     target: Option<Target>,
     #[command(flatten)]
+    narrow_flags: NarrowFlags,
+    #[command(flatten)]
     reading: Reading,
     #[command(flatten)]
     writing: Writing,
@@ -36,6 +39,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<Status> {
+    arguments.narrow_flags.check(arguments.target.as_slice());
     let opened = arguments.reading.open(&arguments.input)?;
     let mut options = arguments.reading.options(arguments.target.map_or_else(|| TARGET_FOR_READING.parse(), Ok)?);
     arguments.writing.apply(&mut options);

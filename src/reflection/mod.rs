@@ -18,18 +18,20 @@ use spivot_ir::{Op, Scalar};
 pub(crate) use self::describe::stage;
 pub(crate) use self::describe_types::scalar_name;
 pub use self::resources::{
-    Access, Argument, ArgumentBuffer, ArgumentKind, AuxiliaryBuffer, AuxiliaryKind, ImmutableSampler, Level, Resource,
+    Access, Argument, ArgumentBuffer, ArgumentKind, AuxiliaryBuffer, AuxiliaryKind, ImmutableSampler, Resource,
     ResourceKind,
 };
 pub use self::tessellation::{PartitionMode, PatchType, Tessellation, Winding};
 pub use self::types::{DataType, Struct, Variable};
 use crate::input::decode;
-use crate::{DiagnosticKind, Error};
+use crate::json_version::refuse_later;
+use crate::{DiagnosticKind, Error, Stage};
 
 const FORMAT_VERSION: u32 = 1;
 
 /// The interface of a module.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(expecting = "an object with a `version`")]
 #[non_exhaustive]
 pub struct Reflection {
     /// The version of this format. Fields may be added without changing it.
@@ -61,7 +63,7 @@ pub struct Reflection {
 }
 
 /// What a shader needs as SPIR-V, worked out from use.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Features {
     /// The SPIR-V target that was asked for, or else the lowest one that takes the shader.
@@ -73,7 +75,7 @@ pub struct Features {
 }
 
 /// A uniform that GLSL input declared outside any block.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct LooseUniform {
     /// Its name in the input.
@@ -83,7 +85,7 @@ pub struct LooseUniform {
 }
 
 /// One entry point.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct EntryPoint {
     /// Its name in the input.
@@ -127,7 +129,7 @@ pub struct EntryPoint {
 }
 
 /// An input of a vertex shader. `glsl120` and `essl100` cannot state its location, so the host binds it by name.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct VertexInput {
     /// Its first location.
@@ -136,30 +138,8 @@ pub struct VertexInput {
     pub output_name: String,
 }
 
-/// A pipeline stage.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-#[allow(missing_docs)]
-pub enum Stage {
-    Vertex,
-    TessellationControl,
-    TessellationEvaluation,
-    Geometry,
-    Fragment,
-    Compute,
-    Task,
-    Mesh,
-    RayGeneration,
-    Intersection,
-    AnyHit,
-    ClosestHit,
-    Miss,
-    Callable,
-}
-
 /// A constant that the host can set.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct SpecializationConstant {
     /// Its `SpecId`.
@@ -194,10 +174,8 @@ pub enum Constant {
     NotFinite(String),
 }
 
-impl Eq for Constant {}
-
 impl Reflection {
-    /// The JSON that `--reflect` writes. `serde` reads it back.
+    /// The JSON that `--reflect` writes.
     pub fn to_json(&self) -> String {
         // Nothing in these types can fail to serialise.
         serde_json::to_string_pretty(self).unwrap_or_default() + "\n"
@@ -206,22 +184,11 @@ impl Reflection {
     /// Reads what [`Reflection::to_json`] wrote, also with a byte-order mark or as UTF-16. Fields that it does not
     /// know are passed over, and a later `version` is refused.
     pub fn from_json(json: &[u8]) -> Result<Reflection, Error> {
-        #[derive(Deserialize)]
-        #[serde(expecting = "an object with a `version`")]
-        struct Header {
-            version: u32,
-        }
-        let refusal =
-            |reason| Error::without_place(DiagnosticKind::Invalid, format!("this is no reflection: {reason}"));
         let text = decode(json);
-        let Header { version } = serde_json::from_str(&text).map_err(refusal)?;
-        if version > FORMAT_VERSION {
-            let message = format!(
-                "this reflection has version {version}, and this spivot reads up to {FORMAT_VERSION}; update it"
-            );
-            return Err(Error::without_place(DiagnosticKind::Unsupported, message));
-        }
-        serde_json::from_str(&text).map_err(refusal)
+        refuse_later(&text, "this reflection", FORMAT_VERSION)
+            .map_err(|message| Error::without_place(DiagnosticKind::Unsupported, message))?;
+        serde_json::from_str(&text)
+            .map_err(|why| Error::without_place(DiagnosticKind::Invalid, format!("this is no reflection: {why}")))
     }
 }
 

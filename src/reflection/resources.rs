@@ -1,11 +1,13 @@
 //! What a host binds.
 
+use serde::de::IntoDeserializer;
 use serde::{Deserialize, Serialize};
 
 use super::DataType;
+use crate::ParseError;
 
 /// A buffer, an image or a sampler, or an array of them. An array takes consecutive Metal indices.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Resource {
     /// The name of its variable in the input, or else of its block. It may be empty.
@@ -81,7 +83,7 @@ pub struct Resource {
 }
 
 /// A descriptor set that is one Metal buffer.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ArgumentBuffer {
     /// The set.
@@ -96,7 +98,7 @@ pub struct ArgumentBuffer {
 }
 
 /// Where the host puts a resource that has no Metal index of its own.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Argument {
     /// What goes there.
@@ -134,7 +136,7 @@ pub enum Access {
 }
 
 /// The state of a sampler, in the words of Metal's enumerators. Its coordinates are always normalised.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ImmutableSampler {
     /// `nearest` or `linear`.
@@ -153,16 +155,10 @@ pub struct ImmutableSampler {
     pub compare_func: Option<String>,
     /// The lowest and the highest level, if they are limited.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub lod_clamp: Option<[Level; 2]>,
+    pub lod_clamp: Option<[f32; 2]>,
     /// 1 for no anisotropic filtering.
     pub max_anisotropy: u32,
 }
-
-/// A level of detail. It is a finite number.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Level(pub f32);
-
-impl Eq for Level {}
 
 /// A descriptor type, or push constants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -185,7 +181,7 @@ pub enum ResourceKind {
 }
 
 /// A buffer that the translation added.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct AuxiliaryBuffer {
     /// What it must hold.
@@ -235,10 +231,16 @@ pub enum AuxiliaryKind {
 
 /// From its name in the JSON, with `-` or `_`.
 impl std::str::FromStr for AuxiliaryKind {
-    type Err = serde::de::value::Error;
+    type Err = ParseError;
 
-    fn from_str(name: &str) -> Result<AuxiliaryKind, Self::Err> {
-        AuxiliaryKind::deserialize(serde::de::value::StrDeserializer::new(&name.replace('-', "_")))
+    fn from_str(name: &str) -> Result<AuxiliaryKind, ParseError> {
+        let found = AuxiliaryKind::deserialize(name.replace('-', "_").into_deserializer());
+        found.map_err(|_: serde::de::value::Error| ParseError {
+            expected: "buffer-sizes, dynamic-offsets, views, draw-index, feedback-range, feedback0 to feedback3, \
+                       tessellation-draw, vertex-outputs, patch-indices, control-points, patch-outputs or \
+                       tessellation-factors",
+            found: name.into(),
+        })
     }
 }
 

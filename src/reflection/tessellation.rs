@@ -5,7 +5,7 @@ use spivot_backend_msl::TessellationReport;
 use spivot_ir::spirv::ExecutionMode as Mode;
 
 /// A mode is absent if this shader does not state it. The other of control and evaluation then does.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Tessellation {
     /// The domain.

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// A type, with its layout if it is in a buffer. Strides and offsets are in bytes. A scalar is `bool`, or a kind and a
 /// width such as `i32`, `u16`, `f32` or `bf16`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum DataType {
@@ -82,11 +82,12 @@ pub enum DataType {
         format: Option<String>,
     },
     /// A sampler, an acceleration structure, or anything else without parts.
+    #[non_exhaustive]
     Opaque,
 }
 
 /// The definition of a struct or a block.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Struct {
     /// It may be empty.
@@ -99,7 +100,7 @@ pub struct Struct {
 }
 
 /// An input or an output of a stage, or a member of a struct.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Variable {
     /// Its name in the input. It may be empty.

@@ -42,9 +42,9 @@ fn a_mistake_in_a_map_has_its_place() {
             "map.toml:4:1: there is no key `textur` here; did you mean `texture`?",
         ),
         ("version = 1\n[[resource]]\nbinding = 0\nstage = 'pixel'", "map.toml:4:9: "),
-        ("version = 1\ntier = 3", "map.toml:2:8: the tier is 1 or 2"),
+        ("version = 1\nargument-buffer-tier = 3", "map.toml:2:24: expected 1 or 2"),
         ("version = 2\nfuture = 1", "map.toml:1:11: this spivot reads only version 1"),
-        ("tier = 1", "start the file with `version = 1`"),
+        ("complete = true", "start the file with `version = 1`"),
         ("version = 1\nset = [{ set = 0 }, { set = 0 }]", "map.toml: the binding map has set 0 twice"),
     ];
     for (map, expected) in cases {

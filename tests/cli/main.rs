@@ -8,6 +8,7 @@ mod bindings;
 mod drop_in;
 #[cfg(unix)]
 mod failed_writes;
+mod formats;
 mod manuals;
 mod reflect;
 
@@ -109,6 +110,35 @@ fn the_flags_for_versions_and_uniforms_have_their_effect() {
         assert!(!folder.check("in.vert --target essl300", 0).text().contains(text), "{flag}");
         assert!(folder.check(&format!("in.vert --target essl300 {flag}"), 0).text().contains(text), "{flag}");
     }
+}
+
+#[test]
+fn a_flag_needs_a_target_that_has_a_use_for_it() {
+    let folder = Folder::new("narrow").with("a.frag", "#version 450\nvoid main() {}");
+    for (flag, with_use, without) in [
+        ("--logging", "msl3.2", "wgsl"),
+        ("--multiview separate", "msl2.0-ios", "vulkan1.1"),
+        ("--bindings packed", "msl3.0", "glsl450"),
+        ("--discrete-sets 0", "msl3.0", "essl300"),
+        ("--without variable-pointers", "opengl4.5", "msl3.0"),
+        ("--spirv-version 1.0", "vulkan1.1", "glsl450-vulkan"),
+        ("--keep-pointers", "glsl450-vulkan", "vulkan1.1"),
+        ("--plain-uniforms", "essl300", "essl310-vulkan"),
+        ("--flatten-uniforms", "glsl330", "opengl4.5"),
+        ("--keep-names", "essl100", "msl3.0"),
+        ("--wide-varyings", "msl3.0", "glsl460-vulkan"),
+    ] {
+        let expected = format!("{} is only for ", flag.split(' ').next().unwrap());
+        for command in ["translate a.frag", "translate a.frag --out-dir out", "reflect a.frag"] {
+            let errors = folder.run(&format!("{command} --target {without} {flag}"), &[], 2).errors;
+            assert!(errors.contains(&expected), "{errors}");
+        }
+        folder.check(&format!("a.frag --out-dir out --target {without},{with_use} {flag}"), 0);
+        folder.check(&format!("a.frag -E --target {without} {flag}"), 0);
+    }
+    folder.check("a.frag -o a.spv --argument-buffers", 2);
+    folder.run("roundtrip a.frag --keep-names", &[], 2);
+    folder.run("roundtrip a.frag --rename-entry main=go", &[], 2);
 }
 
 #[test]

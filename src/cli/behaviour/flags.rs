@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use spivot::behaviour::{Device, Number, Options, Route};
+use spivot::Number;
+use spivot::behaviour::{Device, Options, Route};
 
 use crate::reading::{Reading, parse_constant, parse_workgroup_size, read_reflection};
 use crate::usage_error;

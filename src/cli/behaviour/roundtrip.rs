@@ -13,6 +13,7 @@ use super::{page, status, to_json};
 use crate::batch::{self, Batch, Shader};
 use crate::binding_flags::BindingFlags;
 use crate::markup::{self, Case, Outcome, Suite};
+use crate::narrow_flags::NarrowFlags;
 use crate::reading::Reading;
 use crate::writing::Writing;
 use crate::{Status, files, report_error, usage_error};
@@ -45,6 +46,8 @@ pub struct Arguments {
     report: Option<PathBuf>,
     #[command(flatten)]
     batch: Batch,
+    #[command(flatten)]
+    narrow_flags: NarrowFlags,
     #[command(flatten)]
     reading: Reading,
     #[command(flatten)]
@@ -94,6 +97,8 @@ struct Worked {
 }
 
 pub fn run(mut arguments: Arguments) -> Result<Status> {
+    // Not by `--via`, which the command that reproduces a trip narrows to one route.
+    arguments.narrow_flags.check(&[Route::GLSL, Route::METAL, Route::SPIRV].map(Route::target));
     let mut routes = HashSet::new();
     arguments.via.retain(|&route| routes.insert(route));
     let options = arguments.running.options(&arguments.reading, |options| {
@@ -102,6 +107,9 @@ pub fn run(mut arguments: Arguments) -> Result<Status> {
         options.picture_size = arguments.report.as_ref().map(|_| PICTURE_SIZE);
         arguments.comparing.apply(options)
     })?;
+    if !options.translation.renames.is_empty() {
+        usage_error("a round trip keeps the names of entry points, so it has no use for --rename-entry");
+    }
     let shaders = arguments.batch.share(batch::find(&arguments.paths)?);
     let mut names = HashSet::new();
     if let Some(twin) = shaders.iter().find(|shader| arguments.keep.is_some() && !names.insert(&shader.relative)) {

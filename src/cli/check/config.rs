@@ -11,7 +11,7 @@ use spivot::{Stage, Target};
 
 use super::Arguments;
 use super::names::{self, LimitSetting, Selector};
-use crate::toml_file;
+use crate::files;
 
 const FILE_NAME: &str = "spivot.toml";
 const FILE_VERSION: i64 = 1;
@@ -115,7 +115,7 @@ impl Config {
         };
         let found = || starts.into_iter().find_map(nearest).map(|file| relative(&file, Path::new(".")));
         let Some(path) = arguments.config.clone().or_else(found) else { return Ok(Config::default()) };
-        let config: Config = toml_file::read(&path, FILE_VERSION)?;
+        let config: Config = files::read_toml(&path, FILE_VERSION)?;
         Ok(Config { root: Some(path.parent().unwrap_or(Path::new("")).into()), ..config })
     }
 

@@ -53,7 +53,7 @@ fn class(severity: Severity, of_note: &'static str) -> &'static str {
     match severity {
         Severity::Note => of_note,
         Severity::Warning => "warn",
-        Severity::Error => "fail",
+        _ => "fail",
     }
 }
 

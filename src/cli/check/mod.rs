@@ -15,8 +15,6 @@ mod sarif;
 mod settings;
 mod terminal;
 
-pub use names::suggestion;
-
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;

@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use spivot::Target;
 use spivot::check::{Code, Limit};
+use spivot::suggestion::suggestion;
 
 /// What `allow` and `deny` list.
 #[derive(Clone, Copy, PartialEq)]
@@ -16,17 +17,6 @@ pub enum Selector {
 pub type LimitSetting = (Option<Target>, Limit, u32);
 
 const WARNINGS: &str = "warnings";
-
-/// `; did you mean ...?`, or nothing if no name is close.
-pub fn suggestion(wrong: &str, names: impl Iterator<Item = impl Display>) -> String {
-    let wrong = wrong.to_lowercase().replace('_', "-");
-    let scored = names.map(|name| name.to_string()).map(|name| {
-        let is_part = wrong.len() > 2 && (name.contains(&wrong) || wrong.contains(&name));
-        (strsim::normalized_damerau_levenshtein(&wrong, &name) + if is_part { 0.3 } else { 0.0 }, name)
-    });
-    let best = scored.reduce(|best, each| if each.0 > best.0 { each } else { best });
-    best.filter(|(score, _)| *score >= 0.55).map_or(String::new(), |(_, name)| format!("; did you mean `{name}`?"))
-}
 
 fn unknown(what: &str, name: &str, all: impl Iterator<Item = impl Display>, otherwise: impl Display) -> String {
     let advice = Some(suggestion(name, all)).filter(|it| !it.is_empty()).unwrap_or_else(|| format!("; {otherwise}"));

@@ -44,7 +44,7 @@ impl Row {
             _ if !self.targets.contains(&target) => "-".into(),
             Severity::Note => "ok".into(),
             Severity::Warning => "warning".into(),
-            Severity::Error => lowest.map_or("FAILS".into(), |lowest| format!("needs {lowest}")),
+            _ => lowest.map_or("FAILS".into(), |lowest| format!("needs {lowest}")),
         }
     }
 

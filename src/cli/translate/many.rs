@@ -45,6 +45,7 @@ pub fn run(arguments: &Arguments, folder: &Path) -> Result<Status> {
     if arguments.inputs.iter().any(|path| files::is_standard_stream(path)) {
         usage_error("standard input has no name to give a file in --out-dir");
     }
+    arguments.narrow_flags.check(&arguments.targets);
     let mut targets = arguments.targets.clone();
     let mut seen = HashSet::new();
     targets.retain(|&target| seen.insert(target));

@@ -11,6 +11,7 @@ use spivot::{Options, Target};
 use crate::batch::Batch;
 use crate::binding_flags::BindingFlags;
 use crate::metal_features::MetalFlags;
+use crate::narrow_flags::NarrowFlags;
 use crate::reading::{Opened, Reading};
 use crate::writing::Writing;
 use crate::{Status, files, usage_error};
@@ -34,6 +35,8 @@ pub struct Arguments {
     /// extension, msl3.2, glsl460-vulkan, vulkan1.3 or wgsl]
     #[arg(long = "target", value_name = "TARGET", value_delimiter = ',')]
     targets: Vec<Target>,
+    #[command(flatten)]
+    narrow_flags: NarrowFlags,
     #[command(flatten)]
     reading: Reading,
     /// Give Metal or WGSL that spivot wrote its original names, bindings and workgroup sizes, from the JSON of --reflect

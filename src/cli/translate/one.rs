@@ -30,6 +30,9 @@ impl Arguments {
         if self.target().is_none() && !only_reads {
             usage_error("give a --target, or an output that ends in .metal, .msl, .glsl, .wgsl, .spv or .spvasm");
         }
+        if !self.preprocess_only {
+            self.target().into_iter().for_each(|target| self.narrow_flags.check(&[target]));
+        }
         let paths: Vec<&Path> =
             [Some(self.output()), self.reflect.as_deref(), self.depfile.as_deref()].into_iter().flatten().collect();
         if (1..paths.len()).any(|index| paths[..index].contains(&paths[index])) {

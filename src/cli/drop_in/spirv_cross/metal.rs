@@ -68,7 +68,7 @@ impl Flags {
         options.target = target
             .parse()
             .map_err(|_| anyhow!("spivot does not write {target}; --msl-version is from 20000 to 40000"))?;
-        options.metal_features = self.features;
+        options.metal_features = self.features.clone();
         options.metal_features.from_opengl_depth = job.moves_depth;
         options.metal_features.multiview = match (self.has_multiview, self.has_no_layers) {
             (false, _) => Multiview::Off,
@@ -91,16 +91,18 @@ impl Flags {
         options.binding_map = map;
         // Tier 2 fills the gaps between ids, which SPIRV-Cross leaves out. On macOS it holds nothing to the default tier.
         let has_own_ids = self.rules.keeps_bindings && self.rules.has_argument_buffers;
-        options.binding_map.tier = self.tier.unwrap_or(if self.is_ios || has_own_ids { Tier::One } else { Tier::Two });
+        options.binding_map.argument_buffer_tier =
+            self.tier.unwrap_or(if self.is_ios || has_own_ids { Tier::One } else { Tier::Two });
         let mut written = job.translate(&options)?;
         // What has no effect is left out, and that would move the members after it.
         if lacks_members(&written.entry, &id_counts) {
             options.binding_map.keep_unused = true;
             written = job.translate(&options)?;
-            let is_sound = options.binding_map.tier == Tier::Two || !has_gaps(&written.entry) || has_own_ids;
+            let is_sound =
+                options.binding_map.argument_buffer_tier == Tier::Two || !has_gaps(&written.entry) || has_own_ids;
             ensure!(is_sound, "in tier 1 spivot gives resources that share a binding one member; {OTHER_HOST}");
         }
-        if has_own_ids && options.binding_map.tier == Tier::Two {
+        if has_own_ids && options.binding_map.argument_buffer_tier == Tier::Two {
             ensure!(
                 !has_gaps(&written.entry),
                 "in tier 2 spivot pads the gaps between an argument buffer's ids; {OTHER_HOST}"

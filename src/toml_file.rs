@@ -1,22 +1,20 @@
-//! The TOML files that users type. Each starts with its version, and a mistake in one has its line and column.
+//! The TOML files that users type, for the command and the C library. Each starts with its version.
 
-use std::path::Path;
-
-use anyhow::{Result, anyhow};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use crate::check::suggestion;
-use crate::files;
+use crate::suggestion::suggestion;
 
-/// `T` does not see the key `version`.
-pub fn read<T: DeserializeOwned>(path: &Path, wanted_version: i64) -> Result<T> {
-    let bytes = files::read(path)?;
-    let text = encoding_rs::UTF_8.decode(&bytes).0;
+/// Of the file that holds a [`BindingMap`](crate::BindingMap).
+pub const BINDING_MAP_VERSION: i64 = 1;
+
+/// `T` does not see the key `version`. An error starts with `LINE:COLUMN: `.
+pub fn read<T: DeserializeOwned>(bytes: &[u8], wanted_version: i64) -> Result<T, String> {
+    let text = encoding_rs::UTF_8.decode(bytes).0;
     parse(&text, wanted_version).map_err(|(offset, message)| {
         let before = &text[..text.floor_char_boundary(offset)];
         let (line, column) = (before.split('\n').count(), before.chars().rev().take_while(|&c| c != '\n').count() + 1);
-        anyhow!("{}:{line}:{column}: {message}", path.display())
+        format!("{line}:{column}: {message}")
     })
 }
 
