@@ -2,6 +2,7 @@
 
 pub mod arithmetic;
 mod bind_parameters;
+mod built_in_blocks;
 mod clip_space;
 mod cloning;
 mod combined_samplers;
@@ -42,6 +43,7 @@ mod uniformity;
 mod variable_uses;
 
 pub use bind_parameters::{bind_parameters, bind_parameters_but_variable_pointers, first_chain, is_resource};
+pub use built_in_blocks::{BlockMembers, block_member, blocks_to_split, split_built_in_blocks};
 pub use clip_space::{ClipSpace, convert_clip_space};
 pub use cloning::{GrowthLimit, clone_function, separate_entry_points};
 pub use combined_samplers::split_combined_samplers;
@@ -62,7 +64,7 @@ pub use numbers::{compare_with_operators, convert, convert_components};
 pub use optimize::optimize;
 pub use pointers::{first_variable_pointer, lower_variable_pointers};
 pub use promote::promote_variables;
-pub use resources::{ResourceKind, descriptor_count, resource_binding, resource_kind, resource_name};
+pub use resources::{ResourceKind, descriptor_count, is_declared, resource_binding, resource_kind, resource_name};
 pub use separate_samplers::{SamplerPair, combine_samplers, flat_index};
 pub use signs::{Overflow, make_signs_explicit, with_sign};
 pub use spec_defaults::spec_defaults;

@@ -52,6 +52,13 @@ pub fn resource_binding(module: &Module, variable: Value) -> Option<(u32, u32)> 
     Some((number(Decoration::DescriptorSet).unwrap_or(0), number(Decoration::Binding)?))
 }
 
+/// Whether a resource has a decoration such as `NonWritable`, on its variable or on each member of its block.
+pub fn is_declared(module: &Module, variable: Value, decoration: Decoration) -> bool {
+    let members = module.types.members(module.types.innermost_element(module.pointee(variable)));
+    module.has(module[variable].decorations, decoration)
+        || !members.is_empty() && members.iter().all(|member| module.has(member.decorations, decoration))
+}
+
 /// The name of a variable, or else that of its block.
 pub fn resource_name(module: &Module, variable: Value) -> &str {
     let block = module.types.as_struct(module.types.innermost_element(module.pointee(variable)));

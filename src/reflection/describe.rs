@@ -6,7 +6,8 @@ use spivot_backend_spirv::Environment;
 use spivot_ir::spirv::{Decoration, ExecutionModel, StorageClass};
 use spivot_ir::{Member, Module, Scalar, Value};
 use spivot_passes::{
-    Steps, descriptor_count, float_value, global_uses, resource_binding, resource_kind, resource_name, spec_defaults,
+    Steps, descriptor_count, float_value, global_uses, is_declared, resource_binding, resource_kind, resource_name,
+    spec_defaults,
 };
 
 use super::describe_types::Describer;
@@ -149,11 +150,7 @@ fn merge(written: &mut Vec<Resource>, declared: Vec<Resource>) {
 }
 
 fn access(module: &Module, variable: Value, resource: &Resource) -> Option<Access> {
-    let members = module.types.members(module.types.innermost_element(module.pointee(variable)));
-    let is = |decoration| {
-        module.has(module[variable].decorations, decoration)
-            || !members.is_empty() && members.iter().all(|member| module.has(member.decorations, decoration))
-    };
+    let is = |decoration| is_declared(module, variable, decoration);
     match resource.kind {
         ResourceKind::StorageBuffer | ResourceKind::StorageImage | ResourceKind::StorageTexelBuffer => {
             Some(match (is(Decoration::NonWritable), is(Decoration::NonReadable)) {

@@ -80,8 +80,7 @@ pub fn write(steps: &mut Steps, options: Options, map: &BindingMap) -> Result<(S
         steps.run("fetch-attachments", |module| attachments::fetch(module, target))?;
     }
     let combined = steps.run("split-combined-samplers", passes::split_combined_samplers)?;
-    steps
-        .run("split-stage-blocks", |module| stages::split_built_in_blocks(module, options.choices.captures_vertices))?;
+    steps.run("split-stage-blocks", |module| stages::split_blocks(module, options.choices.captures_vertices))?;
     // Before anything is refused or given an index, so that what has no effect costs neither.
     steps.apply("remove-dead-code", passes::remove_dead_code)?;
 

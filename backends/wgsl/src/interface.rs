@@ -3,11 +3,11 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use spivot_ir::spirv::{BuiltIn, Decoration, ExecutionModel, StorageClass};
-use spivot_ir::{Builder, Decorations, EntitySet, Function, Module, Op, Place, Result, Rewrite, Span, Symbol};
+use spivot_ir::{Builder, Decorations, EntitySet, Function, Module, Op, Result, Rewrite, Span, Symbol};
 use spivot_ir::{Terminator, Type, TypeData, Value, over_limit, unsupported};
-use spivot_passes::{global_uses, split_accesses};
+use spivot_passes::{blocks_to_split, global_uses, split_accesses, split_built_in_blocks};
 
 use crate::layout::part_count;
 
@@ -47,7 +47,7 @@ fn is_interface(module: &Module, value: Value) -> bool {
 }
 
 pub fn flatten(module: &mut Module) -> Result<()> {
-    split_built_in_blocks(module)?;
+    split_blocks(module)?;
     drop_point_size(module)?;
     let (uses, mut copied) = (global_uses(module), EntitySet::new());
     let mut plans = Vec::new();
@@ -114,30 +114,16 @@ fn make_integers_flat(module: &mut Module) {
 }
 
 /// `gl_PerVertex` becomes a variable for each member that is used.
-fn split_built_in_blocks(module: &mut Module) -> Result<()> {
+fn split_blocks(module: &mut Module) -> Result<()> {
     let is_block = |module: &Module, pointer: Value| {
         let members = module.types.members(module.pointee(pointer));
         is_interface(module, pointer) && members.iter().any(|member| module.built_in(member.decorations).is_some())
     };
     split_accesses(module, is_block)?;
-    let mut members = FxHashMap::default();
-    module.rewrite(|builder, inst| {
-        let args = builder.copy_args(inst);
-        let &[block, first, ref rest @ ..] = &args[..] else { return Ok(Rewrite::Keep) };
-        if !builder[inst].op.is_access_chain() || builder[block].place != Place::Global || !is_block(builder, block) {
-            return Ok(Rewrite::Keep);
-        }
-        let index = builder.constant_u32(first).unwrap_or(0);
-        let variable = *members.entry((block, index)).or_insert_with(|| {
-            let member = builder.types.members(builder.pointee(block))[index as usize];
-            let space = builder.space(block).unwrap_or(StorageClass::Output);
-            let variable = builder.add_global("", space, member.ty, None);
-            let node = &mut builder.module[variable];
-            (node.name, node.decorations, node.span) = (member.name, member.decorations, builder.span);
-            variable
-        });
-        Ok(Rewrite::Replace(builder.access(variable, rest)))
-    })
+    let mut blocks = blocks_to_split(module, module.globals.iter().copied().filter(|&global| is_block(module, global)));
+    // So that a member which WGSL lacks is refused where it is used.
+    blocks.keys().for_each(|&block| module[block].span = Span::NONE);
+    split_built_in_blocks(module, &mut blocks)
 }
 
 /// WebGPU's points are one pixel wide.

@@ -4,7 +4,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use spivot_ir::spirv::{Class, Decoration, ExecutionModel, ImageFormat, StorageClass};
 use spivot_ir::{Effects, EntitySet, Image, Module, Op, Result, Substitution, TypeData, Value, unsupported};
-use spivot_passes::{ResourceKind, global_uses, resource_binding, resource_kind, resource_name};
+use spivot_passes::{ResourceKind, global_uses, is_declared, resource_binding, resource_kind, resource_name};
 
 /// Added to the binding of a sampler that shares it with a texture.
 const SAMPLER_SHIFT: u32 = 256;
@@ -110,7 +110,9 @@ pub fn assign(module: &mut Module, combined: &[(Value, Value)]) -> Result<Vec<Ve
                 ResourceKind::StorageBuffer | ResourceKind::StorageImage if is_written && is_vertex => {
                     return Err(unsupported!(span, "in WGSL a vertex shader cannot write to `{name}`"));
                 }
-                ResourceKind::StorageBuffer => Some((true, is_written || !is_vertex && !is_read_only(module, global))),
+                ResourceKind::StorageBuffer => {
+                    Some((true, is_written || !is_vertex && !is_declared(module, global, Decoration::NonWritable)))
+                }
                 ResourceKind::StorageImage => {
                     let is_read = uses.read.contains(global) || is_vertex;
                     Some((is_read, is_written || !is_read))
@@ -143,11 +145,6 @@ pub fn assign(module: &mut Module, combined: &[(Value, Value)]) -> Result<Vec<Ve
     retype_derived_values(module);
     let settle = |(global, report)| ResourceReport { access: settled.get(&global).and_then(|it| it.1), ..report };
     Ok(reports.into_iter().map(|listed| listed.into_iter().map(settle).collect()).collect())
-}
-
-fn is_read_only(module: &Module, buffer: Value) -> bool {
-    let is = |decorations| module.has(decorations, Decoration::NonWritable);
-    is(module[buffer].decorations) || module.types.members(module.pointee(buffer)).iter().all(|it| is(it.decorations))
 }
 
 fn declare(

@@ -35,7 +35,7 @@ pub fn built_in_variable(builder: &mut Builder, built_in: BuiltIn, ty: Type) -> 
 }
 
 pub fn flatten(module: &mut Module, program: &mut Program) -> Result<()> {
-    blocks::split_built_in_blocks(module)?;
+    blocks::split(module)?;
     let uses = global_uses(module);
     let mut outputs = EntitySet::new();
     outputs.extend(module.globals.iter().copied().filter(|&global| module.space(global) == Some(StorageClass::Output)));

@@ -5,7 +5,9 @@ use std::cmp::Reverse;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spivot_ir::spirv::{Decoration, ExecutionMode, StorageClass};
 use spivot_ir::{EntryPoint, Length, Module, Result, TypeData, Value, invalid, unsupported};
-use spivot_passes::{ResourceKind, VariableUses, descriptor_count, resource_binding, resource_kind, resource_name};
+use spivot_passes::{
+    ResourceKind, VariableUses, descriptor_count, is_declared, resource_binding, resource_kind, resource_name,
+};
 
 use super::Extent;
 use crate::binding_map::{BindingMap, StatedResource};
@@ -187,11 +189,7 @@ pub fn label(module: &Module, variable: Value) -> String {
 }
 
 fn is_read_only(module: &Module, uses: &VariableUses, variable: Value) -> bool {
-    let is_marked = |decorations| module.has(decorations, Decoration::NonWritable);
-    let members = module.types.members(module.pointee(variable));
-    let is_declared = is_marked(module[variable].decorations)
-        || !members.is_empty() && members.iter().all(|member| is_marked(member.decorations));
-    is_declared && uses[variable].stores == 0 && uses[variable].is_direct()
+    is_declared(module, variable, Decoration::NonWritable) && uses[variable].stores == 0 && uses[variable].is_direct()
 }
 
 /// Whether it is a storage resource of a shader with an interlock.

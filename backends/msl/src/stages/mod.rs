@@ -23,7 +23,7 @@ use spivot_ir::{
 };
 use spivot_passes::{VariableUses, fold, global_uses, split_accesses};
 
-pub use blocks::split_built_in_blocks;
+pub use blocks::split_blocks;
 pub use mesh::Mesh;
 pub use tessellation::{NO_DOMAIN, TessellationReport};
 
