@@ -21,6 +21,7 @@ pub fn scalar_name(scalar: Scalar) -> String {
         Scalar::Bool => "bool".into(),
         Scalar::Int { bits, signed } => format!("{}{bits}", if signed { "i" } else { "u" }),
         Scalar::Float { bits: 16, encoding: Some(_) } => "bf16".into(),
+        Scalar::Float { encoding: Some(encoding), .. } => encoding.to_string(),
         Scalar::Float { bits, .. } => format!("f{bits}"),
     }
 }

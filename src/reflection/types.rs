@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 /// A type, with its layout if it is in a buffer. Strides and offsets are in bytes. A scalar is `bool`, or a kind and a
-/// width such as `i32`, `u16`, `f32` or `bf16`.
+/// width such as `i32`, `u16`, `f32` or `bf16`. Any other encoding of floats is spelled as in SPIR-V, such as
+/// `Float8E4M3EXT`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[non_exhaustive]
