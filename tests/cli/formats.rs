@@ -75,7 +75,7 @@ fn the_data_of_a_run_is_still_read_and_written() {
     let folder = samples("run-1");
     let values = "-i cells=cells.json -i ramp=ramp.json";
     check(&folder, "run.json", &folder.run(&format!("run sum.comp --groups 1 {values}"), &[], 0).out);
-    let again = folder.run("run sum.comp --groups 1 -i run.json -o cells=-", &[], 0);
+    let again = folder.run("run sum.comp --groups 1 -i run.json -i ramp=ramp.json -o cells=-", &[], 0);
     assert_eq!(serde_json::from_slice::<Value>(&again.out).unwrap()["sums"], serde_json::json!([21, 42]));
 }
 
