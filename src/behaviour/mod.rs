@@ -23,6 +23,7 @@ mod picture;
 mod printed;
 mod results;
 mod roundtrip;
+mod route;
 mod run;
 mod stored;
 mod subject;
@@ -32,7 +33,8 @@ pub use given::Data;
 pub use options::{Device, Options};
 pub use picture::Picture;
 pub use results::{Coverage, Difference, Fault, FaultKind, Judgement, Place, Remark, Verdict};
-pub use roundtrip::{RoundTrip, Route, Trip, roundtrip};
+pub use roundtrip::{RoundTrip, Trip, roundtrip};
+pub use route::Route;
 pub use run::{Run, run};
 
 /// Of every result that is written as JSON. Fields may be added without changing it.

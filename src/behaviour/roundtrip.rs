@@ -1,9 +1,6 @@
 //! Whether a shader is still the same after a translation and the way back.
 
-use std::fmt;
-use std::str::FromStr;
-
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 use spivot_ir::spirv::ExecutionModel;
 use spivot_ir::{Module, Span, invalid};
 use spivot_passes::Steps;
@@ -12,76 +9,12 @@ use spivot_verify::{Inputs, Mismatch, compare_interfaces, generate, interpret};
 use super::judge::{Kinship, judge};
 use super::picture::step_limit;
 use super::subject::{Loaded, Subject};
-use super::{Difference, FORMAT_VERSION, Judgement, Options, Picture, Verdict, metal};
+use super::{Difference, FORMAT_VERSION, Judgement, Options, Picture, Route, Verdict, metal};
 use crate::reflection::stage;
 use crate::source::Source;
-use crate::target::Family;
 use crate::to_spirv::version_for_frontends;
 use crate::translate::run_backend;
-use crate::{DiagnosticKind, Error, Input, Language, Output, ParseError, Reflection, Target};
-
-/// A target that spivot can read back with its bindings: SPIR-V or GLSL for Vulkan, or Metal.
-///
-/// It parses from, and displays as, `"glsl"`, `"msl"`, `"spirv"` or the name of another such target.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Route(Target);
-
-const NAMED_ROUTES: [(&str, Route); 3] = [("glsl", Route::GLSL), ("msl", Route::METAL), ("spirv", Route::SPIRV)];
-
-impl Route {
-    /// Through `glsl460-vulkan`.
-    pub const GLSL: Route = Route(Target { family: Family::VulkanGlsl, version: (4, 60) });
-    /// Through `msl3.2`.
-    pub const METAL: Route = Route(Target { family: Family::MacOs, version: (3, 2) });
-    /// Through `vulkan1.3`.
-    pub const SPIRV: Route = Route(Target { family: Family::Vulkan, version: (1, 3) });
-
-    /// What the shader is translated to.
-    pub fn target(self) -> Target {
-        self.0
-    }
-
-    fn language(self) -> Language {
-        match self.0.family {
-            Family::MacOs | Family::Ios => Language::Metal,
-            Family::Vulkan => Language::SpirvAssembly,
-            _ => Language::Glsl,
-        }
-    }
-}
-
-impl FromStr for Route {
-    type Err = ParseError;
-
-    fn from_str(name: &str) -> Result<Route, ParseError> {
-        let keeps_bindings = |target: &Target| {
-            matches!(
-                target.family,
-                Family::Vulkan | Family::VulkanGlsl | Family::VulkanEssl | Family::MacOs | Family::Ios
-            )
-        };
-        let named = NAMED_ROUTES.iter().find(|row| row.0 == name).map(|row| row.1);
-        named.or_else(|| name.parse().ok().filter(keeps_bindings).map(Route)).ok_or_else(|| ParseError {
-            expected: "glsl, msl, spirv, or a target for Vulkan or Metal such as vulkan1.1, essl310-vulkan or msl2.4",
-            found: name.into(),
-        })
-    }
-}
-
-impl fmt::Display for Route {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match NAMED_ROUTES.iter().find(|row| row.1 == *self) {
-            Some((name, _)) => f.write_str(name),
-            None => write!(f, "{}", self.0),
-        }
-    }
-}
-
-impl Serialize for Route {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
-    }
-}
+use crate::{DiagnosticKind, Error, Input, Language, Output, Reflection};
 
 /// What [`roundtrip`] found.
 #[derive(Clone, Debug, Serialize)]
@@ -157,7 +90,8 @@ pub(super) fn write(
     route: Route,
     options: &crate::Options,
 ) -> Result<(Output, Reflection), Error> {
-    let mut options = crate::Options { target: route.0, assembly: false, renames: Vec::new(), ..options.clone() };
+    let mut options =
+        crate::Options { target: route.target(), assembly: false, renames: Vec::new(), ..options.clone() };
     // Which components of a SIMD-group matrix a lane holds is particular to Apple's GPUs, so they cannot be read back.
     options.metal_features.emulate_cooperative_matrices = true;
     let mut observer = |_: &'static str, _: &Module| {};
@@ -168,8 +102,8 @@ pub(super) fn write(
 fn way_out(input: &Input, original: &Loaded, entries: &[usize], route: Route, options: &Options) -> Leg {
     let translate = || {
         // A frontend emits other instructions for an older SPIR-V.
-        let mut module = match version_for_frontends(route.0) < version_for_frontends(Route::SPIRV.0) {
-            true => Source::read(input.clone(), &crate::Options { target: route.0, ..options.reading() })?.1,
+        let mut module = match version_for_frontends(route.target()) < version_for_frontends(Route::SPIRV.target()) {
+            true => Source::read(input.clone(), &crate::Options { target: route.target(), ..options.reading() })?.1,
             false => original.module.clone(),
         };
         if entries.len() < module.entry_points.len() {
@@ -206,7 +140,7 @@ fn way_back<'a>(leg: &'a Leg, original: &Loaded, options: &Options) -> Returned<
         Output::Text(text) => Input::from(&**text).in_language(leg.route.language()),
     };
     let input = input.named(&leg.name).in_stage(stage(original.module.entry_points[leg.entries[0]].stage));
-    let reading = crate::Options { restore: Some(reflection.clone()), ..crate::Options::new(Route::SPIRV.0) };
+    let reading = crate::Options { restore: Some(reflection.clone()), ..crate::Options::new(Route::SPIRV.target()) };
     Loaded::read(input, reading, options).map_err(|error| (Verdict::Broken, error))
 }
 

@@ -131,9 +131,3 @@ pub fn preprocess(
     let includer = request.includer.map(|includer| includer as &mut dyn Includer);
     engine::Engine::run(Request { includer, ..request }, predefined, sources, messages)
 }
-
-/// Preprocesses a text that includes nothing.
-pub fn tokens_of(text: &str, dialect: Dialect, predefined: &mut dyn Predefined, messages: &mut Vec<Message>) -> Tokens {
-    let request = Request { name: "", text, dialect, prelude: None, definitions: &[], includer: None, linked: &[] };
-    preprocess(request, predefined, &mut Sources::default(), messages)
-}

@@ -17,6 +17,7 @@ mod conversions;
 mod copying;
 mod declarations;
 mod deduction;
+mod enums;
 mod expressions;
 pub mod functions;
 mod globals;
@@ -103,7 +104,7 @@ pub struct Checker<'a> {
     /// The result, then the parameters.
     signatures: IndexSet<Vec<Qualified>, FxBuildHasher>,
     pub classes: Vec<classes::Class<'a>>,
-    pub enums: Vec<classes::Enum>,
+    pub enums: Vec<enums::Enum>,
     templates: Vec<templates::Template<'a>>,
     functions: Vec<functions::Declared<'a>>,
     pub instances: Vec<functions::Instance<'a>>,
