@@ -6,6 +6,9 @@ use crate::input::decode;
 
 /// Gives the library the files that a shader includes. [`IncludeFolders`](crate::IncludeFolders) finds them on disk.
 ///
+/// `translate`, `reflect` and `preprocess` call it on the caller's thread. The other functions may ask for a file again,
+/// and from another thread.
+///
 /// ```
 /// struct Library;
 ///

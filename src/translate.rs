@@ -27,7 +27,10 @@ use crate::{
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn translate<'a>(input: impl Into<Input<'a>>, options: &Options) -> Result<Translation, Error> {
-    let (mut source, mut module) = Source::read(input.into(), options)?;
+    Source::with_module(input.into(), options, |source, module| translate_module(source, module, options))
+}
+
+fn translate_module(source: &mut Source, mut module: Module, options: &Options) -> Result<Translation, Error> {
     if let Some(sources) = source.files().filter(|_| options.debug_info && options.target.is_spirv()) {
         debug_info::add(&mut module, sources);
     }
@@ -62,14 +65,16 @@ pub fn translate<'a>(input: impl Into<Input<'a>>, options: &Options) -> Result<T
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn reflect<'a>(input: impl Into<Input<'a>>, options: &Options) -> Result<Reflection, Error> {
-    let (source, mut module) = Source::read(input.into(), options)?;
-    if let Some(name) = source.entry_to_select(options) {
-        entry_points::select(&mut module, Some(name), None).map_err(|error| source.refusal(error, Some(&module)))?;
-    }
-    let mut reflection = Reflection::of_module(&module, None);
-    reflection.add_details(module);
-    source.complete(&mut reflection);
-    Ok(reflection)
+    Source::with_module(input.into(), options, |source, mut module| {
+        if let Some(name) = source.entry_to_select(options) {
+            entry_points::select(&mut module, Some(name), None)
+                .map_err(|error| source.refusal(error, Some(&module)))?;
+        }
+        let mut reflection = Reflection::of_module(&module, None);
+        reflection.add_details(module);
+        source.complete(&mut reflection);
+        Ok(reflection)
+    })
 }
 
 /// Runs only the preprocessor, on GLSL or Metal. The target decides which macros are predefined.
@@ -88,7 +93,7 @@ pub fn preprocess<'a>(input: impl Into<Input<'a>>, options: &Options) -> Result<
 
 /// The IR of a shader as it is read, in its text form. The text is for people, and may change between versions.
 pub fn dump_ir<'a>(input: impl Into<Input<'a>>, options: &Options) -> Result<String, Error> {
-    Ok(spivot_ir::text::print(&Source::read(input.into(), options)?.1))
+    Source::with_module(input.into(), options, |_, module| Ok(spivot_ir::text::print(&module)))
 }
 
 pub(crate) fn run_backend(

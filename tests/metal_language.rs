@@ -144,10 +144,7 @@ fn valid_metal_that_is_not_handled_is_refused_by_name() {
 #[test]
 fn endless_instantiation_meets_a_limit() {
     let endless = "template <int N> struct Deep { enum { value = Deep<N + 1>::value }; };";
-    // An unoptimised build needs more than a test thread's stack at the limit.
-    let thread = std::thread::Builder::new().stack_size(256 << 20);
-    let refusal = thread.spawn(|| assert_refused(endless, "a[0] = Deep<0>::value;", DiagnosticKind::Limit, "900"));
-    refusal.unwrap().join().unwrap();
+    assert_refused(endless, "a[0] = Deep<0>::value;", DiagnosticKind::Limit, "900");
 }
 
 #[test]

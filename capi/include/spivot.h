@@ -25,7 +25,7 @@ enum SpivotStatus
   SPIVOT_STATUS_INVALID = 1,
   // The target cannot express the shader, or spivot cannot translate it.
   SPIVOT_STATUS_UNSUPPORTED = 2,
-  // The shader is past one of spivot's limits, or the system gave no thread.
+  // The shader is past one of spivot's limits.
   SPIVOT_STATUS_LIMIT = 3,
   // A fault in spivot.
   SPIVOT_STATUS_INTERNAL = 4,

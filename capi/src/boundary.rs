@@ -14,7 +14,7 @@ pub enum Status {
     Invalid = 1,
     /// The target cannot express the shader, or spivot cannot translate it.
     Unsupported = 2,
-    /// The shader is past one of spivot's limits, or the system gave no thread.
+    /// The shader is past one of spivot's limits.
     Limit = 3,
     /// A fault in spivot.
     Internal = 4,

@@ -1,6 +1,9 @@
 //! `#include`, through a callback.
 
+use std::collections::HashMap;
 use std::ffi::{CString, c_char, c_void};
+use std::io;
+use std::sync::{Mutex, OnceLock};
 
 use crate::boundary::{Failure, File, Status, Sticky};
 
@@ -35,35 +38,64 @@ pub unsafe extern "C" fn spivot_include_give(
     })
 }
 
-pub struct Request {
-    pub path: String,
-    pub is_system: bool,
-    pub from: String,
-}
-
 #[derive(Clone, Copy)]
 pub struct Callback {
     pub function: IncludeCallback,
     pub user: *mut c_void,
 }
 
-// SAFETY: `user` is never read here, and goes back to C only on the thread from which C called.
+// SAFETY: `user` is never read here, and goes back to C only on the thread from which C called, since that is where
+// `translate` and `reflect` call an includer.
 unsafe impl Sync for Callback {}
 
 impl Callback {
     /// cbindgen:ignore
     pub const NONE: Callback = Callback { function: None, user: std::ptr::null_mut() };
 
-    pub fn ask(self, request: Request) -> Result<Option<File>, Failure> {
+    fn ask(self, path: &str, is_system: bool, from: &str) -> Result<Option<File>, Failure> {
         // No file has a zero in its name.
-        let (Some(function), Ok(path), Ok(from)) =
-            (self.function, CString::new(request.path), CString::new(request.from))
-        else {
+        let (Some(function), Ok(path), Ok(from)) = (self.function, CString::new(path), CString::new(from)) else {
             return Ok(None);
         };
         let mut include = Include(Sticky::new(|| Ok(None)));
         // SAFETY: whoever set the callback vouched for it and for `user`; the other arguments outlive the call.
-        unsafe { function(self.user, path.as_ptr(), request.is_system, from.as_ptr(), &mut include) };
+        unsafe { function(self.user, path.as_ptr(), is_system, from.as_ptr(), &mut include) };
         include.0.0
+    }
+}
+
+/// The includer of one translation.
+pub struct Asking {
+    callback: Callback,
+    /// By name.
+    contents: Mutex<HashMap<String, Vec<u8>>>,
+    /// After it, no more files are found.
+    failure: OnceLock<Failure>,
+}
+
+impl Asking {
+    pub fn new(callback: Callback) -> Asking {
+        Asking { callback, contents: Mutex::default(), failure: OnceLock::new() }
+    }
+
+    pub fn finish(self) -> Result<(), Failure> {
+        self.failure.into_inner().map_or(Ok(()), Err)
+    }
+}
+
+impl spivot::Includer for Asking {
+    fn resolve(&self, path: &str, is_system: bool, from: &str) -> Option<String> {
+        if self.failure.get().is_some() {
+            return None;
+        }
+        let answer = self.callback.ask(path, is_system, from);
+        let File { name, content } = answer.map_err(|failure| self.failure.set(failure)).ok()??;
+        self.contents.lock().ok()?.insert(name.clone(), content);
+        Some(name)
+    }
+
+    fn read(&self, name: &str) -> io::Result<Vec<u8>> {
+        let content = self.contents.lock().ok().and_then(|contents| contents.get(name).cloned());
+        content.ok_or(io::ErrorKind::NotFound.into())
     }
 }

@@ -10,11 +10,11 @@ mod include;
 mod input;
 mod options;
 mod result;
-mod worker;
 
 use std::ffi::c_char;
 
 use boundary::Failure;
+use include::Asking;
 use input::Input;
 use options::Options;
 use result::Outcome;
@@ -44,10 +44,10 @@ fn run(input: Option<&Input>, options: Option<&Options>, job: Job) -> Box<Outcom
     let result = boundary::guard(|| {
         let shader = input.ok_or_else(|| Failure::null("the input"))?.0.get()?;
         let settings = options.ok_or_else(|| Failure::null("the options"))?.0.get()?;
-        worker::run(shader.callback, |includer| {
-            let result = job(shader.to_input().with_includer(includer), &settings.to_options()?);
-            Ok(result.unwrap_or_else(|error| Outcome::of_refusal(&error)))
-        })
+        let includer = Asking::new(shader.callback);
+        let result = job(shader.to_input().with_includer(&includer), &settings.to_options()?);
+        includer.finish()?;
+        Ok(result.unwrap_or_else(|error| Outcome::of_refusal(&error)))
     });
     Box::new(result.unwrap_or_else(Outcome::of_failure))
 }

@@ -267,15 +267,15 @@ typedef struct {
 
 static void *run_job(void *job) { return spivot_translate(((Job *)job)->input, ((Job *)job)->options); }
 
-// The shader needs far more stack than these threads have.
+// The shader needs more stack than these threads have.
 static void threads_with_small_stacks_share_handles(void) {
-    enum { DEPTH = 150, THREADS = 3 };
+    enum { DEPTH = 490, THREADS = 3 };
     char text[20 * DEPTH + 200] = "#version 450\nlayout(binding = 0) buffer B { uint n; };\nvoid main() {";
     for (int level = 0; level < DEPTH; level++) strcat(text, "if (n++ > 1) {");
     for (int level = 0; level <= DEPTH; level++) strcat(text, "}");
     Job job = {shader("deep.comp", text), spivot_options_new("vulkan1.1")};
     pthread_attr_t small;
-    CHECK(pthread_attr_init(&small) == 0 && pthread_attr_setstacksize(&small, 128 << 10) == 0);
+    CHECK(pthread_attr_init(&small) == 0 && pthread_attr_setstacksize(&small, 1 << 20) == 0);
     pthread_t threads[THREADS];
     for (int i = 0; i < THREADS; i++) CHECK(pthread_create(&threads[i], &small, run_job, &job) == 0);
     for (int i = 0; i < THREADS; i++) {

@@ -10,6 +10,7 @@ mod module;
 mod region;
 mod rewrite;
 pub mod spirv;
+pub mod stack;
 mod symbols;
 pub mod text;
 mod types;

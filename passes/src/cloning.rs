@@ -18,7 +18,11 @@ impl GrowthLimit {
 
     pub fn check(&self, module: &Module, function: FunctionId) -> Result<()> {
         if module.value_count() > self.0 {
-            return Err(over_limit!(module.functions[function].span, "too many copies of this function are needed"));
+            return Err(over_limit!(
+                module.functions[function].span,
+                "too many copies of this function are needed: the limit is {} values",
+                self.0
+            ));
         }
         Ok(())
     }

@@ -26,7 +26,15 @@ impl<'a> Steps<'a> {
         (self.observer)(name, &self.module);
         if cfg!(debug_assertions) {
             spivot_ir::validate(&self.module).map_err(|error| {
-                Error::new(ErrorKind::Internal, error.span, format_args!("the pass `{name}` broke the IR: {error}"))
+                match error.kind {
+                    // A pass can add a level to what was at a limit.
+                    ErrorKind::Limit => error,
+                    _ => Error::new(
+                        ErrorKind::Internal,
+                        error.span,
+                        format_args!("the pass `{name}` broke the IR: {error}"),
+                    ),
+                }
             })?;
         }
         Ok(result)

@@ -1,7 +1,7 @@
 //! Whether two shaders behave the same.
 
 use serde::Serialize;
-use spivot_ir::{Span, unsupported};
+use spivot_ir::{Span, stack, unsupported};
 use spivot_passes::resource_binding;
 use spivot_verify::{Key, Resource};
 
@@ -43,6 +43,10 @@ pub enum MetalBindings {
 pub fn diff<'a>(first: impl Into<Input<'a>>, second: impl Into<Input<'a>>, options: &Options) -> Result<Diff, Error> {
     options.check()?;
     let inputs = [first.into(), second.into()];
+    stack::with_enough(|| diff_inputs(&inputs, options))
+}
+
+fn diff_inputs(inputs: &[Input; 2], options: &Options) -> Result<Diff, Error> {
     let mut loaded = [read(&inputs[0], options)?, read(&inputs[1], options)?];
     for side in 0..2 {
         if let Some(restored) = as_translated_wgsl(&inputs[side], &loaded[side], &inputs[1 - side], options) {
@@ -58,10 +62,8 @@ pub fn diff<'a>(first: impl Into<Input<'a>>, second: impl Into<Input<'a>>, optio
             loaded[side].not_judged(entry, &loaded[side].refusal(reason))
         };
         diff.entry_points.extend(match pair {
-            [Some(first), Some(second)] => {
-                compare(&inputs, &loaded, [first, second], options, &mut diff.metal_bindings)
-                    .unwrap_or_else(|reason| vec![loaded[0].not_judged(first, &reason)])
-            }
+            [Some(first), Some(second)] => compare(inputs, &loaded, [first, second], options, &mut diff.metal_bindings)
+                .unwrap_or_else(|reason| vec![loaded[0].not_judged(first, &reason)]),
             [first, second] => first.map(|it| alone(0, it)).into_iter().chain(second.map(|it| alone(1, it))).collect(),
         });
     }

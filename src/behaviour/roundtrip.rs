@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use spivot_ir::spirv::ExecutionModel;
-use spivot_ir::{Module, Span, invalid};
+use spivot_ir::{Module, Span, invalid, stack};
 use spivot_passes::Steps;
 use spivot_verify::{Inputs, Mismatch, compare_interfaces, generate, interpret};
 
@@ -68,13 +68,17 @@ struct Leg {
 pub fn roundtrip<'a>(input: impl Into<Input<'a>>, routes: &[Route], options: &Options) -> Result<RoundTrip, Error> {
     options.check()?;
     let input = input.into();
+    stack::with_enough(|| by_routes(&input, routes, options))
+}
+
+fn by_routes(input: &Input, routes: &[Route], options: &Options) -> Result<RoundTrip, Error> {
     let original = Loaded::read(input.clone(), options.reading(), options)?;
     let entries = original.entries(options.translation.entry.as_deref())?;
     let mut legs = Vec::new();
     for &route in routes {
         // GLSL has one entry point in a file.
         let together = if route.language() == Language::Glsl { 1 } else { entries.len() };
-        legs.extend(entries.chunks(together).map(|some| way_out(&input, &original, some, route, options)));
+        legs.extend(entries.chunks(together).map(|some| way_out(input, &original, some, route, options)));
     }
     let returned: Vec<_> = legs.iter().map(|leg| way_back(leg, &original, options)).collect();
     let trips = entries.iter().flat_map(|&entry| {

@@ -1,7 +1,10 @@
 //! Runs one shader, on inputs that are given or generated.
 
+use std::fmt;
+use std::sync::Arc;
+
 use spivot_ir::spirv::ExecutionModel;
-use spivot_ir::{Span, invalid};
+use spivot_ir::{Span, invalid, stack};
 use spivot_verify::{Inputs, Outcome, Scene, Shader, Work, generate, interpret};
 
 use super::given::{self, Data};
@@ -18,9 +21,10 @@ const DEFAULT_FRAME: [u32; 2] = [4, 4];
 ///
 /// A buffer or an image is named as in the shader, with `[N]` for an element of an array, or as `SET.BINDING`,
 /// `SET.BINDING.ELEMENT`, `push` for the push constants, or by its address, as `0x100000000`.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Run {
-    pub(super) shader: Shader,
+    /// Shared, since a copy would recurse on the caller's stack.
+    pub(super) shader: Arc<Shader>,
     pub(super) scene: Scene,
     pub(super) outcome: Outcome,
     pub(super) seed: u64,
@@ -42,7 +46,12 @@ pub struct Run {
 /// ```
 pub fn run<'a>(input: impl Into<Input<'a>>, data: &[Data], options: &Options) -> Result<Run, Error> {
     options.check()?;
-    let loaded = Loaded::read(input.into(), options.reading(), options)?;
+    let input = input.into();
+    stack::with_enough(|| run_once(input.clone(), data, options))
+}
+
+fn run_once(input: Input, data: &[Data], options: &Options) -> Result<Run, Error> {
+    let loaded = Loaded::read(input, options.reading(), options)?;
     check_constants(&[&loaded], options)?;
     let [entry] = loaded.entries(options.translation.entry.as_deref())?[..] else {
         return Err(loaded.refusal(invalid!(Span::NONE, "the module has several entry points; choose one by name")));
@@ -68,11 +77,17 @@ pub fn run<'a>(input: impl Into<Input<'a>>, data: &[Data], options: &Options) ->
         loaded.fault(fault, scene.work.describe(fault.invocation, shader.workgroup_size), seed)
     };
     let faults = outcome.faults.iter().map(fault).collect();
-    Ok(Run { shader, scene, outcome, seed, faults })
+    Ok(Run { shader: Arc::new(shader), scene, outcome, seed, faults })
 }
 
 fn misuse(message: String) -> Error {
     Error::without_place(DiagnosticKind::Invalid, message)
+}
+
+impl fmt::Debug for Run {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Run").field("seed", &self.seed).field("faults", &self.faults).finish_non_exhaustive()
+    }
 }
 
 impl Run {
@@ -84,7 +99,7 @@ impl Run {
     /// Every buffer, each image that was written to, the stage's outputs and the faults. [`Data::results`] reads it
     /// back.
     pub fn to_json(&self) -> String {
-        printed::whole(self)
+        self.with_stack_for_types(|| printed::whole(self))
     }
 
     /// What a fragment shader drew to its first colour output. A pixel that was discarded is transparent.
@@ -101,7 +116,7 @@ impl Run {
 
     /// The value of a buffer or an image after the run, as [`Run::to_json`] has it.
     pub fn json(&self, name: &str) -> Result<String, Error> {
-        Ok(printed::one(self, &self.stored(name)?))
+        self.with_stack_for_types(|| Ok(printed::one(self, &self.stored(name)?)))
     }
 
     /// The first level and layer of an image after the run.
@@ -109,6 +124,11 @@ impl Run {
         let stored = self.stored(name)?;
         let picture = stored.image().and_then(|image| Picture::of_image(image, stored.after(&self.outcome).0));
         picture.ok_or_else(|| misuse(format!("`{name}` is no image")))
+    }
+
+    fn with_stack_for_types<T: Send>(&self, walk: impl FnMut() -> T + Send) -> T {
+        let types = &self.shader.module.types;
+        stack::with_levels(types.all().map(|ty| types.depth(ty) as usize).max().unwrap_or(0), walk)
     }
 
     fn stored(&self, name: &str) -> Result<Stored<'_>, Error> {

@@ -26,7 +26,9 @@ mod stages;
 mod usage;
 mod varyings;
 
-use std::rc::Rc;
+use std::sync::Arc;
+
+use spivot_ir::stack;
 
 pub use codes::Code;
 pub use finding::{Finding, Severity};
@@ -62,7 +64,7 @@ impl Options {
 pub struct Shader<'a> {
     findings: Vec<Finding>,
     /// For each target that it could be read for.
-    readings: Vec<(Target, Rc<Reading<'a>>)>,
+    readings: Vec<(Target, Arc<Reading<'a>>)>,
     options: Options,
 }
 
@@ -73,6 +75,10 @@ impl<'a> Shader<'a> {
     /// [`translate`]: crate::translate
     pub fn check(input: impl Into<Input<'a>>, options: &Options) -> Shader<'a> {
         let input = input.into();
+        stack::with_enough(|| Shader::check_input(&input, options))
+    }
+
+    fn check_input(input: &Input<'a>, options: &Options) -> Shader<'a> {
         let (mut translator, mut findings) =
             (Translator::new(input.clone(), &options.translation), Findings::default());
         let (mut readings, mut translated_to) = (Vec::new(), Vec::new());
@@ -95,7 +101,7 @@ impl<'a> Shader<'a> {
             }
             findings.add(target, found);
         }
-        for (target, finding) in behaviour::find(&input, &translated_to, options) {
+        for (target, finding) in behaviour::find(input, &translated_to, options) {
             findings.add(target, [finding]);
         }
         Shader { findings: findings.into_sorted(), readings, options: options.clone() }
@@ -103,8 +109,11 @@ impl<'a> Shader<'a> {
 
     /// Reads the shader for [`program`], and checks nothing.
     pub fn read(input: impl Into<Input<'a>>, options: &Options) -> Shader<'a> {
-        let mut translator = Translator::new(input.into(), &options.translation);
-        let readings = options.targets.iter().filter_map(|&it| Some((it, translator.read(it).ok()?))).collect();
+        let input = input.into();
+        let readings = stack::with_enough(|| {
+            let mut translator = Translator::new(input.clone(), &options.translation);
+            options.targets.iter().filter_map(|&it| Some((it, translator.read(it).ok()?))).collect()
+        });
         Shader { findings: Vec::new(), readings, options: options.clone() }
     }
 

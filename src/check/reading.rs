@@ -1,8 +1,7 @@
 //! Reads a shader once for all targets that read it alike, and runs the backends on copies.
 
-use std::cell::OnceCell;
 use std::collections::HashMap;
-use std::rc::Rc;
+use std::sync::{Arc, OnceLock};
 
 use spivot_ir::spirv::Version;
 use spivot_ir::{Module, Span, Value, Warning};
@@ -25,9 +24,9 @@ pub struct Reading<'a> {
     pub module: Module,
     pub language: Option<Language>,
     pub sizes: Sizes,
-    pub hazards: OnceCell<Vec<Hazard>>,
+    pub hazards: OnceLock<Vec<Hazard>>,
     /// See `first_uses`.
-    first_uses: OnceCell<HashMap<Span, Span>>,
+    first_uses: OnceLock<HashMap<Span, Span>>,
 }
 
 impl Reading<'_> {
@@ -95,7 +94,7 @@ pub struct Translator<'a, 'o> {
     input: Input<'a>,
     language: Option<Language>,
     options: &'o Options,
-    readings: HashMap<Dialect, Result<Rc<Reading<'a>>, Error>>,
+    readings: HashMap<Dialect, Result<Arc<Reading<'a>>, Error>>,
     accepts: HashMap<Target, bool>,
 }
 
@@ -108,7 +107,7 @@ impl<'a, 'o> Translator<'a, 'o> {
         Options { target, assembly: false, ..self.options.clone() }
     }
 
-    pub fn read(&mut self, target: Target) -> Result<Rc<Reading<'a>>, Error> {
+    pub fn read(&mut self, target: Target) -> Result<Arc<Reading<'a>>, Error> {
         let is_told = matches!(self.language, Some(Language::Glsl | Language::Metal));
         let key = is_told.then(|| (target.family == Family::OpenGl, to_spirv::version_for_frontends(target)));
         let (options, language) = (self.options(target), self.language);
@@ -118,7 +117,7 @@ impl<'a, 'o> Translator<'a, 'o> {
                 crate::entry_points::select(&mut module, Some(name), None).map_err(|it| source.refusal(it, None))?;
             }
             let (sizes, (hazards, first_uses)) = (Sizes::new(&module), Default::default());
-            Ok(Rc::new(Reading { source, module, language, sizes, hazards, first_uses }))
+            Ok(Arc::new(Reading { source, module, language, sizes, hazards, first_uses }))
         };
         self.readings.entry(key).or_insert_with(read).clone()
     }

@@ -10,8 +10,6 @@ use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use walkdir::WalkDir;
 
-use crate::STACK_BYTES;
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Shader {
     /// As the user gave it, or starting with the folder that the user gave.
@@ -126,7 +124,7 @@ impl Batch {
         };
         let cores = || std::thread::available_parallelism().ok();
         let threads = self.jobs.or_else(cores).map_or(1, NonZeroUsize::get).min(items.len());
-        let pool = || rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build().ok();
+        let pool = || rayon::ThreadPoolBuilder::new().num_threads(threads).build().ok();
         match (threads > 1).then(pool).flatten() {
             None => items.iter().for_each(|item| take(item, work(item))),
             Some(pool) => pool.in_place_scope_fifo(|scope| {

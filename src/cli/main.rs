@@ -97,17 +97,7 @@ fn report_error(error: &anyhow::Error) {
     }
 }
 
-/// Enough for nesting at the limits even in a debug build. A main thread has as little as 1 MiB on some systems.
-const STACK_BYTES: usize = 64 << 20;
-
 fn main() -> ExitCode {
-    match std::thread::Builder::new().stack_size(STACK_BYTES).spawn(run) {
-        Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-        Err(_) => run(),
-    }
-}
-
-fn run() -> ExitCode {
     let result = match Arguments::parse_from(drop_in::command_line()).command {
         Command::Glslc(arguments) => return drop_in::glslc::TOOL.run(arguments),
         Command::Glslang(arguments) => return drop_in::glslang::TOOL.run(arguments),

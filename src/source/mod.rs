@@ -5,7 +5,7 @@ mod places;
 use std::borrow::Cow;
 
 use spivot_frontend_spirv::{self as spirv, Assembly};
-use spivot_ir::{Module, Op, Span, Value, Warning, unsupported};
+use spivot_ir::{Module, Op, Span, Value, Warning, stack, unsupported};
 use spivot_preprocess::{Dialect, Sources};
 
 use crate::input::{Content, decode};
@@ -34,23 +34,44 @@ enum Form<'a> {
 }
 
 impl<'a> Source<'a> {
-    /// The module is valid.
+    /// Gives `job` the valid module, on a stack that has room for it. The includer is called on the caller's thread.
+    pub fn with_module<T: Send>(
+        input: Input<'a>,
+        options: &Options,
+        job: impl Fn(&mut Source, Module) -> Result<T, Error> + Sync,
+    ) -> Result<T, Error> {
+        let mut source = Source::open(input, options)?;
+        let of_preprocessor =
+            if let Form::Preprocessed(unit) = &source.form { unit.messages.clone() } else { Vec::new() };
+        stack::with_enough(|| {
+            // A second try repeats what the first reported.
+            source.warnings.clear();
+            if let Form::Preprocessed(unit) = &mut source.form {
+                unit.messages.clone_from(&of_preprocessor);
+            }
+            let module = source.run_frontend(options)?;
+            job(&mut source, module)
+        })
+    }
+
+    /// The module is valid. The caller must be within `stack::with_enough`.
     pub fn read(input: Input<'a>, options: &Options) -> Result<(Source<'a>, Module), Error> {
         let mut source = Source::open(input, options)?;
-        let module = match &mut source.form {
-            Form::Binary(words) => spirv::read(words, &mut source.warnings),
-            Form::Assembled(_, assembly) => spirv::read(&assembly.words, &mut source.warnings),
+        source.run_frontend(options).map(|module| (source, module))
+    }
+
+    fn run_frontend(&mut self, options: &Options) -> Result<Module, Error> {
+        let module = match &mut self.form {
+            Form::Binary(words) => spirv::read(words, &mut self.warnings),
+            Form::Assembled(_, assembly) => spirv::read(&assembly.words, &mut self.warnings),
             Form::Text(text) => spivot_ir::text::parse(text).and_then(refuse_target_code),
             #[cfg(feature = "wgsl")]
             Form::Wgsl(text, positions) => {
                 let mut warnings = Vec::new();
-                let module = crate::from_wgsl::read(text, source.shown_name, options, positions, &mut warnings);
-                let text = Source {
-                    form: Form::Text(text.clone()),
-                    warnings,
-                    ..Source::named(source.name, source.shown_name)
-                };
-                source.early_warnings = text.diagnostics();
+                let module = crate::from_wgsl::read(text, self.shown_name, options, positions, &mut warnings);
+                let text =
+                    Source { form: Form::Text(text.clone()), warnings, ..Source::named(self.name, self.shown_name) };
+                self.early_warnings = text.diagnostics();
                 Ok(module.map_err(|error| text.refusal(error, None))?)
             }
             #[cfg(not(feature = "wgsl"))]
@@ -60,19 +81,19 @@ impl<'a> Source<'a> {
                     _ if unit.has_error() => None,
                     Dialect::Glsl => from_glsl::read(unit, options),
                     Dialect::Cpp => from_metal::read(unit, options).map(|(module, output)| {
-                        source.metal = Some(output);
+                        self.metal = Some(output);
                         module
                     }),
                 };
-                Ok(module.ok_or_else(|| Error { diagnostics: source.diagnostics() })?)
+                Ok(module.ok_or_else(|| Error { diagnostics: self.diagnostics() })?)
             }
         };
-        let mut module = module.map_err(|error| source.refusal(error, source.lines().as_ref()))?;
-        spivot_ir::validate(&module).map_err(|error| source.refusal(error, Some(&module)))?;
+        let mut module = module.map_err(|error| self.refusal(error, self.lines().as_ref()))?;
+        spivot_ir::validate(&module).map_err(|error| self.refusal(error, Some(&module)))?;
         let chosen = options.entry_stage.map_or(Ok(()), |stage| entry_points::select(&mut module, None, Some(stage)));
-        let fixed = chosen.and_then(|()| constants::fix(&mut module, options, &mut source.warnings));
-        fixed.map_err(|error| source.refusal(error, Some(&module)))?;
-        Ok((source, module))
+        let fixed = chosen.and_then(|()| constants::fix(&mut module, options, &mut self.warnings));
+        fixed.map_err(|error| self.refusal(error, Some(&module)))?;
+        Ok(module)
     }
 
     pub fn preprocess(input: Input<'a>, options: &Options) -> Result<(Source<'a>, String), Error> {

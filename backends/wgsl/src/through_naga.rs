@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use spivot_backend_spirv::Environment;
 use spivot_ir::spirv::{Class, Decoration, MemoryModel};
 use spivot_ir::{Construct, ConstructKind, Effects, Error, ErrorKind, Module, Op, Place, Result, Statement};
-use spivot_ir::{Value, unsupported};
+use spivot_ir::{Value, stack, unsupported};
 use spivot_passes::{Steps, global_uses};
 
 /// What standard WGSL has, with its `enable` extensions.
@@ -43,7 +43,7 @@ pub fn write(steps: &mut Steps) -> Result<(String, Vec<String>, Vec<u32>)> {
     steps.module.origin = origin;
     let words = only_what_naga_reads(&words?);
     let has_barriers = steps.module.may_use(Op::ControlBarrier);
-    let (text, module) = catch_unwind(AssertUnwindSafe(|| translate(words, has_barriers)))
+    let (text, module) = catch_unwind(AssertUnwindSafe(|| stack::on_large(|| translate(&words, has_barriers))))
         .map_err(|_| Error::new(ErrorKind::Internal, span, "naga, which writes WGSL, failed on this shader"))?
         .map_err(|reason| unsupported!(span, "naga cannot write this shader as WGSL: {reason}"))?;
     let functions = module.entry_points.iter().map(|entry| entry.name.clone()).collect();
@@ -120,13 +120,14 @@ fn only_what_naga_reads(words: &[u32]) -> Vec<u32> {
     kept
 }
 
-fn translate(words: Vec<u32>, has_barriers: bool) -> Result<(String, naga::Module), String> {
+fn translate(words: &[u32], has_barriers: bool) -> Result<(String, naga::Module), String> {
     let options = naga::front::spv::Options {
         adjust_coordinate_space: false,
         strict_capabilities: false,
         block_ctx_dump_prefix: None,
     };
-    let mut module = naga::front::spv::Frontend::new(words.into_iter(), &options).parse().map_err(|it| reasons(&it))?;
+    let mut module =
+        naga::front::spv::Frontend::new(words.iter().copied(), &options).parse().map_err(|it| reasons(&it))?;
     crate::repair::repair(&mut module);
     validate(&module)?;
     naga::compact::compact(&mut module, naga::compact::KeepUnused::No);

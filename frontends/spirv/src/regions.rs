@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spivot_ir::{
     Case, Construct, ConstructKind, Join, Label, Loop, MAX_NESTING, Op, Place, Region, Result, Span, Statement,
-    Terminator, Value, invalid, over_limit,
+    Terminator, Value, invalid, over_limit, stack,
 };
 
 use crate::binary::Instruction;
@@ -133,6 +133,7 @@ impl<'a> Structurer<'_, 'a> {
                 "more than {MAX_NESTING} blocks join paths without being merge blocks"
             ));
         }
+        stack::allow(self.late_join_count)?;
         let join = self.join_for(block)?;
         let label = join.label;
         self.late_joins.push((self.late_join_count, block, join));
@@ -183,6 +184,7 @@ impl Structurer<'_, '_> {
         if self.depth > MAX_NESTING {
             return Err(over_limit!(Span::NONE, "control flow nests more than {MAX_NESTING} deep"));
         }
+        stack::allow(self.depth)?;
         self.depth += 1;
         // No statement before this one exits to a late join of this region.
         let mut settled = 0;

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use spivot_ir::spirv::{Capability, Decoration, Dim, FPEncoding, ImageFormat, StorageClass};
 use spivot_ir::{
     Annotation, Image, Length, MAX_TYPE_DEPTH, MatrixLayout, Member, Op, Place, Pointer, Result, Scalar, Stride,
-    Struct, Type, TypeData, invalid, over_limit, unsupported,
+    Struct, Type, TypeData, invalid, over_limit, stack, unsupported,
 };
 
 use crate::annotations::Description;
@@ -27,6 +27,7 @@ impl Reader<'_> {
         if self.module.types.depth(ty) > MAX_TYPE_DEPTH {
             return Err(over_limit!(inst.span(), "types nest more than {MAX_TYPE_DEPTH} deep"));
         }
+        stack::allow(self.module.types.depth(ty) as usize)?;
         self.module.types.note_span(ty, inst.span());
         self.module.types.note_span(self.module.types.plain(ty), inst.span());
         if let (Id::ForwardPointer(_), Op::TypePointer) | (Id::ForwardStruct(_), Op::TypeStruct) =

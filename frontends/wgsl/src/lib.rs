@@ -13,7 +13,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use naga::back::spv;
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
-use spivot_ir::{Error, ErrorKind, Module, Result, Span, Warning, invalid, unsupported};
+use spivot_ir::{
+    Error, ErrorKind, MAX_TYPE_DEPTH, Module, Result, Span, Warning, invalid, over_limit, stack, unsupported,
+};
 
 use crate::overrides::Override;
 use crate::text::Text;
@@ -38,10 +40,13 @@ pub struct Output {
 /// `name` is the file's, for debug information.
 pub fn read(source: &str, name: &str, originals: &Originals, warnings: &mut Vec<Warning>) -> Result<Output> {
     let mut text = Text::new(source)?;
-    let (words, overrides) = catch_unwind(AssertUnwindSafe(|| to_spirv(&mut text, name, originals, warnings)))
+    let through_naga = || stack::on_large(|| to_spirv(&mut text, name, originals, warnings));
+    let (words, overrides) = catch_unwind(AssertUnwindSafe(through_naga))
         .map_err(|_| Error::new(ErrorKind::Internal, Span::NONE, "naga, which reads WGSL, failed on this shader"))??;
-    let mut module = spivot_frontend_spirv::read(&words, &mut Vec::new())
-        .map_err(|error| unsupported!(Span::NONE, "what naga made of this shader cannot be read: {error}"))?;
+    let mut module = spivot_frontend_spirv::read(&words, &mut Vec::new()).map_err(|error| match error.kind {
+        ErrorKind::Limit => Error { span: Span::NONE, ..error },
+        _ => unsupported!(Span::NONE, "what naga made of this shader cannot be read: {error}"),
+    })?;
     overrides::make_specialisation_constants(&mut module, &overrides)?;
     variables::make_sample_masks_arrays(&mut module)?;
     shifts::mask_amounts(&mut module)?;
@@ -70,6 +75,7 @@ fn to_spirv(
     warnings: &mut Vec<Warning>,
 ) -> Result<(Vec<u32>, Vec<Override>)> {
     let mut module = parse(&text.code)?;
+    check_type_depth(&module)?;
     validate(&module)?;
     check_support(&module)?;
     let overrides = overrides::turn_into_variables(&module, text, warnings);
@@ -99,6 +105,25 @@ fn to_spirv(
         ..spv::Options::default()
     };
     Ok((spv::write_vec(&module, &info, &options, None).map_err(|error| refusal(&error))?, overrides))
+}
+
+/// naga recurses into types, and a chain of declarations or of `let`s can nest them without any brackets.
+fn check_type_depth(module: &naga::Module) -> Result<()> {
+    let mut depths: Vec<u32> = Vec::with_capacity(module.types.len());
+    for (handle, ty) in module.types.iter() {
+        let around = |inner: naga::Handle<naga::Type>| depths.get(inner.index()).map_or(0, |depth| depth + 1);
+        let depth = match &ty.inner {
+            naga::TypeInner::Array { base, .. } => around(*base),
+            naga::TypeInner::Struct { members, .. } => members.iter().map(|it| around(it.ty)).max().unwrap_or(0),
+            _ => 0,
+        };
+        if depth > MAX_TYPE_DEPTH {
+            let span = span_of(module.types.get_span(handle));
+            return Err(over_limit!(span, "types nest more than {MAX_TYPE_DEPTH} deep"));
+        }
+        depths.push(depth);
+    }
+    Ok(())
 }
 
 fn check_support(module: &naga::Module) -> Result<()> {

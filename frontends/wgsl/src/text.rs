@@ -7,6 +7,10 @@ use spivot_ir::{Result, Span, over_limit};
 const MAX_BYTES: usize = 64 << 20;
 /// naga recurses for each operator of a chain and for each `else if`, and bounds only brackets.
 const MAX_DEPTH: usize = 256;
+const SIGNS_PER_LINK: usize = 8;
+/// naga also recurses along declarations that use each other, and along types that hold each other.
+const MAX_DECLARATIONS: usize = 1 << 15;
+const MAX_AGGREGATES: usize = 1 << 14;
 
 pub struct Text {
     /// Without comments.
@@ -123,31 +127,53 @@ fn comments(source: &str) -> Vec<Range<usize>> {
 struct Level {
     /// Of the expression or the `if` that is being read.
     links: usize,
+    /// Those of comparisons and shifts chain too, but most belong to types and assignments, so they count for less.
+    signs: usize,
     deepest_part: usize,
     deepest_so_far: usize,
 }
 
+impl Level {
+    fn depth(&self) -> usize {
+        self.links + self.signs / SIGNS_PER_LINK + self.deepest_part
+    }
+}
+
 fn check_depth(code: &str) -> Result<()> {
     let (mut outer, mut level, mut previous) = (Vec::new(), Level::default(), "");
+    let (mut declarations, mut aggregates) = (0, 0);
     for (at, token) in tokens(code) {
-        if matches!(token, "," | ";") || previous == "}" && token != "else" {
-            level = Level {
-                deepest_so_far: level.deepest_so_far.max(level.links + level.deepest_part),
-                ..Level::default()
-            };
+        declarations +=
+            usize::from(outer.is_empty() && matches!(token, "alias" | "const" | "fn" | "override" | "struct" | "var"));
+        aggregates += usize::from(matches!(token, "array" | "struct"));
+        if declarations > MAX_DECLARATIONS {
+            return Err(over_limit!(
+                Span(at as u32),
+                "WGSL may have {MAX_DECLARATIONS} declarations at module scope at most"
+            ));
         }
-        level.links += usize::from(matches!(token, "+" | "-" | "*" | "/" | "%" | "&" | "|" | "^" | "[" | "else"));
+        if aggregates > MAX_AGGREGATES {
+            return Err(over_limit!(
+                Span(at as u32),
+                "WGSL may say `array` or `struct` {MAX_AGGREGATES} times at most"
+            ));
+        }
+        if matches!(token, "," | ";") || previous == "}" && token != "else" {
+            level = Level { deepest_so_far: level.deepest_so_far.max(level.depth()), ..Level::default() };
+        }
+        level.links += usize::from(matches!(token, "+" | "-" | "*" | "/" | "%" | "&" | "|" | "^" | "~" | "[" | "else"));
         level.links += usize::from(previous == "." && !token.starts_with(|c: char| c.is_ascii_digit()));
+        level.signs = if token == "{" { 0 } else { level.signs + usize::from(matches!(token, "<" | ">" | "=" | "!")) };
         match token {
             "(" | "[" | "{" => outer.push(std::mem::take(&mut level)),
             ")" | "]" | "}" => {
-                let depth = 1 + level.deepest_so_far.max(level.links + level.deepest_part);
+                let depth = 1 + level.deepest_so_far.max(level.depth());
                 level = outer.pop().unwrap_or_default();
                 level.deepest_part = level.deepest_part.max(depth);
             }
             _ => {}
         }
-        if outer.len() + level.links + level.deepest_part > MAX_DEPTH {
+        if outer.len() + level.depth() > MAX_DEPTH {
             return Err(over_limit!(
                 Span(at as u32),
                 "WGSL may nest or chain {MAX_DEPTH} operators and brackets at most"

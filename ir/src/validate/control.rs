@@ -5,7 +5,7 @@ use super::rules::{FIRST, INTS, Inst, RESULT, Slot, value_type};
 use super::scope::{Scope, expect_plain};
 use crate::{
     Case, Construct, ConstructKind, EntitySet, Function, Join, Label, Loop, MAX_NESTING, Op, Place, Region, Result,
-    Scalar, SecondaryMap, Span, Statement, Terminator, Type, Value, invalid, over_limit,
+    Scalar, SecondaryMap, Span, Statement, Terminator, Type, Value, invalid, over_limit, stack,
 };
 
 pub fn check_functions(scope: &mut Scope) -> Result<()> {
@@ -184,6 +184,7 @@ impl<'a> Walk<'a, '_> {
         if self.depth > MAX_NESTING {
             return Err(over_limit!(span, "control flow is nested more than {MAX_NESTING} deep"));
         }
+        stack::allow(self.depth).map_err(|error| error.or_at(span))?;
         if let Some(join) = construct.joins().find(|join| !self.labels.insert(join.label)) {
             return Err(invalid!(span, "{} is defined twice", join.label));
         }

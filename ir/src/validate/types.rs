@@ -5,7 +5,7 @@ use super::rules::{INTS, value_type};
 use crate::spirv::{Capability, Decoration, Dim, FPEncoding, StorageClass};
 use crate::{
     EntitySet, Image, Length, MAX_TYPE_DEPTH, Module, Place, Result, Scalar, Span, Stride, Type, TypeData, Value,
-    invalid, over_limit,
+    invalid, over_limit, stack,
 };
 
 pub fn check(module: &Module) -> Result<()> {
@@ -49,6 +49,7 @@ fn check_type(module: &Module, ty: Type) -> Result<()> {
     if types.depth(ty) > MAX_TYPE_DEPTH {
         return Err(over_limit!(Span::NONE, "a type is nested more than {MAX_TYPE_DEPTH} deep"));
     }
+    stack::allow(types.depth(ty) as usize)?;
     match types[ty] {
         TypeData::Scalar(scalar) => {
             require!(is_known_width(scalar), "there is no such type as {} of {} bits", kind_of(scalar), scalar.bits())

@@ -37,7 +37,11 @@ pub fn add(
     random: Random,
 ) -> Result<()> {
     if size > MAX_BYTES {
-        return Err(over_limit!(shader.module.types.span(ty), "the buffer at {key} is too large to fill"));
+        return Err(over_limit!(
+            shader.module.types.span(ty),
+            "the buffer at {key} is too large to fill: the limit is {} MiB",
+            MAX_BYTES >> 20
+        ));
     }
     let buffer = memory.entry(key).or_insert_with(|| Memory::buffer(Vec::new()));
     let (filled, Form::Buffer { addresses, .. }) = (buffer.bytes.len(), &mut buffer.form) else { return Ok(()) };
@@ -112,7 +116,11 @@ impl<'a> Targets<'a> {
             };
             total = total.saturating_add(stride.saturating_mul(count));
             if total > MAX_BYTES {
-                return Err(over_limit!(Span::NONE, "the memory behind the pointers is too large to fill"));
+                return Err(over_limit!(
+                    Span::NONE,
+                    "the memory behind the pointers is too large to fill: the limit is {} MiB",
+                    MAX_BYTES >> 20
+                ));
             }
             let (mut bytes, mut addresses) = (vec![0; (stride * count) as usize], Vec::new());
             let targets = Some(&mut *self);

@@ -82,7 +82,11 @@ pub fn generate(shaders: &[&Shader], seed: u64, inputs: &Inputs) -> Result<Scene
             }
             total += (scene.memory.get(&key).map_or(0, |memory| memory.bytes.len()) - before) as u64;
             if total > MAX_BYTES {
-                return Err(over_limit!(shader.module[resource.variable].span, "the resources are too large to fill"));
+                return Err(over_limit!(
+                    shader.module[resource.variable].span,
+                    "the resources are too large to fill: the limit is {} MiB",
+                    MAX_BYTES >> 20
+                ));
             }
         }
     }

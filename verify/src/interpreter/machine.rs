@@ -65,7 +65,11 @@ impl<'a> Machine<'a> {
     pub fn new(program: &'a Program<'a>, scene: &'a Scene, settings: Settings) -> Result<Machine<'a>> {
         let lanes = lanes_in_batch(program.shader, &scene.work);
         if (lanes * size_of::<Cell>()) as u64 * u64::from(program.frame) > MAX_BYTES {
-            return Err(over_limit!(program.shader.entry().span, "the values of a workgroup are too large to run it"));
+            return Err(over_limit!(
+                program.shader.entry().span,
+                "the values of a workgroup are too large to run it: the limit is {} MiB",
+                MAX_BYTES >> 20
+            ));
         }
         let mut constants = program.constants.clone();
         let is_forgiven = |cell: &&mut Cell| settings.is_forgiving && cell.doubt.cause() == Some(Cause::Uninitialised);

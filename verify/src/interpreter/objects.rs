@@ -108,7 +108,11 @@ impl<'a> Objects<'a> {
             let bytes = size.saturating_mul(if is_shared { 1 } else { lanes as u64 });
             total = total.saturating_add(bytes);
             if total > MAX_BYTES {
-                return Err(over_limit!(module[variable].span, "the variables of a workgroup are too large to run it"));
+                return Err(over_limit!(
+                    module[variable].span,
+                    "the variables of a workgroup are too large to run it: the limit is {} MiB",
+                    MAX_BYTES >> 20
+                ));
             }
             let granule = if is_shared { Some(granule) } else { (space == Some(StorageClass::Output)).then_some(2) };
             objects.all.push(Object {

@@ -16,7 +16,11 @@ impl Machine<'_> {
         let shader = self.program.shader;
         let size = 8 * self.scene.work.invocations(shader.workgroup_size);
         if size * shader.interface.outputs.len() as u64 > MAX_BYTES * 4 {
-            return Err(over_limit!(shader.entry().span, "the outputs of so many invocations are too large"));
+            return Err(over_limit!(
+                shader.entry().span,
+                "the outputs of so many invocations are too large: the limit is {} MiB",
+                (MAX_BYTES * 4) >> 20
+            ));
         }
         let discards = (shader.entry().stage == ExecutionModel::Fragment).then_some(Channel::DISCARDED);
         for channel in shader.interface.outputs.iter().map(|output| output.channel).chain(discards) {

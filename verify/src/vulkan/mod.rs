@@ -23,7 +23,7 @@ mod wrapper;
 
 use std::sync::Arc;
 
-use spivot_ir::{Module, Result};
+use spivot_ir::{Module, Result, stack};
 
 use self::context::Context;
 use self::pipeline::Pipelines;
@@ -67,6 +67,7 @@ impl Device for Vulkan {
     }
 
     fn run(&self, shader: &Shader, scene: &Scene) -> Result<Outcome> {
-        run::run(self, shader, scene).map_err(|error| error.or_at(shader.entry().span))
+        // The driver's compiler recurses as it pleases.
+        stack::on_large(|| run::run(self, shader, scene)).map_err(|error| error.or_at(shader.entry().span))
     }
 }

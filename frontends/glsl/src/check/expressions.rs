@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use spivot_ir::spirv::Decoration;
-use spivot_ir::{Op, Span};
+use spivot_ir::{Op, Span, stack};
 
 use super::types::Holds;
 use super::{Checked, Checker, Form, Memory, Operand, ensure, fail};
@@ -13,6 +13,8 @@ use crate::ty::Ty;
 impl Checker<'_> {
     pub fn expression(&mut self, id: ExprId) -> Checked<Operand> {
         let span = self.tree[id].span;
+        // The depth of an expression does not count those in its types.
+        stack::check().map_err(|error| self.over_limit(span, error))?;
         match self.tree[id].kind {
             ExprKind::Name(name) => self.name(name, span),
             ExprKind::Number(text) => self.number(self.text(text), span),

@@ -1,7 +1,7 @@
 //! From the syntax of a type to a `Ty`, and what can be asked about one.
 
 use rustc_hash::FxHashMap;
-use spivot_ir::{Decorations, MAX_TYPE_DEPTH, Span, Symbol, Type};
+use spivot_ir::{Decorations, MAX_TYPE_DEPTH, Span, Symbol, Type, stack};
 use spivot_preprocess::Name;
 
 use super::blocks::Block;
@@ -200,10 +200,11 @@ impl Checker<'_> {
 
     fn check_depth(&mut self, inner: Ty, span: Span) -> Checked<()> {
         // The IR has a level for a matrix, one for a block and one for the pointer to it.
-        if self.depth(inner) + 4 >= MAX_TYPE_DEPTH {
+        let depth = self.depth(inner) + 4;
+        if depth >= MAX_TYPE_DEPTH {
             return Err(self.over_limit(span, format_args!("types nest more than {} deep", MAX_TYPE_DEPTH - 4)));
         }
-        Ok(())
+        stack::allow(depth as usize).map_err(|error| self.over_limit(span, error))
     }
 
     pub fn new_struct(&mut self, name: Symbol, span: Span) -> StructId {

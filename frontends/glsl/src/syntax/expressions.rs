@@ -1,6 +1,6 @@
 //! Expressions, by precedence climbing.
 
-use spivot_ir::Span;
+use spivot_ir::{Span, stack};
 use spivot_preprocess::TokenKind as T;
 
 use super::words::{Keyword, QualifierWord, Word};
@@ -47,8 +47,9 @@ impl Parser<'_> {
             _ => {}
         }
         if expr.depth > MAX_EXPRESSION_DEPTH {
-            return Err(self.give_up("expressions", MAX_EXPRESSION_DEPTH.into()));
+            return Err(self.too_deep("expressions", MAX_EXPRESSION_DEPTH.into()));
         }
+        stack::allow(expr.depth.into()).map_err(|error| self.give_up(error))?;
         self.tree.expressions.push(expr);
         Ok(ExprId(self.tree.expressions.len() as u32 - 1))
     }
@@ -56,8 +57,9 @@ impl Parser<'_> {
     /// Bounds the parser's own recursion. Recovery resets the count after an error.
     pub(super) fn nested<R>(&mut self, parse: impl FnOnce(&mut Self) -> Checked<R>) -> Checked<R> {
         if self.expression_depth >= MAX_EXPRESSION_DEPTH {
-            return Err(self.give_up("expressions", MAX_EXPRESSION_DEPTH.into()));
+            return Err(self.too_deep("expressions", MAX_EXPRESSION_DEPTH.into()));
         }
+        stack::check().map_err(|error| self.give_up(error))?;
         self.expression_depth += 1;
         let result = parse(self)?;
         self.expression_depth = self.expression_depth.saturating_sub(1);

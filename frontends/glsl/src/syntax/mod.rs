@@ -184,8 +184,13 @@ impl Parser<'_> {
     }
 
     #[cold]
-    fn give_up(&mut self, what: &str, limit: u32) -> Reported {
-        self.report(Some(ErrorKind::Limit), self.token().span, format_args!("{what} nest more than {limit} deep"));
+    fn too_deep(&mut self, what: &str, limit: u32) -> Reported {
+        self.give_up(format_args!("{what} nest more than {limit} deep"))
+    }
+
+    #[cold]
+    fn give_up(&mut self, reason: impl Display) -> Reported {
+        self.report(Some(ErrorKind::Limit), self.token().span, reason);
         (self.has_given_up, self.position) = (true, self.tokens.len() - 1);
         Reported
     }

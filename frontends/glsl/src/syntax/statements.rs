@@ -1,5 +1,6 @@
 //! Statements. What stands at global scope is read in the same way, and the checker says what may stand where.
 
+use spivot_ir::stack;
 use spivot_preprocess::TokenKind as T;
 
 use super::words::{Keyword as K, Word};
@@ -37,7 +38,9 @@ impl Parser<'_> {
         let (start, span) = (self.position, self.token().span);
         self.statement_depth += 1;
         let parsed = if self.statement_depth > MAX_STATEMENT_DEPTH {
-            Err(self.give_up("statements", MAX_STATEMENT_DEPTH))
+            Err(self.too_deep("statements", MAX_STATEMENT_DEPTH))
+        } else if let Err(error) = stack::allow(self.statement_depth as usize) {
+            Err(self.give_up(error))
         } else {
             self.statement_kind()
         };

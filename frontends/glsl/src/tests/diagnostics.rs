@@ -76,6 +76,5 @@ fn nesting_has_limits_and_a_chain_of_operators_has_none() {
         COMPUTE.refuses(&in_main("int a[300000]; a == a".into()), &["take apart more than 262144"]);
         COMPUTE.check(&in_main(format!("n = n{}", " + n".repeat(20_000))), &["Store %n"]);
     };
-    // As much as a main thread has.
-    std::thread::Builder::new().stack_size(8 << 20).spawn(check).unwrap().join().unwrap();
+    spivot_ir::stack::on_large(check);
 }

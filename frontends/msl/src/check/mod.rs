@@ -48,7 +48,7 @@ use std::fmt::Display;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use spivot_ir::spirv::ExecutionModel;
-use spivot_ir::{ErrorKind, Module, Span, Substitution};
+use spivot_ir::{ErrorKind, Module, Span, Substitution, stack};
 use spivot_passes::Emitter;
 use spivot_preprocess::{Message, Name, Names, Note};
 pub(crate) use spivot_preprocess::{ensure, fail};
@@ -242,6 +242,7 @@ impl<'a> Checker<'a> {
         if self.has_given_up || self.depth >= MAX_DEPTH || self.steps_left == 0 {
             return Err(self.give_up(span));
         }
+        stack::check().map_err(|error| self.over_limit(span, error))?;
         (self.depth, self.steps_left) = (self.depth + 1, self.steps_left - 1);
         let result = run(self);
         self.depth -= 1;
@@ -251,11 +252,15 @@ impl<'a> Checker<'a> {
     #[cold]
     fn give_up(&mut self, span: Span) -> Reported {
         if self.steps_left == 0 {
-            return self.over_limit(span, "templates, inlined calls and constant expressions expand too far");
+            let limit = format_args!("the limit is {BASE_STEPS} steps, and {STEPS_PER_TOKEN} more for each token");
+            return self.over_limit(
+                span,
+                format_args!("templates, inlined calls and constant expressions expand too far: {limit}"),
+            );
         }
         self.over_limit(
             span,
-            format_args!("templates, inlined calls, statements and expressions nest more than {MAX_DEPTH} deep"),
+            format_args!("templates, calls, statements and expressions nest more than {MAX_DEPTH} deep"),
         )
     }
 }

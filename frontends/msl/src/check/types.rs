@@ -1,6 +1,6 @@
 //! From the syntax of a type to a `Ty`; its size, its form in the IR and its spelling.
 
-use spivot_ir::{Length, MAX_TYPE_DEPTH, Span, Stride, Type, TypeData};
+use spivot_ir::{Length, MAX_TYPE_DEPTH, Span, Stride, Type, TypeData, stack};
 
 use super::scopes::Entity;
 use super::{Checked, Checker, Form, ensure, fail};
@@ -135,10 +135,11 @@ impl<'a> Checker<'a> {
     }
 
     pub fn check_depth(&mut self, inner: Ty, span: Span) -> Checked<()> {
-        if self.depth_of(inner) + 8 >= MAX_TYPE_DEPTH {
+        let depth = self.depth_of(inner);
+        if depth + 8 >= MAX_TYPE_DEPTH {
             return Err(self.over_limit(span, format_args!("types nest more than {} deep", MAX_TYPE_DEPTH - 8)));
         }
-        Ok(())
+        stack::allow(depth as usize).map_err(|error| self.over_limit(span, error))
     }
 
     pub fn depth_of(&self, ty: Ty) -> u32 {

@@ -206,7 +206,8 @@ impl Parser<'_> {
     }
 
     pub(super) fn pointers(&mut self, mut ty: TypeSyntax) -> Parsed<TypeSyntax> {
-        for _ in 0..super::MAX_DEPTH {
+        let mut height = 0;
+        loop {
             let span = self.token().span;
             let kind = match self.token().kind {
                 T::Star => TypeKind::Pointer(Rc::new(ty)),
@@ -216,8 +217,9 @@ impl Parser<'_> {
             self.advance();
             ty = TypeSyntax { kind, qualifiers: Qualifiers::default(), span };
             self.qualifiers(&mut ty.qualifiers)?;
+            height += 1;
+            self.check_height(height)?;
         }
-        Err(self.too_deep())
     }
 
     fn arrays(&mut self, element: TypeSyntax, attributes: &mut Vec<Rc<Attribute>>) -> Parsed<TypeSyntax> {

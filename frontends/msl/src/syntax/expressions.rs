@@ -4,24 +4,9 @@ use spivot_ir::Span;
 use spivot_preprocess::{TokenKind as T, unescape};
 
 use super::keywords::Keyword as K;
-use super::{Binary, Cast, Expr, ExprKind as E, MAX_DEPTH, Measure, Parsed, Parser, TypeKind, TypeSyntax, Unary};
-
-fn deepest<'e>(expressions: impl IntoIterator<Item = &'e Expr>) -> u16 {
-    expressions.into_iter().map(|each| each.depth).max().unwrap_or(0)
-}
+use super::{Binary, Cast, Expr, ExprKind as E, Measure, Parsed, Parser, TypeKind, TypeSyntax, Unary};
 
 impl Parser<'_> {
-    /// A run of suffixes is read by a loop, so the tree can be deeper than the parser's recursion.
-    pub(super) fn expr(&self, kind: E, span: Span) -> Parsed<Expr> {
-        let depth = 1 + match &kind {
-            E::Unary(_, only) | E::Member(only, _) | E::Cast(_, _, only) | E::Braced(_, only) => only.depth,
-            E::Index(pair) => deepest(pair.iter()),
-            E::Call(callee, args) => callee.depth.max(deepest(args)),
-            _ => 0,
-        };
-        if depth > MAX_DEPTH { Err(self.too_deep()) } else { Ok(Expr { kind, span, depth }) }
-    }
-
     fn note_assigned(&mut self, mut target: &Expr) {
         while let E::Member(whole, _) = &target.kind {
             target = whole;
@@ -41,7 +26,7 @@ impl Parser<'_> {
 
     fn chain(&self, first: Expr, rest: Vec<(Binary, Span, Expr)>) -> Parsed<Expr> {
         let Some(&(_, span, _)) = rest.last() else { return Ok(first) };
-        self.expr(E::Chain(Box::new(first), rest), span)
+        Ok(Expr::new(E::Chain(Box::new(first), rest), span))
     }
 
     pub(super) fn assignment(&mut self) -> Parsed<Expr> {
@@ -55,7 +40,7 @@ impl Parser<'_> {
         }
         self.note_assigned(&left);
         let (span, right) = (self.advance().span, self.nested(Self::assignment)?);
-        self.expr(E::Assign(operator, Box::new([left, right])), span)
+        Ok(Expr::new(E::Assign(operator, Box::new([left, right])), span))
     }
 
     pub(super) fn conditional(&mut self) -> Parsed<Expr> {
@@ -66,7 +51,7 @@ impl Parser<'_> {
         let (span, chosen) = (self.advance().span, self.with_angles(false, Self::expression)?);
         self.expect(T::Colon)?;
         let other = self.nested(Self::assignment)?;
-        self.expr(E::Conditional(Box::new([condition, chosen, other])), span)
+        Ok(Expr::new(E::Conditional(Box::new([condition, chosen, other])), span))
     }
 
     fn binary(&mut self, lowest: u8) -> Parsed<Expr> {
@@ -100,7 +85,7 @@ impl Parser<'_> {
         if matches!(operator, Unary::Prefix(_) | Unary::AddressOf) {
             self.note_assigned(&operand);
         }
-        self.expr(E::Unary(operator, Box::new(operand)), span)
+        Ok(Expr::new(E::Unary(operator, Box::new(operand)), span))
     }
 
     /// The type in `(T)`, if that is what follows.
@@ -121,7 +106,7 @@ impl Parser<'_> {
         let span = self.token().span;
         let Some(ty) = self.parenthesised_type()? else { return self.postfix() };
         let operand = if self.is(T::LeftBrace) { self.braced_list()? } else { self.nested(Self::unary)? };
-        self.expr(E::Cast(Cast::C, ty, Box::new(operand)), span)
+        Ok(Expr::new(E::Cast(Cast::C, ty, Box::new(operand)), span))
     }
 
     fn size(&mut self) -> Parsed<Expr> {
@@ -134,14 +119,21 @@ impl Parser<'_> {
             Measure::Size
         };
         let operand = match self.is(T::LeftParen).then(|| self.parenthesised_type()).transpose()?.flatten() {
-            Some(ty) => self.expr(E::Type(ty), span)?,
+            Some(ty) => Expr::new(E::Type(ty), span),
             None => self.nested(Self::unary)?,
         };
-        self.expr(E::Size(measure, Box::new(operand)), span)
+        Ok(Expr::new(E::Size(measure, Box::new(operand)), span))
     }
 
+    /// A run of suffixes is read by a loop, so the tree can be deeper than the parser's recursion.
     fn postfix(&mut self) -> Parsed<Expr> {
-        let mut base = self.primary()?;
+        let of_siblings = std::mem::take(&mut self.suffixes);
+        let result = self.primary().and_then(|base| self.with_suffixes(base));
+        self.suffixes = self.suffixes.max(of_siblings);
+        result
+    }
+
+    fn with_suffixes(&mut self, mut base: Expr) -> Parsed<Expr> {
         loop {
             let (token, start) = (self.token(), base.span);
             let (kind, span) = match token.kind {
@@ -158,7 +150,7 @@ impl Parser<'_> {
                 T::Dot | T::Arrow => {
                     self.advance();
                     let whole = if token.kind == T::Arrow {
-                        self.expr(E::Unary(Unary::Arrow, Box::new(base)), token.span)?
+                        Expr::new(E::Unary(Unary::Arrow, Box::new(base)), token.span)
                     } else {
                         base
                     };
@@ -173,7 +165,9 @@ impl Parser<'_> {
                 }
                 _ => return Ok(base),
             };
-            base = self.expr(kind, span)?;
+            base = Expr::new(kind, span);
+            self.suffixes += 1;
+            self.check_height(self.suffixes)?;
         }
     }
 
@@ -188,7 +182,7 @@ impl Parser<'_> {
 
     pub(super) fn expansion(&mut self, pattern: Expr) -> Parsed<Expr> {
         let span = pattern.span;
-        if self.eat(T::Ellipsis) { self.expr(E::Expansion(Box::new(pattern)), span) } else { Ok(pattern) }
+        if self.eat(T::Ellipsis) { Ok(Expr::new(E::Expansion(Box::new(pattern)), span)) } else { Ok(pattern) }
     }
 
     pub(super) fn arguments(&mut self) -> Parsed<Vec<Expr>> {
@@ -208,10 +202,10 @@ impl Parser<'_> {
             let member = parser.name()?;
             parser.eat(T::Equal);
             let value = parser.assignment()?;
-            parser.expr(E::Designated(member.text, Box::new(value)), member.span)
+            Ok(Expr::new(E::Designated(member.text, Box::new(value)), member.span))
         };
         let items = self.list(T::RightBrace, item)?;
-        self.expr(E::List(items), span)
+        Ok(Expr::new(E::List(items), span))
     }
 
     fn range(&mut self) -> Parsed<Expr> {
@@ -219,7 +213,7 @@ impl Parser<'_> {
         let last = self.expect(T::Ellipsis).and_then(|()| self.assignment())?;
         let value =
             self.expect(T::RightBracket).and_then(|()| self.expect(T::Equal)).and_then(|()| self.assignment())?;
-        self.expr(E::Range(Box::new([first, last, value])), span)
+        Ok(Expr::new(E::Range(Box::new([first, last, value])), span))
     }
 
     fn primary(&mut self) -> Parsed<Expr> {
@@ -254,7 +248,7 @@ impl Parser<'_> {
             _ if self.is_at_path() => E::Name(self.path()?),
             _ => return Err(self.unexpected("an expression")),
         };
-        self.expr(kind, token.span)
+        Ok(Expr::new(kind, token.span))
     }
 
     fn named_cast(&mut self, cast: Cast) -> Parsed<E> {

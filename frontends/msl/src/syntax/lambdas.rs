@@ -8,8 +8,8 @@ use spivot_preprocess::TokenKind as T;
 
 use super::keywords::Keyword as K;
 use super::{
-    Capture, Capturing, ExprKind, Function, FunctionBody, Kind, Lambda, Level, Parsed, Parser, Path, TemplateParameter,
-    TypeKind, TypeSyntax,
+    Capture, Capturing, Expr, ExprKind, Function, FunctionBody, Kind, Lambda, Level, Parsed, Parser, Path,
+    TemplateParameter, TypeKind, TypeSyntax,
 };
 
 impl Parser<'_> {
@@ -73,7 +73,7 @@ impl Parser<'_> {
         let value = if self.eat(T::Equal) {
             self.assignment()?
         } else {
-            self.expr(ExprKind::Name(Path::plain(word.text, word.span)), word.span)?
+            Expr::new(ExprKind::Name(Path::plain(word.text, word.span)), word.span)
         };
         Ok(Some(Capture { name: word.text, how, value }))
     }

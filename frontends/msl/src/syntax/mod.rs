@@ -17,7 +17,7 @@ mod walk;
 use std::fmt::Display;
 
 use rustc_hash::FxHashSet;
-use spivot_ir::{ErrorKind, Span};
+use spivot_ir::{ErrorKind, Span, stack};
 use spivot_preprocess::{Message, Name, Names, Token, TokenKind as T};
 
 use keywords::Keyword;
@@ -70,6 +70,8 @@ struct Parser<'a> {
     peeked: Option<(usize, Path, (usize, bool))>,
     assigned: FxHashSet<Name>,
     depth: u16,
+    /// The most suffixes, such as `.x`, on any way into what has been read of the innermost postfix expression.
+    suffixes: u16,
     readings_left: usize,
 }
 
@@ -118,6 +120,7 @@ pub fn parse(tokens: &[Token], names: &mut Names, messages: &mut Vec<Message>) -
         peeked: None,
         assigned: FxHashSet::default(),
         depth: 0,
+        suffixes: 0,
     };
     parser.declarations_until(T::End).map_err(|message| messages.push(*message)).ok()
 }
@@ -199,6 +202,7 @@ impl Parser<'_> {
         if self.depth >= MAX_DEPTH || self.readings_left == 0 {
             return Err(self.too_deep());
         }
+        stack::check().map_err(|error| self.over_limit(error))?;
         self.depth += 1;
         let result = parse(self)?;
         self.depth -= 1;
@@ -282,11 +286,24 @@ impl Parser<'_> {
     }
 
     fn too_deep(&self) -> Box<Message> {
-        self.message(
-            ErrorKind::Limit,
-            self.token().span,
-            format_args!("this nests too deeply: the limit is {MAX_DEPTH} levels"),
-        )
+        if self.readings_left == 0 {
+            return self.over_limit(format_args!(
+                "this is too ambiguous: a token may be read {MAX_READINGS} times on average"
+            ));
+        }
+        self.over_limit(format_args!("this nests too deeply: the limit is {MAX_DEPTH} levels"))
+    }
+
+    fn over_limit(&self, text: impl Display) -> Box<Message> {
+        self.message(ErrorKind::Limit, self.token().span, text)
+    }
+
+    /// For a tree that a loop has built, and that `nested` so has not seen.
+    fn check_height(&self, height: u16) -> Parsed<()> {
+        if height > MAX_DEPTH {
+            return Err(self.too_deep());
+        }
+        stack::allow(height.into()).map_err(|error| self.over_limit(error))
     }
 
     #[cold]

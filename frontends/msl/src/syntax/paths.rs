@@ -78,7 +78,7 @@ impl Parser<'_> {
             };
             if let Some(ty) = self.attempt(whole_type)? {
                 let span = ty.span;
-                return self.expr(ExprKind::Type(ty), span);
+                return Ok(Expr::new(ExprKind::Type(ty), span));
             }
         }
         self.conditional()

@@ -89,7 +89,7 @@ impl Parser<'_> {
         }
         let variable = self.parameter()?;
         let span = variable.span;
-        let condition = self.expr(ExprKind::Name(Path::plain(variable.name, span)), span)?;
+        let condition = Expr::new(ExprKind::Name(Path::plain(variable.name, span)), span);
         Ok((Some(Statement { kind: S::Variable(Box::new(variable)), span }), condition))
     }
 

@@ -78,8 +78,12 @@ pub struct Expr {
     pub kind: ExprKind,
     /// Of its operator, or of its first token.
     pub span: Span,
-    /// How deeply a walk over it recurses.
-    pub(super) depth: u16,
+}
+
+impl Expr {
+    pub(super) fn new(kind: ExprKind, span: Span) -> Expr {
+        Expr { kind, span }
+    }
 }
 
 #[derive(Debug)]

@@ -119,7 +119,6 @@ fn constructs_nested_too_deeply() {
     let open = |n| format!("OpSelectionMerge %m{n} None OpBranchConditional %a %t{n} %m{n} %t{n} = OpLabel ");
     let close = |n| format!("OpBranch %m{n} %m{n} = OpLabel ");
     let body: String = (0..=MAX_NESTING).map(open).chain((0..=MAX_NESTING).rev().map(close)).collect();
-    let test = move || check_refused(&*(body + "OpReturn"), Limit, "OpBranchConditional %a %t1023", "more than 1023");
-    // That of a main thread; a test's own is smaller than unoptimised code needs.
-    std::thread::Builder::new().stack_size(8 << 20).spawn(test).unwrap().join().unwrap();
+    let body = body + "OpReturn";
+    spivot_ir::stack::on_large(|| check_refused(&*body, Limit, "OpBranchConditional %a %t1023", "more than 1023"));
 }

@@ -7,7 +7,7 @@ use crate::spirv::FunctionControl;
 use crate::text::control_grammar;
 use crate::{
     Case, Construct, ConstructKind, Function, FunctionId, Join, Label, Loop, MAX_NESTING, Op, Place, Region, Result,
-    Span, Statement, Terminator, Type, Value, over_limit,
+    Span, Statement, Terminator, Type, Value, over_limit, stack,
 };
 
 impl<'a> Parser<'a> {
@@ -155,6 +155,7 @@ impl<'a> Parser<'a> {
         if self.cursor.peek() != Some('(') && !matches!(self.cursor.peek_word(), "if" | "loop" | "switch" | "block") {
             statements.push(Statement::Inst(self.instruction(span)?));
         } else if depth < MAX_NESTING {
+            stack::allow(depth).map_err(|error| error.or_at(span))?;
             statements.push(Statement::Construct(Box::new(self.construct_header(span)?)));
         } else {
             return Err(over_limit!(span, "constructs may nest {MAX_NESTING} deep"));

@@ -11,7 +11,7 @@ use self::cursor::{Cursor, Name};
 use crate::spirv::{Capability, ExecutionMode, ExecutionModel, MemoryModel, Version};
 use crate::{
     EntryPoint, FunctionId, Label, MAX_TYPE_DEPTH, Mode, Module, Place, Result, Span, Symbol, Type, Value, invalid,
-    over_limit,
+    over_limit, stack,
 };
 
 /// Every function of the text is in `function_order`, callees first. Spans are byte offsets into the text.
@@ -108,7 +108,7 @@ impl Parser<'_> {
         if self.deepest > MAX_TYPE_DEPTH + 8 {
             return Err(over_limit!(self.cursor.span(), "types and constants may nest {MAX_TYPE_DEPTH} deep"));
         }
-        Ok(())
+        stack::allow(self.deepest as usize).map_err(|error| error.or_at(self.cursor.span()))
     }
 
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
