@@ -26,11 +26,29 @@ pub enum ErrorKind {
     Internal,
 }
 
+/// Boxed, so that the `Result` of every small step fits in a register.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Error {
+pub struct Error(Box<Reason>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Reason {
     pub kind: ErrorKind,
     pub span: Span,
     pub message: Box<str>,
+}
+
+impl std::ops::Deref for Error {
+    type Target = Reason;
+
+    fn deref(&self) -> &Reason {
+        &self.0
+    }
+}
+
+impl std::ops::DerefMut for Error {
+    fn deref_mut(&mut self) -> &mut Reason {
+        &mut self.0
+    }
 }
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -38,12 +56,16 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 impl Error {
     #[cold]
     pub fn new(kind: ErrorKind, span: Span, message: impl std::fmt::Display) -> Error {
-        Error { kind, span, message: message.to_string().into() }
+        Error(Box::new(Reason { kind, span, message: message.to_string().into() }))
     }
 
     /// Gives a place to an error that has none.
-    pub fn or_at(self, span: Span) -> Error {
-        if self.span == Span::NONE { Error { span, ..self } } else { self }
+    #[cold]
+    pub fn or_at(mut self, span: Span) -> Error {
+        if self.span == Span::NONE {
+            self.span = span;
+        }
+        self
     }
 }
 

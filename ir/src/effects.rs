@@ -19,10 +19,15 @@ impl Op {
     /// An operation that is not known to be harmless gets the worst case.
     #[inline]
     pub fn effects(self) -> Effects {
+        self.info().map_or(Effects::all(), |info| info.effects)
+    }
+
+    /// For the table of opcodes.
+    pub(crate) const fn effects_in(self, class: Class) -> Effects {
         match self {
             Op::Load | Op::ImageRead | Op::ImageSparseRead | Op::IsHelperInvocationEXT => Effects::READS,
             Op::Store | Op::ImageWrite | Op::GlslModf | Op::GlslFrexp => Effects::WRITES,
-            Op::CopyMemory => Effects::READS | Effects::WRITES,
+            Op::CopyMemory => Effects::READS.union(Effects::WRITES),
             Op::Variable
             | Op::Undef
             | Op::AccessChain
@@ -56,14 +61,14 @@ impl Op {
             | Op::GlslInterpolateAtCentroid
             | Op::GlslInterpolateAtSample
             | Op::GlslInterpolateAtOffset => Effects::CONVERGENT,
-            _ => match self.class() {
+            _ => match class {
                 Class::Arithmetic | Class::Composite | Class::Glsl | Class::Constant => Effects::empty(),
                 Class::Derivative => Effects::CONVERGENT,
                 // The class also has OpenCL's asynchronous copies and Intel's block writes, with later opcodes.
-                Class::Subgroup if (Op::GroupNonUniformElect..=Op::GroupNonUniformQuadSwap).contains(&self) => {
+                Class::Subgroup if Op::GroupNonUniformElect.0 <= self.0 && self.0 <= Op::GroupNonUniformQuadSwap.0 => {
                     Effects::CONVERGENT
                 }
-                Class::Atomic => Effects::READS | Effects::WRITES,
+                Class::Atomic => Effects::READS.union(Effects::WRITES),
                 _ => Effects::all(),
             },
         }
@@ -72,13 +77,16 @@ impl Op {
 
 impl Module {
     /// The effects of one instruction. A call gets the worst case.
-    #[inline]
+    #[inline(always)]
     pub fn effects(&self, inst: Value) -> Effects {
-        let ordered = MemoryAccess::Volatile | MemoryAccess::MakePointerVisible;
-        match (self[inst].op, self.literals(inst)) {
-            (Op::Native, &[_, effects]) => Effects::from_bits_truncate(effects),
-            (Op::Load, &[mask, ..]) if MemoryAccess(mask).intersects(ordered) => Effects::READS | Effects::WRITES,
-            (op, _) => op.effects(),
+        let is_ordered =
+            |mask| MemoryAccess(mask).intersects(MemoryAccess::Volatile | MemoryAccess::MakePointerVisible);
+        match self[inst].op {
+            Op::Native if let &[_, effects] = self.literals(inst) => Effects::from_bits_truncate(effects),
+            Op::Load if self.literals(inst).first().copied().is_some_and(is_ordered) => {
+                Effects::READS | Effects::WRITES
+            }
+            op => op.effects(),
         }
     }
 }

@@ -6,6 +6,7 @@ mod builder;
 mod decorations;
 mod diagnostic;
 mod effects;
+mod entity_set;
 mod module;
 mod region;
 mod rewrite;
@@ -19,15 +20,16 @@ mod values;
 mod views;
 
 pub use builder::Builder;
-pub use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap, packed_option::PackedOption};
+pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, packed_option::PackedOption};
 pub use decorations::{Annotation, Decorations};
-pub use diagnostic::{Error, ErrorKind, Result, Span, Warning};
+pub use diagnostic::{Error, ErrorKind, Reason, Result, Span, Warning};
 pub use effects::Effects;
+pub use entity_set::EntitySet;
 pub use module::{EntryPoint, Function, FunctionId, Line, Mode, Module, Origin, Source};
 pub use region::{Case, Construct, ConstructKind, Join, Label, Loop, Region, Statement, Terminator};
 pub use rewrite::{Rewrite, Substitution};
 pub use spirv::Op;
-pub use symbols::Symbol;
+pub use symbols::{Symbol, Symbols};
 pub use types::{
     Contents, Image, Length, MatrixLayout, Member, Pointer, Scalar, Stride, Struct, Type, TypeData, Types,
 };

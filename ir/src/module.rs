@@ -1,14 +1,13 @@
 //! A module: its entry points, functions and globals, and the arenas behind them.
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
-use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
 
+use crate::decorations::Lists;
 use crate::spirv::{Capability, ExecutionMode, ExecutionModel, FunctionControl, MemoryModel, Version};
 use crate::symbols::Symbols;
 use crate::values::Values;
 use crate::{
-    Annotation, Builder, Decorations, EntityRef, Join, Label, Op, Region, Result, Span, Symbol, Type, Types, Value,
+    Builder, Decorations, EntityRef, EntitySet, Join, Label, Op, Region, Result, Span, Symbol, Type, Types, Value,
     invalid,
 };
 
@@ -108,7 +107,7 @@ pub struct Module {
     pub memory_model: MemoryModel,
     pub origin: Origin,
     pub(crate) values: Values,
-    pub(crate) decorations: IndexSet<Box<[Annotation]>, FxBuildHasher>,
+    pub(crate) decorations: Lists,
     symbols: Symbols,
     label_count: usize,
 }
@@ -124,7 +123,7 @@ impl Default for Module {
             memory_model: MemoryModel::GLSL450,
             origin: Origin::default(),
             values: Values::default(),
-            decorations: IndexSet::default(),
+            decorations: Lists::default(),
             symbols: Symbols::default(),
             label_count: 0,
         }
@@ -161,6 +160,10 @@ impl Module {
         self.bodies().for_each(|body| body.for_each_inst(&mut visit));
     }
 
+    pub fn any_inst(&self, mut holds: impl FnMut(Value) -> bool) -> bool {
+        self.bodies().any(|body| body.any_inst(&mut holds))
+    }
+
     /// Lends out a function's body, so that it and the module can both be changed.
     pub fn with_body<T>(&mut self, function: FunctionId, edit: impl FnOnce(&mut Module, &mut Region) -> T) -> T {
         let mut body = std::mem::take(&mut self.functions[function].body);
@@ -192,7 +195,11 @@ impl Module {
         let mut found = Vec::new();
         if self.may_use(Op::FunctionRef) {
             self.functions[function].body.for_each_inst(&mut |inst| {
-                found.extend(self.args(inst).iter().filter_map(|&arg| Some((self.as_function(arg)?, self[inst].span))));
+                for &arg in self.args(inst) {
+                    if let Some(callee) = self.as_function(arg) {
+                        found.push((callee, self[inst].span));
+                    }
+                }
             });
         }
         found
@@ -206,6 +213,10 @@ impl Module {
             Unseen,
             Open,
             Done,
+        }
+        if !self.may_use(Op::FunctionRef) {
+            let mut seen = EntitySet::new();
+            return Ok(roots.into_iter().filter(|&root| seen.insert(root)).collect());
         }
         let mut states: SecondaryMap<FunctionId, State> = SecondaryMap::new();
         let mut order = Vec::new();

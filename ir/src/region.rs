@@ -122,6 +122,7 @@ impl Terminator {
         if let Terminator::Exit { target, .. } = self { Some(*target) } else { None }
     }
 
+    #[inline]
     pub fn operands(&self) -> &[Value] {
         match self {
             Terminator::Exit { args, .. } => args,
@@ -260,6 +261,27 @@ impl Region {
                 }
             }
         }
+    }
+
+    pub fn any_inst(&self, holds: &mut impl FnMut(Value) -> bool) -> bool {
+        self.statements.iter().any(|statement| match statement {
+            Statement::Inst(value) => holds(*value),
+            Statement::Construct(construct) => construct.regions().any(|region| region.any_inst(holds)),
+        })
+    }
+
+    /// Visits every operand of an instruction, a construct or a terminator.
+    pub fn for_each_operand(&self, module: &Module, visit: &mut impl FnMut(Value)) {
+        for statement in &self.statements {
+            match statement {
+                Statement::Inst(inst) => module.args(*inst).iter().for_each(|&arg| visit(arg)),
+                Statement::Construct(construct) => {
+                    construct.operands().for_each(|&operand| visit(operand));
+                    construct.regions().for_each(|region| region.for_each_operand(module, visit));
+                }
+            }
+        }
+        self.end.operands().iter().for_each(|&operand| visit(operand));
     }
 
     /// Visits every operand that belongs to a construct or a terminator, not to an instruction.

@@ -1,5 +1,7 @@
 //! The walk that most passes are made of: visit each instruction, and keep, replace or remove it.
 
+use smallvec::SmallVec;
+
 use crate::{
     Builder, Decorations, EntityRef, FunctionId, Module, Op, PackedOption, Place, Region, Result, Span, Statement,
     Symbol, Value, unsupported,
@@ -22,7 +24,7 @@ pub struct Substitution(Vec<PackedOption<Value>>);
 impl Substitution {
     pub fn insert(&mut self, old: Value, new: Value) {
         if self.0.len() <= old.index() {
-            self.0.resize(old.index() + 1, PackedOption::default());
+            self.0.resize((old.index() + 1).next_power_of_two().max(256), PackedOption::default());
         }
         self.0[old.index()] = new.into();
     }
@@ -32,6 +34,7 @@ impl Substitution {
         self.0.get(old.index())?.expand()
     }
 
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -128,61 +131,94 @@ impl Module {
         visit: &mut impl FnMut(&mut Builder, Value) -> Result<Rewrite>,
     ) -> Result<()> {
         self.with_body(function, |module, body| {
-            rewrite_region(&mut Builder::new(module, Span::NONE), body, substitution, visit)
+            Rewriter { builder: Builder::new(module, Span::NONE), substitution, edits: SmallVec::new() }
+                .region(body, visit)
         })
     }
 }
 
-fn rewrite_region(
-    builder: &mut Builder,
-    region: &mut Region,
-    substitution: &mut Substitution,
-    visit: &mut impl FnMut(&mut Builder, Value) -> Result<Rewrite>,
-) -> Result<()> {
-    // The builder's list is a stack: this region's statements gather on top of those of the regions around it.
-    let start = builder.statements.len();
-    builder.statements.reserve(region.statements.len());
-    for mut statement in region.statements.drain(..) {
-        match &mut statement {
-            Statement::Inst(inst) => rewrite_inst(builder, *inst, substitution, visit)?,
-            Statement::Construct(construct) => {
-                substitution.apply(construct.operands_mut());
-                for inner in construct.regions_mut() {
-                    rewrite_region(builder, inner, substitution, visit)?;
-                }
-                builder.statements.push(statement);
-            }
-        }
-    }
-    substitution.apply(region.end.operands_mut());
-    region.statements.extend(builder.statements.drain(start..));
-    Ok(())
+/// A visit that did more than keep its instruction.
+struct Edit {
+    index: usize,
+    /// How many statements it emitted.
+    emitted: usize,
+    is_kept: bool,
 }
 
-// Not inlined, so that the visitor's stack frame is not paid for at each level of nesting.
-#[inline(never)]
-fn rewrite_inst(
-    builder: &mut Builder,
-    inst: Value,
-    substitution: &mut Substitution,
-    visit: &mut impl FnMut(&mut Builder, Value) -> Result<Rewrite>,
-) -> Result<()> {
-    if !substitution.is_empty() {
-        substitution.apply(builder.args_mut(inst));
-    }
-    let (span, first_new) = (builder[inst].span, builder.value_count());
-    builder.span = span;
-    match visit(builder, inst).map_err(|error| error.or_at(span))? {
-        Rewrite::Keep => builder.statements.push(Statement::Inst(inst)),
-        Rewrite::Replace(new) => {
-            if new.index() >= first_new && builder[new].place == Place::Local {
-                inherit(builder, inst, new);
+/// Most visits change nothing, so a region is built again only if one did. The edits and the builder's statements are
+/// stacks: those of a region gather on top of those of the regions around it.
+struct Rewriter<'a> {
+    builder: Builder<'a>,
+    substitution: &'a mut Substitution,
+    edits: SmallVec<[Edit; 16]>,
+}
+
+impl Rewriter<'_> {
+    fn region(
+        &mut self,
+        region: &mut Region,
+        visit: &mut impl FnMut(&mut Builder, Value) -> Result<Rewrite>,
+    ) -> Result<()> {
+        let (first_edit, first_emitted) = (self.edits.len(), self.builder.statements.len());
+        let mut index = self.instructions(&region.statements, 0, visit)?;
+        while let Some(Statement::Construct(construct)) = region.statements.get_mut(index) {
+            self.substitution.apply(construct.operands_mut());
+            for inner in construct.regions_mut() {
+                self.region(inner, visit)?;
             }
-            substitution.insert(inst, new);
+            index = self.instructions(&region.statements, index + 1, visit)?;
         }
-        Rewrite::Remove => {}
+        self.substitution.apply(region.end.operands_mut());
+        if self.edits.len() > first_edit {
+            self.apply_edits(&mut region.statements, first_edit, first_emitted);
+        }
+        Ok(())
     }
-    Ok(())
+
+    /// Visits the instructions from `index` on, and returns where they end.
+    // Not inlined, so that the visitor's stack frame is not paid for at each level of nesting.
+    #[inline(never)]
+    fn instructions(
+        &mut self,
+        statements: &[Statement],
+        mut index: usize,
+        visit: &mut impl FnMut(&mut Builder, Value) -> Result<Rewrite>,
+    ) -> Result<usize> {
+        let builder = &mut self.builder;
+        while let Some(&Statement::Inst(inst)) = statements.get(index) {
+            if !self.substitution.is_empty() {
+                self.substitution.apply(builder.args_mut(inst));
+            }
+            let (span, first_new, before) = (builder[inst].span, builder.value_count(), builder.statements.len());
+            builder.span = span;
+            let outcome = visit(builder, inst).map_err(|error| error.or_at(span))?;
+            if let Rewrite::Replace(new) = outcome {
+                if new.index() >= first_new && builder[new].place == Place::Local {
+                    inherit(builder, inst, new);
+                }
+                self.substitution.insert(inst, new);
+            }
+            let (emitted, is_kept) = (builder.statements.len() - before, outcome == Rewrite::Keep);
+            if emitted > 0 || !is_kept {
+                self.edits.push(Edit { index, emitted, is_kept });
+            }
+            index += 1;
+        }
+        Ok(index)
+    }
+
+    fn apply_edits(&mut self, statements: &mut Vec<Statement>, first_edit: usize, first_emitted: usize) {
+        let mut emitted = self.builder.statements.drain(first_emitted..);
+        let room = Vec::with_capacity(statements.len() + emitted.len());
+        let (mut old, mut next) = (std::mem::replace(statements, room).into_iter(), 0);
+        for edit in self.edits.drain(first_edit..) {
+            statements.extend(old.by_ref().take(edit.index - next));
+            statements.extend(emitted.by_ref().take(edit.emitted));
+            statements.extend(old.next().filter(|_| edit.is_kept));
+            next = edit.index + 1;
+        }
+        statements.extend(old);
+    }
 }
 
 fn inherit(module: &mut Module, old: Value, new: Value) {

@@ -22,6 +22,7 @@ impl Type {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(u8)]
 pub enum Scalar {
     Bool,
     Int {
@@ -45,6 +46,7 @@ impl Scalar {
     }
 
     /// A boolean has no size in SPIR-V; it counts as one bit.
+    #[inline]
     pub fn bits(self) -> u32 {
         match self {
             Scalar::Bool => 1,
@@ -56,6 +58,7 @@ impl Scalar {
         self.bits().div_ceil(8)
     }
 
+    #[inline]
     pub fn is_int(self) -> bool {
         matches!(self, Scalar::Int { .. })
     }
@@ -116,7 +119,9 @@ pub struct Image {
     pub access: Option<u8>,
 }
 
+/// It is matched for most operands, and a plain tag is quicker to read than one that hides in a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(u8)]
 pub enum TypeData {
     Void,
     Scalar(Scalar),
@@ -217,7 +222,7 @@ impl Default for Types {
         };
         types.intern(TypeData::Void);
         for scalar in [Scalar::Bool, Scalar::int(32, true), Scalar::int(32, false), Scalar::float(32)] {
-            types.scalar(scalar);
+            types.intern(TypeData::Scalar(scalar));
         }
         types
     }
@@ -278,8 +283,15 @@ impl Types {
         }
     }
 
+    #[inline]
     pub fn scalar(&mut self, scalar: Scalar) -> Type {
-        self.intern(TypeData::Scalar(scalar))
+        match scalar {
+            Scalar::Bool => Type::BOOL,
+            Scalar::Int { bits: 32, signed: true } => Type::I32,
+            Scalar::Int { bits: 32, signed: false } => Type::U32,
+            Scalar::Float { bits: 32, encoding: None } => Type::F32,
+            _ => self.intern(TypeData::Scalar(scalar)),
+        }
     }
 
     /// A vector, or `element` itself if `count` is 1.
@@ -447,11 +459,13 @@ impl Types {
     }
 
     /// Whether it is a struct or an array.
+    #[inline]
     pub fn is_aggregate(&self, ty: Type) -> bool {
         matches!(self[ty], TypeData::Struct(_) | TypeData::Array { .. })
     }
 
     /// What is left when all array dimensions are taken off.
+    #[inline]
     pub fn innermost_element(&self, mut ty: Type) -> Type {
         while let TypeData::Array { element, .. } = self[ty] {
             ty = element;
@@ -466,6 +480,7 @@ impl Types {
     }
 
     /// How many parts a composite has, if that is a fixed number.
+    #[inline]
     pub fn part_count(&self, ty: Type) -> Option<u32> {
         match self[ty] {
             TypeData::Vector { count, .. } | TypeData::Matrix { count, .. } => Some(count),

@@ -7,7 +7,7 @@ use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 use smallvec::{SmallVec, smallvec};
 
-use crate::spirv::{StorageClass, number_words};
+use crate::spirv::{OpInfo, StorageClass, bits, number_words};
 use crate::{Decorations, EntityRef, FunctionId, Module, Op, Pointer, Scalar, Span, Symbol, Type, TypeData};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -36,9 +36,11 @@ struct Run {
 }
 
 impl Run {
+    #[inline]
     fn append<T: Copy>(pool: &mut Vec<T>, items: &[T]) -> Run {
         let run = Run { start: pool.len() as u32, len: items.len() as u32 };
-        pool.extend_from_slice(items);
+        // Most runs have two items or fewer, for which a call of `memcpy` is slow.
+        items.iter().for_each(|&item| pool.push(item));
         run
     }
 
@@ -64,18 +66,26 @@ pub struct Node {
     literals: Run,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub(crate) struct Values {
     nodes: PrimaryMap<Value, Node>,
     args: Vec<Value>,
     literals: Vec<u32>,
     constants: HashTable<Value>,
-    ops_seen: [u64; Op::COUNT.div_ceil(64)],
+    ops_seen: [u32; Op::COUNT.div_ceil(32)],
+}
+
+impl Default for Values {
+    fn default() -> Values {
+        let (nodes, constants) = Default::default();
+        Values { nodes, args: Vec::new(), literals: Vec::new(), constants, ops_seen: [0; _] }
+    }
 }
 
 type Key<'a> = (Op, Type, &'a [Value], &'a [u32]);
 
 impl Values {
+    #[inline]
     fn key(&self, value: Value) -> Key<'_> {
         let node = &self.nodes[value];
         (node.op, node.ty, &self.args[node.args.range()], &self.literals[node.literals.range()])
@@ -84,7 +94,7 @@ impl Values {
     #[inline]
     fn note(&mut self, op: Op) {
         if let Some(index) = op.index() {
-            self.ops_seen[index / 64] |= 1 << (index % 64);
+            self.ops_seen[index / 32] |= 1 << (index % 32);
         }
     }
 }
@@ -251,6 +261,7 @@ impl Module {
 /// Asking about values.
 impl Module {
     /// How many values were ever made: the size of a table that has them all.
+    #[inline]
     pub fn value_count(&self) -> usize {
         self.values.nodes.len()
     }
@@ -258,7 +269,14 @@ impl Module {
     /// False only if no node ever had this opcode, so that a pass can be skipped.
     #[inline]
     pub fn may_use(&self, op: Op) -> bool {
-        op.index().is_none_or(|index| self.values.ops_seen[index / 64] >> (index % 64) & 1 != 0)
+        op.index().is_none_or(|index| self.values.ops_seen[index / 32] >> (index % 32) & 1 != 0)
+    }
+
+    /// The opcodes of the grammar for which `may_use` holds.
+    pub fn ops_used(&self) -> impl Iterator<Item = Op> {
+        let indices =
+            |(number, &word): (usize, &u32)| bits(word).map(move |bit| 32 * number + bit.trailing_zeros() as usize);
+        self.values.ops_seen.iter().enumerate().flat_map(indices).filter_map(|index| Some(OpInfo::at(index)?.op))
     }
 
     pub fn may_use_any(&self, ops: &[Op]) -> bool {
@@ -328,7 +346,11 @@ impl Module {
 
     #[inline]
     pub fn constant_u32(&self, value: Value) -> Option<u32> {
-        self.constant_bits(value)?.try_into().ok()
+        let node = &self[value];
+        match (node.place, node.op, node.ty) {
+            (Place::Constant, Op::Constant, Type::I32 | Type::U32) if let &[word] = self.literals(value) => Some(word),
+            _ => self.constant_bits(value)?.try_into().ok(),
+        }
     }
 
     /// An integer constant read as signed, whatever its type says.
@@ -338,6 +360,7 @@ impl Module {
     }
 
     /// The function that a `FunctionRef` names.
+    #[inline]
     pub fn as_function(&self, value: Value) -> Option<FunctionId> {
         (self[value].op == Op::FunctionRef).then(|| FunctionId::new(self.literals(value)[0] as usize))
     }
@@ -347,6 +370,7 @@ impl Module {
         matches!(self[value].op, Op::Text | Op::Native).then(|| self.str(Symbol(self.literals(value)[0])))
     }
 
+    #[inline]
     pub fn name(&self, value: Value) -> &str {
         self.str(self[value].name)
     }

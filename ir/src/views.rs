@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::spirv::{EnumKind, ImageOperands, Kind, MemoryAccess, bits};
+use crate::spirv::{Class, EnumKind, ImageOperands, Kind, MemoryAccess, bits};
 use crate::{FunctionId, Module, Op, Value};
 
 /// The optional operands of one memory access.
@@ -102,17 +102,27 @@ impl Module {
     }
 
     /// The pointer that a run of access chains starts from, and all their indices.
+    #[inline]
     pub fn path(&self, mut pointer: Value) -> (Value, SmallVec<[Value; 8]>) {
         let mut indices = SmallVec::new();
-        while self[pointer].op.is_access_chain() {
-            indices.insert_from_slice(0, &self.args(pointer)[1..]);
-            pointer = self.args(pointer)[0];
+        while self[pointer].op.is_access_chain()
+            && let Some((&base, own)) = self.args(pointer).split_first()
+        {
+            if indices.is_empty() {
+                own.iter().for_each(|&index| indices.push(index));
+            } else {
+                indices.insert_from_slice(0, own);
+            }
+            pointer = base;
         }
         (pointer, indices)
     }
 
     pub fn as_image_access(&self, inst: Value) -> Option<ImageAccess> {
         let info = self[inst].op.info()?;
+        if info.class != Class::Image {
+            return None;
+        }
         let name = info.names[0];
         let is_known = (Op::ImageSampleImplicitLod..=Op::ImageWrite).contains(&info.op)
             || name.starts_with("ImageSparse") && info.op != Op::ImageSparseTexelsResident;

@@ -24,7 +24,7 @@ pub fn split_built_in_blocks(module: &mut Module, blocks: &mut BlockMembers) -> 
             matches!(builder.space(pointer), Some(StorageClass::Input | StorageClass::Output))
                 && blocks.contains_key(&builder.root(pointer))
         };
-        if !builder.args(inst).iter().any(is_in_block) {
+        if builder[inst].op.is_on_numbers() || !builder.args(inst).iter().any(is_in_block) {
             return Ok(Rewrite::Keep);
         }
         if !builder[inst].op.is_access_chain() {

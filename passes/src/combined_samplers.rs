@@ -24,6 +24,10 @@ pub fn split_combined_samplers(module: &mut Module) -> Result<Vec<(Value, Value)
     // What each `OpImage` gave. It is put in only at the end, since until then an image half stands for both halves.
     let mut images = Substitution::default();
     module.rewrite(|builder, inst| {
+        let has_handle = |&value: &Value| holds_handle(builder, value);
+        if builder[inst].op.is_on_numbers() || !has_handle(&inst) && !builder.args(inst).iter().any(has_handle) {
+            return Ok(Rewrite::Keep);
+        }
         let extracted = Some(inst)
             .filter(|&inst| builder[inst].op == Op::Image)
             .and_then(|inst| halves(builder, builder.args(inst)[0], &samplers));
@@ -33,6 +37,13 @@ pub fn split_combined_samplers(module: &mut Module) -> Result<Vec<(Value, Value)
     })?;
     images.apply_to_functions(module);
     Ok(pairs)
+}
+
+/// Whether the value is or holds an image or a sampler, or points to one.
+#[inline]
+pub fn holds_handle(module: &Module, value: Value) -> bool {
+    let ty = module[value].ty;
+    module.types.contains(module.types.as_pointer(ty).map_or(ty, |pointer| pointer.pointee), Contents::HANDLE)
 }
 
 #[derive(Clone, Copy, PartialEq)]

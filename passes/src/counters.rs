@@ -9,6 +9,9 @@ use spivot_ir::{
 use crate::VariableUses;
 
 pub fn mark_safe_counter_steps(module: &mut Module) {
+    if !module.may_use_any(&[Op::IAdd, Op::ISub]) {
+        return;
+    }
     let mut has_loop = false;
     module.bodies().for_each(|body| {
         body.for_each_region(&mut |region| {

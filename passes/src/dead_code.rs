@@ -1,13 +1,14 @@
 //! Removes instructions and join parameters whose results nothing needs.
 
 use spivot_ir::{
-    Construct, ConstructKind, Effects, EntitySet, Join, Label, Module, Op, Place, Region, SecondaryMap, Statement,
+    Construct, ConstructKind, Effects, EntityRef, Join, Label, Module, Op, Place, Region, SecondaryMap, Statement,
     Terminator, Value,
 };
 
 /// Calls and stores always stay.
 pub fn remove_dead_code(module: &mut Module) {
-    let mut liveness = Liveness { live: EntitySet::with_capacity(module.value_count()), ..Liveness::default() };
+    let mut liveness =
+        Liveness { live: vec![false; module.value_count()], unvisited: Vec::with_capacity(64), ..Liveness::default() };
     module.for_each_body(|module, _, body| {
         liveness.survey(module, body);
         liveness.propagate(module);
@@ -17,7 +18,8 @@ pub fn remove_dead_code(module: &mut Module) {
 
 #[derive(Default)]
 struct Liveness {
-    live: EntitySet<Value>,
+    /// By value.
+    live: Vec<bool>,
     unvisited: Vec<Value>,
     params: SecondaryMap<Label, Vec<Value>>,
     /// For each parameter, the arguments that it can get.
@@ -73,21 +75,23 @@ impl Liveness {
 
     fn propagate(&mut self, module: &Module) {
         while let Some(value) = self.unvisited.pop() {
-            if module[value].place == Place::Local && self.live.insert(value) {
+            if !std::mem::replace(&mut self.live[value.index()], true) && module[value].place == Place::Local {
                 let needed = if module[value].op == Op::Phi { &self.incoming[value] } else { module.args(value) };
-                self.unvisited.extend_from_slice(needed);
+                for &operand in needed.iter().filter(|operand| !self.live[operand.index()]) {
+                    self.unvisited.push(operand);
+                }
             }
         }
     }
 
     fn sweep_args(&self, target: Label, args: &mut Vec<Value>) {
         let mut params = self.params[target].iter();
-        args.retain(|_| params.next().is_some_and(|&param| self.live.contains(param)));
+        args.retain(|_| params.next().is_some_and(|&param| self.live[param.index()]));
     }
 
     fn sweep(&self, body: &mut Region) {
         body.for_each_region_mut(&mut |region| {
-            region.statements.retain(|statement| statement.as_inst().is_none_or(|inst| self.live.contains(inst)));
+            region.statements.retain(|statement| statement.as_inst().is_none_or(|inst| self.live[inst.index()]));
             for construct in region.constructs_mut() {
                 match &mut construct.kind {
                     ConstructKind::Loop(cycle) => self.sweep_args(cycle.head.label, &mut cycle.initial),
@@ -96,7 +100,7 @@ impl Liveness {
                     }
                     _ => {}
                 }
-                construct.joins_mut().for_each(|join| join.params.retain(|&param| self.live.contains(param)));
+                construct.joins_mut().for_each(|join| join.params.retain(|&param| self.live[param.index()]));
             }
             if let Terminator::Exit { target, args } = &mut region.end {
                 self.sweep_args(*target, args);

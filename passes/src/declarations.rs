@@ -6,7 +6,7 @@ use spivot_ir::{ConstructKind, EntityRef, Loop, Module, Op, Region, Statement, T
 use crate::VariableUses;
 
 pub fn sink_declarations(module: &mut Module) {
-    let uses = VariableUses::new(module);
+    let Some(uses) = VariableUses::of_locals(module) else { return };
     let mut sinker =
         Sinker { sites: vec![Site::default(); module.value_count()], open: Vec::new(), arriving: Vec::new(), time: 0 };
     module.for_each_body(|module, _, body| {
@@ -91,6 +91,9 @@ impl Sinker {
     }
 
     fn survey_inst(&mut self, module: &Module, uses: &VariableUses, inst: Value) {
+        if module[inst].op.is_on_numbers() {
+            return;
+        }
         let here = self.open.len() as u16 - 1;
         if module[inst].op == Op::Variable && module.args(inst).is_empty() && !uses[inst].escapes {
             self.sites[inst.index()] = Site { state: State::Unused, depth: here, ..Site::default() };
@@ -124,8 +127,9 @@ impl Sinker {
 
     fn place(&mut self, module: &mut Module, region: &mut Region, depth: usize) {
         self.arriving.resize_with(self.arriving.len().max(depth + 1), Vec::new);
-        let capacity = region.statements.len();
-        for mut statement in std::mem::replace(&mut region.statements, Vec::with_capacity(capacity)) {
+        // A variable arrives once, so few regions need more room than they had.
+        let room = Vec::with_capacity(region.statements.len() + 4);
+        for mut statement in std::mem::replace(&mut region.statements, room) {
             let is_kept = match &mut statement {
                 Statement::Inst(inst) => self.place_inst(module, *inst, depth),
                 Statement::Construct(construct) => {
@@ -133,17 +137,24 @@ impl Sinker {
                     true
                 }
             };
-            region.statements.extend(self.arriving[depth].drain(..).map(Statement::Inst));
+            if !self.arriving[depth].is_empty() {
+                region.statements.extend(self.arriving[depth].drain(..).map(Statement::Inst));
+            }
             if let Some(ConstructKind::Loop(cycle)) = statement.as_construct().map(|construct| &construct.kind) {
                 declare_counter_last(module, &mut region.statements, cycle);
             }
-            region.statements.extend(is_kept.then_some(statement));
+            if is_kept {
+                region.statements.push(statement);
+            }
         }
     }
 
     /// Sends the variables that this is the first use of to their places. Returns whether the instruction stays.
     fn place_inst(&mut self, module: &mut Module, inst: Value, depth: usize) -> bool {
         let mut is_kept = self.sites[inst.index()].state == State::Stays;
+        if module.args(inst).iter().all(|arg| self.sites[arg.index()].state != State::Used) {
+            return is_kept;
+        }
         for position in 0..module.args(inst).len() {
             let variable = module.args(inst)[position];
             let site = self.sites[variable.index()];

@@ -1,49 +1,38 @@
 //! Which module-scope variables each function needs.
 
-use spivot_ir::{FunctionId, Module, Op, Place, SecondaryMap, Value};
+use spivot_ir::{EntityRef, FunctionId, Module, Op, Place, SecondaryMap, Value};
 
 /// For each function, the variables that it or its callees use, in the order of `Module::globals`.
 pub fn global_uses(module: &Module) -> SecondaryMap<FunctionId, Vec<Value>> {
-    let mut rank: SecondaryMap<Value, u32> = SecondaryMap::new();
-    rank.resize(module.value_count());
-    for (index, &global) in module.globals.iter().enumerate() {
-        rank[global] = index as u32;
+    // For each variable and callee, the last function that listed it, counted from 1. Other values are never listed.
+    let mut listed_by = vec![u32::MAX; module.value_count()];
+    let callees = (0..module.value_count()).filter(|&index| module[Value::new(index)].op == Op::FunctionRef);
+    if module.may_use(Op::FunctionRef) {
+        callees.for_each(|index| listed_by[index] = 0);
     }
+    let variables = module.globals.iter().filter(|&&global| module[global].place == Place::Global);
+    variables.for_each(|global| listed_by[global.index()] = 0);
     let mut uses: SecondaryMap<FunctionId, Vec<Value>> = SecondaryMap::with_capacity(module.functions.len());
-    // The last function, counted from 1, that listed each global or callee.
-    let mut listed_by = vec![0; module.globals.len()];
-    let mut called_by: SecondaryMap<FunctionId, usize> = SecondaryMap::new();
-    for (index, &function) in module.function_order.iter().enumerate() {
-        let (mut found, mut callees) = (Vec::new(), Vec::new());
-        let mut add = |global: Value| {
-            if std::mem::replace(&mut listed_by[rank[global] as usize], index + 1) != index + 1 {
-                found.push(global);
+    for (number, &function) in (1..).zip(&module.function_order) {
+        let mut found = Vec::with_capacity(module.globals.len().min(32));
+        let mut add = |found: &mut Vec<Value>, value: Value| {
+            if listed_by[value.index()] < number {
+                listed_by[value.index()] = number;
+                found.push(value);
             }
         };
-        let mut note = |value: Value| match module[value].place {
-            Place::Global => {
-                // A private pointer may start as the address of another variable.
-                module
-                    .args(value)
-                    .iter()
-                    .filter(|&&initial| module[initial].place == Place::Global)
-                    .for_each(|&initial| add(initial));
-                add(value);
-            }
-            Place::Constant if module[value].op == Op::FunctionRef => callees.extend(module.as_function(value)),
-            _ => {}
-        };
-        let body = &module.functions[function].body;
-        body.for_each_inst(&mut |inst| module.args(inst).iter().for_each(|&arg| note(arg)));
-        body.for_each_control_operand(&mut note);
-        for callee in callees {
-            if std::mem::replace(&mut called_by[callee], index + 1) != index + 1 {
-                uses[callee].iter().for_each(|&global| add(global));
-            }
+        module.functions[function].body.for_each_operand(module, &mut |operand| add(&mut found, operand));
+        for index in 0..found.len() {
+            // A private pointer may start as the address of another variable.
+            let further = module.as_function(found[index]).map_or(module.args(found[index]), |callee| &uses[callee]);
+            further.iter().for_each(|&value| add(&mut found, value));
         }
-        found.sort_unstable_by_key(|&global| rank[global]);
+        found.retain(|&value| module[value].place == Place::Global);
         uses[function] = found;
     }
+    let mut rank = listed_by;
+    (0..).zip(&module.globals).for_each(|(position, global)| rank[global.index()] = position);
+    uses.values_mut().for_each(|found| found.sort_unstable_by_key(|global| rank[global.index()]));
     uses
 }
 

@@ -46,7 +46,7 @@ pub use bind_parameters::{bind_parameters, bind_parameters_but_variable_pointers
 pub use built_in_blocks::{BlockMembers, block_member, blocks_to_split, split_built_in_blocks};
 pub use clip_space::{ClipSpace, convert_clip_space};
 pub use cloning::{GrowthLimit, clone_function, separate_entry_points};
-pub use combined_samplers::split_combined_samplers;
+pub use combined_samplers::{holds_handle, split_combined_samplers};
 pub use counters::mark_safe_counter_steps;
 pub use dead_code::remove_dead_code;
 pub use declarations::sink_declarations;

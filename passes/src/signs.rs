@@ -25,8 +25,11 @@ enum Sign {
 }
 
 /// The sign that an operation needs, the operands that need it, and whether its result then has it too.
+type Rule = (Sign, std::ops::Range<usize>, bool);
+
 #[rustfmt::skip]
-fn rule(op: Op) -> Option<(Sign, std::ops::Range<usize>, bool)> {
+#[inline]
+fn rule(op: Op) -> Option<Rule> {
     use Sign::*;
     Some(match op {
         Op::IAdd | Op::ISub | Op::IMul => (Wrapping, 0..2, true),
@@ -56,7 +59,16 @@ fn rule(op: Op) -> Option<(Sign, std::ops::Range<usize>, bool)> {
 }
 
 pub fn make_signs_explicit(module: &mut Module, overflow: Overflow) -> Result<()> {
-    module.rewrite_with_spec_expressions(|builder, inst| Ok(fix_signs(builder, inst, overflow)))
+    if !module.ops_used().any(|op| op == Op::Bitcast || rule(op).is_some()) {
+        return Ok(());
+    }
+    module.rewrite_with_spec_expressions(|builder, inst| {
+        let op = builder[inst].op;
+        if op.is_access_chain() && builder.may_use(Op::Bitcast) {
+            drop_index_casts(builder, inst);
+        }
+        Ok(rule(op).map_or(Rewrite::Keep, |rule| fix_signs(builder, inst, rule, overflow)))
+    })
 }
 
 /// The integer type of the same shape and width, with this sign. Any other type is returned as it is.
@@ -69,12 +81,8 @@ pub fn with_sign(module: &mut Module, ty: Type, signed: bool) -> Type {
     }
 }
 
-fn fix_signs(builder: &mut Builder, inst: Value, overflow: Overflow) -> Rewrite {
+fn fix_signs(builder: &mut Builder, inst: Value, (sign, operands, sets_result): Rule, overflow: Overflow) -> Rewrite {
     let node = builder[inst];
-    if node.op.is_access_chain() {
-        drop_index_casts(builder, inst);
-    }
-    let Some((sign, operands, sets_result)) = rule(node.op) else { return Rewrite::Keep };
     let is_signed = |value: Value| builder.types.scalar_of(builder[value].ty).is_some_and(Scalar::is_signed);
     let signed = match sign {
         Sign::Signed => true,

@@ -19,9 +19,7 @@ use crate::expansion::{Budget, unrolled_parts};
 /// temporary variable that is itself loaded or initialised whole.
 pub fn split_accesses(module: &mut Module, should_split: impl Fn(&Module, Value) -> bool) -> Result<()> {
     let mut splitter = Splitter { should_split: &should_split, budget: Budget::new(module), loaded: Decorations::NONE };
-    let mut is_needed = false;
-    module.for_each_inst(|inst| is_needed = is_needed || splitter.applies_to(module, inst));
-    if !is_needed {
+    if !module.any_inst(|inst| splitter.applies_to(module, inst)) {
         return Ok(());
     }
     let mut partial = PartialLoads::find(module, &splitter);
@@ -56,7 +54,7 @@ struct PartialLoads {
 
 impl PartialLoads {
     fn find(module: &Module, splitter: &Splitter) -> PartialLoads {
-        let mut used_whole = EntitySet::with_capacity(module.value_count());
+        let mut used_whole = EntitySet::new();
         module.bodies().for_each(|body| body.for_each_control_operand(&mut |operand| _ = used_whole.insert(operand)));
         module.for_each_inst(|inst| {
             if module[inst].op != Op::CompositeExtract {
@@ -131,6 +129,7 @@ impl Splitter<'_> {
             && (self.should_split)(module, pointer)
     }
 
+    #[inline(always)]
     fn applies_to(&self, module: &Module, inst: Value) -> bool {
         let pointer_count = match module[inst].op {
             Op::Load | Op::Store => 1,

@@ -97,21 +97,27 @@ pub fn has_fixed_path(module: &Module, chain: Value) -> bool {
 /// Replaces a local variable that is stored once and only loaded whole by the stored value, unless the source named it.
 /// A variable that holds an image or a sampler always goes if it can.
 pub fn forward_temporaries(module: &mut Module) {
-    let uses = VariableUses::new(module);
-    let is_temporary = |module: &Module, variable: Value| {
-        let (used, name) = (uses[variable], module.name(variable));
-        let is_invented =
-            name.is_empty() || name == "param" || name.starts_with("param.var.") || name.starts_with("temp.var.");
-        module[variable].op == Op::Variable
-            && module.space(variable) == Some(StorageClass::Function)
-            && module.args(variable).is_empty()
-            && (used.stores, used.is_direct(), used.is_indexed, used.has_operands) == (1, true, false, false)
-            && (is_invented || module.types.contains(module.pointee(variable), Contents::HANDLE))
-    };
+    let mut temporaries = Vec::new();
+    module.for_each_inst(|inst| {
+        if module[inst].op == Op::Variable && may_be_temporary(module, inst) {
+            temporaries.push(inst);
+        }
+    });
+    if temporaries.is_empty() {
+        return;
+    }
+    let (uses, mut forwarded) = (VariableUses::new(module), EntitySet::new());
+    forwarded.extend(temporaries.into_iter().filter(|&variable| {
+        let used = uses[variable];
+        (used.stores, used.is_direct(), used.is_indexed, used.has_operands) == (1, true, false, false)
+    }));
+    if forwarded.is_empty() {
+        return;
+    }
     let mut forwarder = Forwarder::default();
     module.for_each_body(|module, _, body| {
         forwarder.changed = false;
-        forwarder.survey(module, body, &is_temporary);
+        forwarder.survey(module, body, &forwarded);
         if forwarder.changed {
             body.for_each_region_mut(&mut |region| {
                 region
@@ -121,6 +127,14 @@ pub fn forward_temporaries(module: &mut Module) {
             forwarder.loaded.apply_to_region(module, body);
         }
     });
+}
+
+fn may_be_temporary(module: &Module, variable: Value) -> bool {
+    let name = module.name(variable);
+    let is_invented =
+        name.is_empty() || name == "param" || name.starts_with("param.var.") || name.starts_with("temp.var.");
+    module.args(variable).is_empty()
+        && (is_invented || module.types.contains(module.pointee(variable), Contents::HANDLE))
 }
 
 #[derive(Default)]
@@ -135,15 +149,15 @@ struct Forwarder {
 }
 
 impl Forwarder {
-    fn survey(&mut self, module: &Module, region: &Region, is_temporary: &impl Fn(&Module, Value) -> bool) {
+    fn survey(&mut self, module: &Module, region: &Region, temporaries: &EntitySet<Value>) {
         let mut stored_here = Vec::new();
         for statement in &region.statements {
             match statement {
                 Statement::Construct(construct) => {
-                    construct.regions().for_each(|inner| self.survey(module, inner, is_temporary))
+                    construct.regions().for_each(|inner| self.survey(module, inner, temporaries))
                 }
                 Statement::Inst(inst) => match (module[*inst].op, module.args(*inst)) {
-                    (Op::Store, &[variable, value]) if is_temporary(module, variable) => {
+                    (Op::Store, &[variable, value]) if temporaries.contains(variable) => {
                         self.stored.insert(variable, self.loaded.get(value).unwrap_or(value));
                         self.in_scope.insert(variable);
                         stored_here.push(variable);

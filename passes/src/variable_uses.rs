@@ -23,6 +23,8 @@ impl VariableUse {
     }
 }
 
+/// The default knows nothing, and so says the worst of every variable.
+#[derive(Default)]
 pub struct VariableUses(Vec<VariableUse>);
 
 impl std::ops::Index<Value> for VariableUses {
@@ -37,10 +39,18 @@ impl std::ops::Index<Value> for VariableUses {
 }
 
 impl VariableUses {
+    /// For those who ask only about local variables. `None` if there is none.
+    pub fn of_locals(module: &Module) -> Option<VariableUses> {
+        module.any_inst(|inst| module[inst].op == Op::Variable).then(|| VariableUses::new(module))
+    }
+
     pub fn new(module: &Module) -> VariableUses {
         let mut uses = VariableUses(vec![VariableUse::default(); module.value_count()]);
         let mut lent = Vec::new();
         module.for_each_inst(|inst| {
+            if module[inst].op.is_on_numbers() || module[inst].op == Op::CompositeExtract {
+                return;
+            }
             for (position, &arg) in module.args(inst).iter().enumerate() {
                 if module[arg].place != Place::Constant && module.pointer_type(arg).is_some() {
                     uses.note(module, inst, position, arg, &mut lent);

@@ -20,7 +20,7 @@ impl Source<'_> {
     }
 
     pub fn refusal(&self, error: spivot_ir::Error, module: Option<&Module>) -> Error {
-        self.diagnostic(kind(Some(error.kind)), error.span, error.message.into(), module).into()
+        self.diagnostic(kind(Some(error.kind)), error.span, error.to_string(), module).into()
     }
 
     /// All that was reported along the way, errors first.

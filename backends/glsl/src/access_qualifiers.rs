@@ -40,15 +40,16 @@ impl Access {
 }
 
 pub fn gather(module: &Module, program: &mut Program) {
+    let has_promises = module.may_have_any(&[Decoration::NonReadable, Decoration::NonWritable]);
     module.for_each_inst(|inst| {
-        let (op, args) = (module[inst].op, module.args(inst));
-        if let Some((block, member, promise)) = belied_promise(module, inst) {
+        let op = module[inst].op;
+        if has_promises && let Some((block, member, promise)) = belied_promise(module, inst) {
             program.belied.entry(block).or_default().insert((member, promise));
         }
         if module.literals(inst).is_empty() || matches!(op, Op::CompositeExtract | Op::VectorShuffle) {
             return;
         }
-        for &pointer in args.iter().take(if op == Op::CopyMemory { 2 } else { 1 }) {
+        for &pointer in module.args(inst).iter().take(if op == Op::CopyMemory { 2 } else { 1 }) {
             let is_image = module.types.as_image(module[pointer].ty).is_some() && module[pointer].op == Op::Load;
             let pointer = if is_image { module.args(pointer)[0] } else { pointer };
             if module.space(pointer).is_none() {

@@ -6,6 +6,9 @@ use spivot_passes::{first_chain, is_resource};
 
 /// Decorates the access chains that choose such a resource from its array.
 pub fn mark_descriptor_indices(module: &mut Module) {
+    if !module.may_have_any(&[Decoration::NonUniform]) {
+        return;
+    }
     let is_marked = |value: Value| module.has(module[value].decorations, Decoration::NonUniform);
     let (mut sources, mut chains) = (Vec::new(), Vec::new());
     module.for_each_inst(|inst| {

@@ -65,6 +65,9 @@ pub fn is_declared_relaxed(module: &Module, value: Value) -> bool {
 
 /// Joins must have no parameters.
 pub fn keep_precise_operations(module: &mut Module) -> Result<()> {
+    if !module.may_have_any(&[Decoration::RelaxedPrecision]) {
+        return Ok(());
+    }
     let mut is_needed = module.globals.iter().any(|&global| is_relaxed(module, global));
     let params: Vec<Value> =
         module.function_order.iter().flat_map(|&function| module.functions[function].params.iter().copied()).collect();

@@ -1,5 +1,10 @@
 //! The names that GLSL keeps for itself.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+use spivot_backend_text::{is_numbered, starts_with_any};
+
 #[rustfmt::skip]
 const KEYWORDS: &[&str] = &[
     "VULKAN", "active", "asm", "atomic_uint", "attribute", "bool", "break", "buffer", "case", "cast", "centroid",
@@ -49,36 +54,42 @@ pub const PREFIXES: &[&str] = &["gl_", "GL_", "SPIVOT_", "webgl_"];
 
 /// Such as `vec3`, `f16mat2x4`, `uint8_t` and `isampler2DArray`.
 fn is_type(name: &str) -> bool {
-    let after = |stem: &str| {
-        name.find(stem).filter(|&start| start <= 7).map(|start| (&name[..start], &name[start + stem.len()..]))
-    };
     let is_prefix =
         |prefix: &str| prefix.len() <= 1 || prefix.bytes().any(|byte| byte.is_ascii_digit()) && !prefix.contains('_');
     let is_size = |rest: &str| matches!(rest.as_bytes(), [b'2'..=b'4'] | [b'2'..=b'4', b'x', b'2'..=b'4']);
     let is_shape =
         |rest: &str| ["1D", "2D", "3D", "Cube", "Buffer", "External"].iter().any(|shape| rest.starts_with(shape));
-    let has = |stems: &[&str], is_rest: &dyn Fn(&str) -> bool| {
-        stems.iter().filter_map(|stem| after(stem)).any(|(prefix, rest)| is_prefix(prefix) && is_rest(rest))
+    let is_stem = |rest: &str| {
+        let after = |stems: &[&str]| stems.iter().find_map(|stem| rest.strip_prefix(stem));
+        after(&["vec", "mat"]).is_some_and(is_size)
+            || after(&["sampler", "texture", "image", "shadow"]).is_some_and(is_shape)
+            || matches!(rest, "subpassInput" | "subpassInputMS")
+            || after(&["int", "float"]).is_some_and(|rest| rest.ends_with("_t"))
     };
-    has(&["vec", "mat"], &is_size)
-        || has(&["sampler", "texture", "image", "shadow"], &is_shape)
-        || has(&["subpassInput"], &|rest| rest.is_empty() || rest == "MS")
-        || has(&["int", "float"], &|rest| rest.ends_with("_t"))
+    let longest_prefix = if name.bytes().any(|byte| byte.is_ascii_digit()) { 7 } else { 1 };
+    (0..=longest_prefix)
+        .filter_map(|at| name.split_at_checked(at))
+        .any(|(prefix, rest)| is_stem(rest) && is_prefix(prefix))
 }
 
-fn is_numbered(name: &str) -> bool {
-    name.rsplit_once('_').is_some_and(|(_, last)| last.parse::<u32>().is_ok())
+/// For each listed name, whether a member cannot have it either. `length` after a dot is the method.
+static LISTED: LazyLock<FxHashMap<&str, bool>> = LazyLock::new(|| {
+    let keywords = KEYWORDS.iter().chain(&["length"]).map(|&word| (word, true));
+    FUNCTIONS.iter().map(|&name| (name, false)).chain(keywords).collect()
+});
+
+/// Whether the name has the form of a type or of a vendor's word.
+fn has_reserved_form(name: &str) -> bool {
+    let has_vendor = |vendor: &&str| {
+        name.strip_suffix(vendor)
+            .is_some_and(|rest| rest.starts_with(char::is_lowercase) || rest.ends_with(char::is_lowercase))
+    };
+    name.ends_with(|last: char| last.is_ascii_uppercase()) && VENDORS.iter().any(has_vendor)
+        || (is_type(name) || name.starts_with("spirv_")) && !is_numbered(name)
 }
 
 pub fn is_reserved_for_members(name: &str) -> bool {
-    // `length` after a dot is the method.
-    KEYWORDS.binary_search(&name).is_ok()
-        || name == "length"
-        || VENDORS.iter().any(|vendor| {
-            name.strip_suffix(vendor)
-                .is_some_and(|rest| rest.starts_with(char::is_lowercase) || rest.ends_with(char::is_lowercase))
-        })
-        || (is_type(name) || name.starts_with("spirv_")) && !is_numbered(name)
+    LISTED.get(name) == Some(&true) || has_reserved_form(name)
 }
 
 pub fn is_reserved(name: &str) -> bool {
@@ -87,10 +98,9 @@ pub fn is_reserved(name: &str) -> bool {
             && name.contains('x')
             && name.ends_with(|last: char| last.is_ascii_digit())
     };
-    is_reserved_for_members(name)
-        || FUNCTIONS.binary_search(&name).is_ok()
-        || (FAMILIES.iter().any(|start| name.starts_with(start)) || name.contains("BitsTo") || is_packing())
-            && !is_numbered(name)
+    LISTED.contains_key(name)
+        || has_reserved_form(name)
+        || (starts_with_any(name, FAMILIES) || name.contains("BitsTo") || is_packing()) && !is_numbered(name)
 }
 
 #[rustfmt::skip]
@@ -112,7 +122,7 @@ const LAYOUT_FAMILIES: &[&str] = &[
 pub fn may_be_layout_name(name: &str) -> bool {
     let is_format = name.starts_with('r')
         && name.trim_start_matches(['r', 'g', 'b', 'a']).starts_with(|next: char| next.is_ascii_digit());
-    is_format || LAYOUT_NAMES.contains(&name) || LAYOUT_FAMILIES.iter().any(|start| name.starts_with(start))
+    is_format || LAYOUT_NAMES.contains(&name) || starts_with_any(name, LAYOUT_FAMILIES)
 }
 
 #[cfg(test)]

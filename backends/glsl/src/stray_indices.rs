@@ -9,6 +9,9 @@ use crate::pointers::declared;
 
 /// Gives each such index a variable.
 pub fn name_stray_indices(module: &mut Module) -> Result<()> {
+    if !module.may_use_any(&[Op::AccessChain, Op::InBoundsAccessChain]) {
+        return Ok(());
+    }
     // What a GLSL compiler can work out from the expression that is printed.
     let mut known: SecondaryMap<Value, Option<Value>> = SecondaryMap::new();
     module.rewrite(|builder, inst| {
@@ -17,9 +20,9 @@ pub fn name_stray_indices(module: &mut Module) -> Result<()> {
             if module[value].place == Place::Constant { Some(value) } else { known[value] }
         };
         if !matches!(op, Op::AccessChain | Op::InBoundsAccessChain) {
-            let operands: Option<SmallVec<[Value; 4]>> =
-                builder.args(inst).iter().map(|&arg| constant(builder, arg)).collect();
-            if let Some(operands) = operands.filter(|operands| !operands.is_empty()) {
+            let args = builder.args(inst);
+            if !args.is_empty() && args.iter().all(|&arg| constant(builder, arg).is_some()) {
+                let operands: SmallVec<[Value; 4]> = args.iter().filter_map(|&arg| constant(builder, arg)).collect();
                 let literals = builder.copy_literals(inst);
                 known[inst] = fold(builder, op, ty, &operands, &literals);
             }

@@ -28,6 +28,13 @@ impl OrderedRoots {
 
 /// Also turns each `CopyMemory` into a load and a store.
 pub fn mark_accesses(module: &mut Module, target: Target) -> Result<OrderedRoots> {
+    let has_operands = |inst| matches!(module[inst].op, Op::Load | Op::Store) && !module.literals(inst).is_empty();
+    if !module.may_have_any(&[Decoration::Coherent, Decoration::Volatile])
+        && !module.may_use(Op::CopyMemory)
+        && !module.any_inst(has_operands)
+    {
+        return Ok(OrderedRoots(EntitySet::new()));
+    }
     let buffers =
         module.globals.iter().copied().filter(|&global| module.space(global) == Some(StorageClass::StorageBuffer));
     let mut declared = Declared::default();

@@ -11,7 +11,7 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 use spivot_ir::spirv::StorageClass;
-use spivot_ir::{Contents, Length, MatrixLayout, Module, Op, Scalar, Stride, Type, TypeData, Value};
+use spivot_ir::{Contents, Length, MatrixLayout, Module, Op, Scalar, SecondaryMap, Stride, Type, TypeData, Value};
 
 /// Vulkan's minimum offset alignments are coarser than this, and no Metal type needs more.
 const BUFFER_ALIGNMENT: u64 = 16;
@@ -48,7 +48,7 @@ pub struct Elements {
 }
 
 pub struct Layouts {
-    structs: FxHashMap<Type, StructForm>,
+    structs: SecondaryMap<Type, Option<Box<StructForm>>>,
     has_workgroup_blocks: bool,
 }
 
@@ -111,7 +111,7 @@ impl Layouts {
 
         // Bounds flow from the outside in, and then sizes from the inside out.
         let mut bounds: FxHashMap<Type, Bounds> = FxHashMap::default();
-        for pointer in pointers() {
+        for pointer in pointers().filter(|pointer| types.contains(pointer.pointee, Contents::LAYOUT)) {
             // An address that the shader is given may be aligned only for the scalars behind it.
             let alignment = if pointer.space == StorageClass::PhysicalStorageBuffer { 1 } else { BUFFER_ALIGNMENT };
             let room = pointer.stride.map_or(u64::MAX, u64::from);
@@ -144,10 +144,10 @@ impl Layouts {
                 );
             }
         }
-        let mut layouts = Layouts { structs: FxHashMap::default(), has_workgroup_blocks };
+        let mut layouts = Layouts { structs: SecondaryMap::new(), has_workgroup_blocks };
         for (&ty, order) in structs.iter().zip(orders).rev() {
             let form = layouts.choose(module, ty, order, bounds.get(&ty).copied().unwrap_or(unbounded));
-            layouts.structs.insert(ty, form);
+            layouts.structs[ty] = Some(Box::new(form));
         }
         layouts
     }
@@ -201,7 +201,7 @@ impl Layouts {
                     .then_some("a matrix stride is not a multiple of its scalars' size");
                 (stride, vector_bytes(scalar, matrix_vectors(module, ty).1, true), misaligned)
             }
-            _ => return self.structs.get(&ty)?.fault,
+            _ => return self.of_struct(ty)?.fault,
         };
         inner.or((size > stride.into()).then_some("the elements of an array or a matrix overlap"))
     }
@@ -247,8 +247,9 @@ pub fn declared_length(length: Length) -> u32 {
 /// Asking about forms. `is_packed` says whether the type's vectors must be.
 impl Layouts {
     /// The form of a struct that has layout.
+    #[inline]
     pub fn of_struct(&self, ty: Type) -> Option<&StructForm> {
-        self.structs.get(&ty)
+        self.structs[ty].as_deref()
     }
 
     /// The elements of an array that has a stride, or of a matrix that no Metal matrix fits.
@@ -285,7 +286,7 @@ impl Layouts {
                 u64::from(count) * self.size(module, column, false)
             }
             (TypeData::Vector { count, .. }, Some(scalar)) => vector_bytes(scalar, count, is_packed),
-            (TypeData::Struct(_), _) => self.structs.get(&ty).map_or(1, |form| form.size),
+            (TypeData::Struct(_), _) => self.of_struct(ty).map_or(1, |form| form.size),
             _ => least_size(module, ty),
         }
     }
@@ -299,7 +300,7 @@ impl Layouts {
             }
             (TypeData::Vector { count, .. }, Some(scalar)) if !is_packed => vector_bytes(scalar, count, false),
             (_, Some(scalar)) => scalar.bytes().into(),
-            (TypeData::Struct(_), _) => self.structs.get(&ty).map_or(1, |form| form.alignment),
+            (TypeData::Struct(_), _) => self.of_struct(ty).map_or(1, |form| form.alignment),
             _ => POINTER_BYTES,
         }
     }
@@ -316,7 +317,7 @@ impl Layouts {
                     && elements.padded_to.is_none()
                     && self.is_natural(module, element, elements.are_packed)
             }),
-            TypeData::Struct(_) => self.structs.get(&ty).is_none_or(|form| form.is_natural),
+            TypeData::Struct(_) => self.of_struct(ty).is_none_or(|form| form.is_natural),
             _ => true,
         }
     }
@@ -329,8 +330,9 @@ impl Layouts {
     }
 
     /// Whether the vectors in a part of a type are packed.
+    #[inline]
     pub fn is_part_packed(&self, module: &Module, ty: Type, is_packed: bool, index: u32) -> bool {
-        match self.structs.get(&ty) {
+        match self.of_struct(ty) {
             Some(form) => form.members[index as usize].is_packed,
             None => self.elements(module, ty, is_packed).is_some_and(|elements| elements.are_packed),
         }
@@ -350,6 +352,7 @@ impl Layouts {
         state.1
     }
 
+    #[inline]
     pub fn is_root_packed(&self, module: &Module, root: Value) -> bool {
         module[root].op != Op::Variable && module.space(root).is_some_and(|space| self.packs_pointees(space))
     }

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
+use spivot_backend_text::{is_numbered, starts_with_any};
 
 /// Keywords of C++ and Metal, type names and macros: nothing can have these names.
 #[rustfmt::skip]
@@ -65,14 +66,16 @@ const SCALARS: &[&str] = &[
 /// Such as `float`, `packed_int3` or `half4x4`.
 fn is_numeric_type(name: &str) -> bool {
     let name = name.strip_prefix("packed_").unwrap_or(name);
+    if !starts_with_any(name, SCALARS) {
+        return false;
+    }
     let (scalar, shape) = name.split_at(name.find(|c: char| c.is_ascii_digit()).unwrap_or(name.len()));
     matches!(shape.as_bytes(), [] | [_] | [_, _] | [_, b'x', _] | [.., b'_', b't']) && SCALARS.contains(&scalar)
 }
 
 /// A name with a prefix that is reserved as a whole is free once it has the suffix that numbering gives it.
 fn has_prefix(name: &str, prefixes: &[&str]) -> bool {
-    let is_numbered = || name.rsplit_once('_').is_some_and(|(_, last)| last.parse::<u32>().is_ok());
-    name.contains('_') && prefixes.iter().any(|prefix| name.starts_with(prefix)) && !is_numbered()
+    starts_with_any(name, prefixes) && !is_numbered(name)
 }
 
 /// For each listed name, whether a member cannot have it either.

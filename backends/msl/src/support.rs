@@ -7,7 +7,7 @@ use spivot_ir::{
 };
 
 use crate::helpers::Helpers;
-use crate::lower::ray_queries::ray_type;
+use crate::lower::ray_queries::{has_ray_types, ray_type};
 use crate::program::Program;
 use crate::stages::NO_DOMAIN;
 use crate::target::{Feature, Target};
@@ -42,14 +42,12 @@ pub fn check_entry_points(module: &Module, target: Target) -> Result<()> {
 
 /// Metal does not promise where invocations meet again. That matters only if a result depends on it.
 fn can_tell_who_is_active(module: &Module) -> bool {
-    let mut can_tell = false;
-    module.for_each_inst(|inst| {
+    module.any_inst(|inst| {
         let op = module[inst].op;
-        can_tell |= op.class() == Class::Subgroup
+        op.class() == Class::Subgroup
             || op.effects() == Effects::CONVERGENT
-            || matches!(op, Op::GroupNonUniformQuadAllKHR | Op::GroupNonUniformQuadAnyKHR);
-    });
-    can_tell
+            || matches!(op, Op::GroupNonUniformQuadAllKHR | Op::GroupNonUniformQuadAnyKHR)
+    })
 }
 
 fn stage_feature(stage: ExecutionModel) -> Option<Feature> {
@@ -122,6 +120,7 @@ pub fn check_contents(module: &Module, program: &mut Program) -> Result<()> {
         values: EntitySet::new(),
         pending: Vec::new(),
         pointees: Vec::new(),
+        has_ray_types: has_ray_types(module),
     };
     for entry in &module.entry_points {
         let is_kept =
@@ -140,7 +139,7 @@ pub fn check_contents(module: &Module, program: &mut Program) -> Result<()> {
         function.body.for_each_control_operand(&mut |operand| checker.pending.push(operand));
         let mut outcome = checker.drain(function.span);
         function.body.for_each_inst(&mut |inst| {
-            if outcome.is_ok() {
+            if outcome.is_ok() && !checker.has_nothing_new(inst) {
                 outcome = checker
                     .check_value(inst)
                     .and_then(|()| checker.drain(Span::NONE))
@@ -160,10 +159,30 @@ struct Checker<'a> {
     /// Worklists, since expressions of constants and chains of pointer types are as long as the input.
     pending: Vec<Value>,
     pointees: Vec<Type>,
+    has_ray_types: bool,
+}
+
+fn needs_precise_math(op: Op) -> bool {
+    matches!(op, Op::IsNan | Op::IsInf | Op::GlslNMin | Op::GlslNMax | Op::GlslNClamp)
 }
 
 impl Checker<'_> {
+    /// Whether all that `check_value` looks at has been checked before, as it has for most instructions.
     #[inline]
+    fn has_nothing_new(&self, inst: Value) -> bool {
+        let node = &self.module[inst];
+        self.types.contains(node.ty)
+            && node.decorations == Decorations::NONE
+            && !self.has_ray_types
+            && !needs_precise_math(node.op)
+            && !self.module.args(inst).iter().any(|&arg| self.is_new(arg))
+    }
+
+    #[inline]
+    fn is_new(&self, operand: Value) -> bool {
+        self.module[operand].place != Place::Local && !self.values.contains(operand)
+    }
+
     fn drain(&mut self, span: Span) -> Result<()> {
         loop {
             if let Some(value) = self.pending.pop() {
@@ -178,14 +197,15 @@ impl Checker<'_> {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     fn check_value(&mut self, value: Value) -> Result<()> {
         let (module, node) = (self.module, self.module[value]);
-        let is_new = |&&arg: &&Value| module[arg].place != Place::Local && !self.values.contains(arg);
-        self.pending.extend(module.args(value).iter().filter(is_new));
-        if matches!(node.op, Op::IsNan | Op::IsInf | Op::GlslNMin | Op::GlslNMax | Op::GlslNClamp) {
-            self.program.report.needs_precise_math = true;
+        for &arg in module.args(value) {
+            if self.is_new(arg) {
+                self.pending.push(arg);
+            }
         }
+        self.program.report.needs_precise_math |= needs_precise_math(node.op);
         let held = module.pointer_type(value).map_or(node.ty, |pointer| pointer.pointee);
         let held = if node.op == Op::CopyMemory { module.pointee(module.args(value)[0]) } else { held };
         if let Some(kind) = ray_type(module, held) {

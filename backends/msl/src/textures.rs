@@ -7,10 +7,10 @@
 use rustc_hash::FxHashMap;
 use spivot_ir::spirv::{Class, Decoration, Dim, ImageOperands, StorageClass};
 use spivot_ir::{
-    Contents, EntitySet, FunctionId, Image, Module, Op, Pointer, Result, Rewrite, SecondaryMap, Span, Substitution,
-    Type, TypeData, Value, unsupported,
+    EntitySet, FunctionId, Image, Module, Op, Pointer, Result, Rewrite, SecondaryMap, Span, Substitution, Type,
+    TypeData, Value, unsupported,
 };
-use spivot_passes::{GrowthLimit, clone_function};
+use spivot_passes::{GrowthLimit, clone_function, holds_handle};
 
 use crate::program::Program;
 use crate::target::Feature;
@@ -109,6 +109,9 @@ fn find_needs(module: &Module) -> Result<SecondaryMap<Value, Needs>> {
     };
     let mut stray = None;
     module.for_each_inst(|inst| {
+        if module[inst].op.is_on_numbers() {
+            return;
+        }
         let (op, args) = (module[inst].op, module.args(inst));
         if let Some((callee, args)) = module.as_call(inst) {
             for (&arg, &param) in
@@ -160,12 +163,6 @@ fn find_needs(module: &Module) -> Result<SecondaryMap<Value, Needs>> {
     }
 }
 
-fn holds_handle(module: &Module, value: Value) -> bool {
-    module
-        .types
-        .contains(module.pointer_type(value).map_or(module[value].ty, |pointer| pointer.pointee), Contents::HANDLE)
-}
-
 fn settle(module: &Module, variable: Value, image: Image, needs: Needs) -> Result<Image> {
     let is_depth = needs.contains(Needs::DEPTH);
     if is_depth && (image.dim == Dim::Dim3D || image.texel != Type::F32) {
@@ -191,7 +188,11 @@ fn spread_types(module: &mut Module) -> Result<()> {
     let (mut is_settled, mut copies) = (EntitySet::new(), Substitution::default());
     while let Some(function) = unvisited.pop() {
         let mut insts = Vec::new();
-        module.functions[function].body.for_each_inst(&mut |inst| insts.push(inst));
+        module.functions[function].body.for_each_inst(&mut |inst| {
+            if module[inst].op == Op::FunctionCall || holds_handle(module, inst) {
+                insts.push(inst);
+            }
+        });
         for inst in insts {
             if let Some((callee, args)) = module.as_call(inst) {
                 let signature: Vec<Type> = args.iter().map(|&arg| module[arg].ty).collect();

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use spivot_ir::{Op, Place, Scalar, Type, TypeData, Value, unsupported};
+use spivot_ir::{Decorations, Module, Op, Place, Scalar, Type, TypeData, Value, unsupported};
 
 use crate::plan::written_operands;
 use crate::{Dialect, Form, Name, Writer};
@@ -71,6 +71,22 @@ fn unary_operator(op: Op) -> Option<&'static str> {
 /// Whether `Writer::common_operation` writes this opcode as a unary or binary operator.
 pub fn has_operator(op: Op) -> bool {
     binary_operator(op).is_some() || unary_operator(op).is_some()
+}
+
+/// Whether every C-like language writes the instruction as it is. That is most of a shader, so lowering asks this first.
+#[inline]
+pub fn is_plain_instruction(module: &Module, inst: Value) -> bool {
+    let node = &module[inst];
+    let first = || &module[module.args(inst)[0]];
+    let is_on_floats = || module.types.component(first().ty) == Type::F32;
+    match node.op {
+        Op::Variable | Op::Load | Op::AccessChain => true,
+        _ if node.decorations != Decorations::NONE => false,
+        Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FNegate | Op::VectorTimesScalar | Op::CompositeExtract => {
+            is_on_floats()
+        }
+        _ => false,
+    }
 }
 
 /// The comparison that holds exactly when this one does not. With NaNs, only equality of floats has one.
@@ -161,9 +177,10 @@ impl<D: Dialect> Writer<'_, D> {
         });
     }
 
+    #[inline]
     pub fn swizzle(&mut self, components: &[u32]) {
         self.out.push('.');
-        self.out.extend(components.iter().map(|&index| ['x', 'y', 'z', 'w'][index as usize % 4]));
+        components.iter().for_each(|&index| self.out.push(char::from(b"xyzw"[index as usize % 4])));
     }
 
     pub fn subscript(&mut self, index: Value) {
@@ -210,7 +227,7 @@ impl<D: Dialect> Writer<'_, D> {
     /// all operands, and `$T` the type of the result. Operands from 10 on are lowercase letters.
     pub fn template(&mut self, template: &str, inst: Value) {
         let (args, mut rest) = (self.module.args(inst), template);
-        while let Some(start) = rest.bytes().position(|byte| b"$@#%".contains(&byte)) {
+        while let Some(start) = rest.bytes().position(|byte| matches!(byte, b'$' | b'@' | b'#' | b'%')) {
             self.text(&rest[..start]);
             let sigil = rest.as_bytes()[start];
             let mut following = rest[start + 1..].chars();

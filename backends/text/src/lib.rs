@@ -11,7 +11,7 @@ mod plan;
 mod statements;
 mod writer;
 
-pub use expressions::{Precedence, has_operator};
-pub use names::{Name, Names, sanitize};
+pub use expressions::{Precedence, has_operator, is_plain_instruction};
+pub use names::{Name, Names, is_numbered, sanitize, starts_with_any};
 pub use plan::{Form, Plan};
 pub use writer::{Dialect, Writer};

@@ -145,8 +145,11 @@ impl CallEffects {
     }
 
     /// The effects of any instruction.
-    #[inline]
+    #[inline(always)]
     pub fn of(&self, module: &Module, inst: Value) -> Effects {
-        module.as_call(inst).map_or_else(|| module.effects(inst), |(callee, _)| self.0[callee])
+        match module[inst].op {
+            Op::FunctionCall if let Some((callee, _)) = module.as_call(inst) => self.0[callee],
+            _ => module.effects(inst),
+        }
     }
 }

@@ -1,24 +1,23 @@
 //! Identifiers. No name ever hides another, and a name is free again once its scope has closed.
 
 use std::borrow::Cow;
-use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use spivot_ir::{Symbol, Symbols};
 
 /// Longer names are cut, since some compilers have limits and all readers do.
 const MAX_LENGTH: usize = 128;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Name {
     #[default]
     None,
     /// `_1`, `_2` and so on, which `sanitize` never gives.
     Temporary(u32),
-    Given(u32),
+    Given(Symbol),
 }
 
+#[derive(Clone, Copy)]
 struct Entry {
-    text: Rc<str>,
     is_taken: bool,
     /// No smaller suffix is free.
     next_suffix: u32,
@@ -28,23 +27,45 @@ pub struct Names {
     is_reserved: fn(&str) -> bool,
     /// No suffix can free a name that starts with one of these, so it loses the prefix.
     pub reserved_prefixes: &'static [&'static str],
-    entries: Vec<Entry>,
-    index: FxHashMap<Rc<str>, u32>,
+    spellings: Symbols,
+    /// By spelling, for those that were ever wanted.
+    entries: Vec<Option<Entry>>,
     /// The names of the open scopes, each with the one that it is a numbered form of.
-    taken: Vec<(u32, u32)>,
+    taken: Vec<(Symbol, Symbol)>,
     temporaries: u32,
+}
+
+fn is_plain(text: &str) -> bool {
+    let follows = |last: u8, byte: u8| (byte.is_ascii_alphanumeric() || byte == b'_' && last != b'_').then_some(byte);
+    text.len() <= MAX_LENGTH
+        && text.bytes().next().is_none_or(|first| first.is_ascii_alphabetic())
+        && text.bytes().try_fold(0, follows).is_some()
+}
+
+/// Whether it ends in the suffix that `Names::claim` gives a name that is taken.
+pub fn is_numbered(name: &str) -> bool {
+    name.rsplit_once('_').is_some_and(|(_, last)| last.parse::<u32>().is_ok())
+}
+
+pub fn starts_with_any(name: &str, prefixes: &[&str]) -> bool {
+    // The first letter rules most out.
+    prefixes.iter().any(|prefix| prefix.as_bytes().first() == name.as_bytes().first() && name.starts_with(prefix))
 }
 
 /// Turns any text into an identifier of ASCII letters, digits and single underscores that starts with a letter.
 /// It is empty if the text has no letter. What follows a parenthesis is a mangled signature, and goes.
 pub fn sanitize(text: &str) -> Cow<'_, str> {
-    let text = text.split('(').next().unwrap_or("").trim_start_matches(|c: char| !c.is_ascii_alphabetic());
-    let is_word_character = |c: char| c.is_ascii_alphanumeric() || c == '_';
-    if text.chars().all(is_word_character) && !text.contains("__") && text.len() <= MAX_LENGTH {
+    if is_plain(text) {
         return text.into();
     }
-    let words: Vec<&str> = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    let mut joined = words.join("_");
+    let text = text.split('(').next().unwrap_or("").trim_start_matches(|c: char| !c.is_ascii_alphabetic());
+    if is_plain(text) {
+        return text.into();
+    }
+    let mut joined = String::with_capacity(text.len());
+    for word in text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()) {
+        joined.extend([if joined.is_empty() { "" } else { "_" }, word]);
+    }
     joined.truncate(MAX_LENGTH);
     joined.into()
 }
@@ -55,27 +76,27 @@ impl Names {
         Names {
             is_reserved,
             reserved_prefixes: &[],
-            entries: Vec::new(),
-            index: FxHashMap::default(),
-            taken: Vec::new(),
+            spellings: Symbols::default(),
+            entries: Vec::with_capacity(64),
+            taken: Vec::with_capacity(32),
             temporaries: 0,
         }
     }
 
-    fn entry(&mut self, text: &str) -> u32 {
-        if let Some(&found) = self.index.get(text) {
-            return found;
+    fn entry(&mut self, spelling: Symbol) -> &mut Entry {
+        if self.entries.len() <= spelling.0 as usize {
+            self.entries.resize(self.spellings.count(), None);
         }
-        let (text, index): (Rc<str>, _) = (text.into(), self.entries.len() as u32);
-        self.entries.push(Entry { is_taken: (self.is_reserved)(&text), text: text.clone(), next_suffix: 1 });
-        self.index.insert(text, index);
-        index
+        self.entries[spelling.0 as usize]
+            .get_or_insert_with(|| Entry { is_taken: (self.is_reserved)(self.spellings.get(spelling)), next_suffix: 1 })
     }
 
     /// `sanitize`, without any reserved prefix.
     pub fn legalize<'t>(&self, text: &'t str) -> Cow<'t, str> {
         let mut name = sanitize(text);
-        while let Some(rest) = self.reserved_prefixes.iter().find_map(|prefix| name.strip_prefix(prefix)) {
+        while starts_with_any(&name, self.reserved_prefixes)
+            && let Some(rest) = self.reserved_prefixes.iter().find_map(|prefix| name.strip_prefix(prefix))
+        {
             name = sanitize(rest).into_owned().into();
         }
         name
@@ -90,27 +111,27 @@ impl Names {
 
     /// A name like `wanted`, or like `fallback` if that has no letter, for the innermost open scope.
     pub fn claim(&mut self, wanted: &str, fallback: &str) -> Name {
-        let wanted = self.legalize(wanted);
+        let wanted = if wanted.is_empty() { "".into() } else { self.legalize(wanted) };
         let stem = if wanted.is_empty() { fallback } else { &wanted };
         if stem.is_empty() {
             self.temporaries += 1;
             return Name::Temporary(self.temporaries);
         }
-        let base = self.entry(stem);
+        let base = self.spellings.intern(stem);
         let mut chosen = base;
-        while self.entries[chosen as usize].is_taken {
-            let suffix = self.entries[base as usize].next_suffix;
-            self.entries[base as usize].next_suffix += 1;
-            chosen = self.entry(&format!("{}_{suffix}", stem.trim_end_matches('_')));
+        while std::mem::replace(&mut self.entry(chosen).is_taken, true) {
+            let suffix = self.entry(base).next_suffix;
+            self.entry(base).next_suffix += 1;
+            chosen =
+                self.spellings.intern(&[stem.trim_end_matches('_'), "_", itoa::Buffer::new().format(suffix)].concat());
         }
-        self.entries[chosen as usize].is_taken = true;
         self.taken.push((chosen, base));
         Name::Given(chosen)
     }
 
     /// Text that stands in the place of a name and claims none, such as `in.color`.
     pub fn verbatim(&mut self, text: &str) -> Name {
-        Name::Given(self.entry(text))
+        Name::Given(self.spellings.intern(text))
     }
 
     /// Pass the result to `close_scope`.
@@ -119,9 +140,11 @@ impl Names {
     }
 
     pub fn close_scope(&mut self, scope: usize) {
-        for (chosen, base) in self.taken.drain(scope..).rev() {
-            self.entries[chosen as usize].is_taken = false;
-            self.entries[base as usize].next_suffix -= u32::from(chosen != base);
+        while self.taken.len() > scope
+            && let Some((chosen, base)) = self.taken.pop()
+        {
+            self.entry(chosen).is_taken = false;
+            self.entry(base).next_suffix -= u32::from(chosen != base);
         }
     }
 
@@ -133,7 +156,7 @@ impl Names {
     #[inline]
     pub fn write(&self, name: Name, out: &mut String) {
         match name {
-            Name::Given(index) => out.push_str(&self.entries[index as usize].text),
+            Name::Given(spelling) => out.push_str(self.spellings.get(spelling)),
             Name::Temporary(number) => {
                 out.push('_');
                 out.push_str(itoa::Buffer::new().format(number));

@@ -86,7 +86,7 @@ impl Plan {
     }
 
     fn make(module: &Module, keeps_unread_variables: bool) -> Plan {
-        let uses = VariableUses::new(module);
+        let uses = VariableUses::of_locals(module).unwrap_or_default();
         let plan = Plan {
             facts: vec![Facts::default(); module.value_count()],
             exit_counts: SecondaryMap::new(),
@@ -140,6 +140,7 @@ impl Plan {
 }
 
 /// The operands that the printed form of an instruction mentions, each once.
+#[inline]
 pub fn written_operands(module: &Module, inst: Value) -> &[Value] {
     let args = module.args(inst);
     let is_splat = || {
@@ -202,7 +203,10 @@ impl Planner<'_> {
     fn survey_inst(&mut self, inst: Value, loop_depth: u16) {
         let (module, facts) = (self.module, &mut self.plan.facts);
         (facts[inst.index()].time, facts[inst.index()].loop_depth) = (self.time, loop_depth);
-        let (Op::Store, &[pointer, value, ..]) = (module[inst].op, module.args(inst)) else { return };
+        if module[inst].op != Op::Store {
+            return;
+        }
+        let &[pointer, value, ..] = module.args(inst) else { return };
         // Sharing variables between joins leaves stores of what a variable still holds.
         let root = module.root(pointer);
         let (load, variable) = (facts[value.index()], facts[root.index()]);
@@ -231,12 +235,11 @@ impl Planner<'_> {
         for &operand in region.end.operands() {
             self.note_use(operand, Use::by_statement(self.time));
         }
-        for statement in region.statements.iter().rev() {
+        let mut rest = self.decide_instructions(&region.statements);
+        while let [earlier @ .., Statement::Construct(construct)] = rest {
             self.time -= 1;
-            match statement {
-                Statement::Inst(inst) => self.decide(*inst),
-                Statement::Construct(construct) => self.decide_construct(construct),
-            }
+            self.decide_construct(construct);
+            rest = self.decide_instructions(earlier);
         }
         self.region = outer;
     }
@@ -268,7 +271,18 @@ impl Planner<'_> {
         facts.has_company |= at.has_company;
     }
 
+    /// Decides for the instructions that `statements` end with, and returns the rest.
+    // Kept out of the frames of the recursion.
     #[inline(never)]
+    fn decide_instructions<'s>(&mut self, mut statements: &'s [Statement]) -> &'s [Statement] {
+        while let [earlier @ .., Statement::Inst(inst)] = statements {
+            self.time -= 1;
+            self.decide(*inst);
+            statements = earlier;
+        }
+        statements
+    }
+
     fn decide(&mut self, inst: Value) {
         let (module, facts) = (self.module, self.plan.facts[inst.index()]);
         let (op, effects) = (module[inst].op, self.calls.of(module, inst));

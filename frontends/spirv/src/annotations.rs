@@ -34,8 +34,9 @@ pub struct Description {
 
 impl Description {
     /// Removes the decoration of this kind, for those that the IR keeps elsewhere.
+    #[inline]
     pub fn take(&mut self, kind: Decoration) -> Option<Annotation> {
-        let found = self.list.iter().find(|each| each.kind == kind).cloned()?;
+        let found = self.list.remove(self.list.iter().position(|each| each.kind == kind)?);
         self.list.retain(|each| each.kind != kind);
         Some(found)
     }
@@ -47,7 +48,7 @@ impl Description {
 
 impl Annotations {
     pub fn new(bound: usize) -> Annotations {
-        Annotations { last: vec![0; bound], notes: Vec::new() }
+        Annotations { last: vec![0; bound], notes: Vec::with_capacity(bound.min(64)) }
     }
 
     pub fn is_annotation(op: Op) -> bool {
@@ -71,10 +72,12 @@ impl Annotations {
     }
 
     /// In the order of the module.
+    #[inline]
     fn of(&self, id: u32) -> SmallVec<[Note; 8]> {
         let note = |link: u32| link.checked_sub(1).map(|index| self.notes[index as usize]);
         let last = self.last.get(id as usize).and_then(|&link| note(link));
-        let mut notes: SmallVec<[Note; 8]> = std::iter::successors(last, |later| note(later.previous)).collect();
+        let mut notes: SmallVec<[Note; 8]> = SmallVec::new();
+        std::iter::successors(last, |later| note(later.previous)).for_each(|each| notes.push(each));
         notes.reverse();
         notes
     }
@@ -82,6 +85,10 @@ impl Annotations {
 
 fn is_for_member(op: Op) -> bool {
     matches!(op, Op::MemberName | Op::MemberDecorate | Op::MemberDecorateString | Op::MemberDecorateIdEXT)
+}
+
+fn is_one_integer(operands: &[Operand]) -> bool {
+    matches!(operands, [Operand { kind: Kind::Integer, count: Count::One }])
 }
 
 impl Reader<'_> {
@@ -139,13 +146,21 @@ impl Reader<'_> {
         const DECORATION: &[Operand] = &[Operand { kind: Kind::Enum(EnumKind::Decoration), count: Count::One }];
         let words = &inst.operands[1 + usize::from(is_for_member(inst.op))..];
         if matches!(inst.op, Op::Name | Op::MemberName) {
-            description.name = self.module.symbol(&inst.string(words)?.0);
+            description.name = self.symbol(inst, words)?;
             return Ok(());
         }
-        let mut operands = Operands::default();
-        self.decode(inst, DECORATION, words, &mut operands)?;
-        let mut annotation = Annotation::new(Decoration(operands.literals[0]), &operands.literals[1..]);
-        annotation.args.extend_from_slice(&operands.args);
+        let annotation = match *words {
+            // Most have one number: a location, a binding or an offset.
+            [kind, number] if Decoration(kind).info().is_some_and(|info| is_one_integer(info.operands)) => {
+                Annotation::new(Decoration(kind), &[number])
+            }
+            _ => {
+                let mut operands = Operands::default();
+                self.decode(inst, DECORATION, words, &mut operands)?;
+                let plain = Annotation::new(Decoration(operands.literals[0]), &operands.literals[1..]);
+                Annotation { args: SmallVec::from_slice(&operands.args), ..plain }
+            }
+        };
         if description.list.len() >= usize::from(u8::MAX) {
             return Err(over_limit!(inst.span(), "one id has more than {} decorations", u8::MAX));
         }
@@ -183,17 +198,19 @@ impl Reader<'_> {
         Err(invalid!(Span::NONE, "%{id} is the result of {op}, which cannot be decorated"))
     }
 
+    #[inline]
     pub fn describe(&mut self, id: u32) -> Result<Description> {
-        self.describe_with_members(id, &mut [])
+        if self.annotations.has_any(id) { self.describe_with_members(id, &mut []) } else { Ok(Description::default()) }
     }
 
+    #[inline(never)]
     pub fn name_and_decorations(&mut self, id: u32) -> Result<(Symbol, Decorations)> {
         let description = self.describe(id)?;
         Ok((description.name, self.module.intern_decorations(&description.list)))
     }
 
     /// Gives `value` what is said of `id`.
-    #[inline]
+    #[inline(always)]
     pub fn annotate(&mut self, id: u32, value: Value) -> Result<()> {
         if self.annotations.has_any(id) {
             (self.module[value].name, self.module[value].decorations) = self.name_and_decorations(id)?;
@@ -201,7 +218,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn define_value(&mut self, id: u32, value: Value) -> Result<()> {
         self.annotate(id, value)?;
         self.define(id, Id::Value(value))

@@ -52,6 +52,8 @@ impl Blocks {
         self.phis.clear();
         self.instructions.clear();
         self.incoming.clear();
+        // An instruction has about four words, and the first function makes room for all.
+        self.instructions.reserve((reader.words.len() - position) / 4);
         let mut open = None;
         loop {
             let inst = Instruction::at(reader.words, position)?;

@@ -19,11 +19,11 @@ impl Reader<'_> {
         match inst.op {
             Op::String => {
                 let ([id], rest) = inst.split()?;
-                let text = self.module.symbol(&inst.string(rest)?.0);
+                let text = self.symbol(inst, rest)?;
                 self.define(id, Id::String(text))?;
             }
             Op::SourceExtension => {
-                let name = self.module.symbol(&inst.string(inst.operands)?.0);
+                let name = self.symbol(inst, inst.operands)?;
                 self.module.origin.source_extensions.push(name);
             }
             Op::Source => {

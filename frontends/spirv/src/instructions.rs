@@ -1,9 +1,8 @@
 //! The instructions inside blocks. Most are decoded by the grammar alone; pointers need their types worked out.
 
-use spivot_ir::spirv::{Class, Count, Kind, OpInfo, Operand, Yields};
+use spivot_ir::spirv::{Count, Kind, Operand, Yields};
 use spivot_ir::{Contents, Op, Place, Result, Statement, Type, Value, invalid, unsupported};
 
-use crate::annotations::Annotations;
 use crate::binary::Instruction;
 use crate::reader::{Id, InstructionSet, Operands, Reader, unknown_opcode};
 
@@ -18,7 +17,7 @@ impl Reader<'_> {
             out.push(Statement::Inst(self.variable(inst, Place::Local)?));
             return Ok(());
         }
-        if !belongs_in_block(info) {
+        if !info.is_statement {
             return Err(invalid!(inst.span(), "this instruction cannot stand inside a block"));
         }
         let (declared, id, words) = match info.yields {
@@ -28,10 +27,11 @@ impl Reader<'_> {
         let mut operands = Operands::default();
         let op = match inst.op {
             Op::ExtInst | Op::ExtInstWithForwardRefsKHR => self.extended(inst, &mut operands)?,
-            op => self.decode(inst, info.operands, words, &mut operands).map(|()| op)?,
+            op => self.decode_operands(inst, info, words, &mut operands).map(|()| op)?,
         };
         self.check_handed_on(op, &operands.args)?;
-        let mut ty = self.module.types.plain(declared);
+        let plain = self.module.types.plain(declared);
+        let mut ty = plain;
         match (op, &mut operands.args[..], id) {
             (Op::CopyObject | Op::CopyLogical, &mut [source], Some(id)) if self.is_plain_copy(source, ty, id) => {
                 return self.define(id, Id::Value(source));
@@ -58,7 +58,7 @@ impl Reader<'_> {
             _ => {}
         }
         let value = self.module.add(Place::Local, op, ty, &operands.args, &operands.literals, inst.span());
-        if ty != self.module.types.plain(declared) {
+        if ty != plain {
             self.refined.insert(value);
         }
         out.push(Statement::Inst(value));
@@ -79,7 +79,7 @@ impl Reader<'_> {
         let Some(info) = Op::from_glsl(number).and_then(Op::info) else {
             return Err(unsupported!(inst.span(), "GLSL.std.450 has no instruction {number}"));
         };
-        self.decode(inst, info.operands, words, out).map(|()| info.op)
+        self.decode_operands(inst, info, words, out).map(|()| info.op)
     }
 
     /// A copy that changes nothing and carries no name or decoration needs no instruction.
@@ -106,13 +106,4 @@ impl Reader<'_> {
         out.push(Statement::Inst(view));
         view
     }
-}
-
-fn belongs_in_block(info: &OpInfo) -> bool {
-    let is_preamble = (Op::SourceContinued..=Op::Capability).contains(&info.op) && info.op != Op::ExtInst
-        || matches!(info.op, Op::ModuleProcessed | Op::ExecutionModeId | Op::Function | Op::FunctionParameter);
-    !is_preamble
-        && !matches!(info.class, Class::Type | Class::Constant)
-        && info.yields != Yields::Untyped
-        && !Annotations::is_annotation(info.op)
 }

@@ -56,8 +56,10 @@ impl Reader<'_> {
     }
 
     /// Refuses the operands that an instruction would hand on under their declared types.
+    #[inline]
     pub fn check_handed_on(&self, op: Op, args: &[Value]) -> Result<()> {
         let handed_on = match (op, args) {
+            _ if self.refined.is_empty() => return Ok(()),
             (Op::FunctionCall | Op::CompositeConstruct | Op::CompositeInsert, _) => args,
             (Op::Store, [_, stored @ ..]) => stored,
             (Op::Select, &[_, yes, no]) if self.module[yes].ty != self.module[no].ty => &args[1..],

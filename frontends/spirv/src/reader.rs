@@ -1,7 +1,9 @@
 //! The reader's state, the meaning of ids, and the walk over everything that precedes the functions.
 
 use smallvec::SmallVec;
-use spivot_ir::spirv::{AddressingModel, Capability, Class, ExtendedSet, Kind, MemoryModel, Operand, OperandWalk};
+use spivot_ir::spirv::{
+    AddressingModel, Capability, Class, ExtendedSet, Kind, MemoryModel, OpInfo, Operand, OperandWalk, decode_string_in,
+};
 use spivot_ir::{
     EntitySet, Error, FunctionId, Module, Op, Result, Span, Symbol, Type, Value, Warning, invalid, unsupported,
 };
@@ -71,6 +73,7 @@ pub struct Reader<'a> {
     pub refined: EntitySet<Value>,
     pub has_buffer_block: bool,
     pub has_warned_of_dropping: bool,
+    text_buffer: Vec<u8>,
 }
 
 impl<'a> Reader<'a> {
@@ -78,7 +81,8 @@ impl<'a> Reader<'a> {
         let (version, bound) = binary::header(words)?;
         let mut module = Module::default();
         module.origin.version = Some(version);
-        module.reserve_values(words.len() / 4);
+        module.reserve_values(words.len() / 4 + 32);
+        module.globals.reserve(16);
         Ok(Reader {
             words,
             module,
@@ -92,6 +96,7 @@ impl<'a> Reader<'a> {
             refined: EntitySet::new(),
             has_buffer_block: false,
             has_warned_of_dropping: false,
+            text_buffer: Vec::with_capacity(64),
         })
     }
 
@@ -128,7 +133,7 @@ impl<'a> Reader<'a> {
             Op::Nop | Op::ModuleProcessed => {}
             Op::Capability => self.capability(inst)?,
             Op::Extension => {
-                let name = self.module.symbol(&inst.string(inst.operands)?.0);
+                let name = self.symbol(inst, inst.operands)?;
                 self.module.origin.extensions.push(name);
             }
             Op::ExtInstImport => self.import(inst)?,
@@ -262,13 +267,43 @@ impl<'a> Reader<'a> {
     /// A value, or the value that stands for a type, function or string.
     #[inline]
     pub fn operand(&mut self, id: u32) -> Result<Value> {
+        if let Id::Value(value) = self.id(id) { Ok(value) } else { self.stand_in(id) }
+    }
+
+    #[inline(never)]
+    fn stand_in(&mut self, id: u32) -> Result<Value> {
         match self.id(id) {
-            Id::Value(value) => Ok(value),
             Id::Type { ty, .. } => Ok(self.module.type_ref(ty)),
             Id::Function(function) => Ok(self.module.function_ref(function)),
             Id::String(text) => Ok(self.module.intern(Op::Text, Type::VOID, &[], &[text.0])),
             _ => Err(self.not_a(id, "a value")),
         }
+    }
+
+    /// The symbol for the string at the start of `words`.
+    pub fn symbol(&mut self, inst: Instruction, words: &[u32]) -> Result<Symbol> {
+        let words = &words[..inst.string_length(words)?];
+        Ok(self.module.symbol(&decode_string_in(words, &mut self.text_buffer)))
+    }
+
+    /// `decode` for the operands of an opcode.
+    #[inline(always)]
+    pub fn decode_operands(
+        &mut self,
+        inst: Instruction,
+        info: &OpInfo,
+        words: &[u32],
+        out: &mut Operands,
+    ) -> Result<()> {
+        let Some(count) = info.outline.id_count(words.len()) else {
+            return self.decode(inst, info.operands, words, out);
+        };
+        let (ids, literals) = words.split_at(count);
+        for &id in ids {
+            out.args.push(self.operand(id)?);
+        }
+        literals.iter().for_each(|&literal| out.literals.push(literal));
+        Ok(())
     }
 
     /// Appends `words`, a tail of `inst`, to `out` as `grammar` describes them.

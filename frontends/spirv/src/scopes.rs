@@ -52,6 +52,10 @@ pub struct Scopes {
 
 impl Scopes {
     pub fn close(&mut self, module: &mut Module, function: FunctionId, body: &mut Region) -> Result<()> {
+        // Without constructs nothing is outlived. The validator finds a value that belongs to another function.
+        if body.constructs().next().is_none() {
+            return Ok(());
+        }
         self.list.clear();
         self.definitions.resize(module.value_count());
         self.time += 1;
@@ -87,6 +91,7 @@ impl Scopes {
         scope
     }
 
+    #[inline]
     fn define(&mut self, values: &[Value], scope: ScopeIndex) {
         for &value in values {
             self.definitions[value] = Point { scope, time: self.time };

@@ -44,7 +44,7 @@ pub fn read(source: &str, name: &str, originals: &Originals, warnings: &mut Vec<
     let (words, overrides) = catch_unwind(AssertUnwindSafe(through_naga))
         .map_err(|_| Error::new(ErrorKind::Internal, Span::NONE, "naga, which reads WGSL, failed on this shader"))??;
     let mut module = spivot_frontend_spirv::read(&words, &mut Vec::new()).map_err(|error| match error.kind {
-        ErrorKind::Limit => Error { span: Span::NONE, ..error },
+        ErrorKind::Limit => Error::new(error.kind, Span::NONE, &error),
         _ => unsupported!(Span::NONE, "what naga made of this shader cannot be read: {error}"),
     })?;
     overrides::make_specialisation_constants(&mut module, &overrides)?;

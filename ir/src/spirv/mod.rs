@@ -9,12 +9,14 @@ mod op;
 mod rounding;
 mod walk;
 
+use std::borrow::Cow;
+
 pub use context::{Import, LiteralContext};
 pub use generated::names::*;
 pub use number::{number_words, parse_number, write_number_words};
 pub use op::{Class, Op, OpInfo, Yields};
 pub use rounding::{float_bits, float_value};
-pub use walk::{OperandWalk, Slot};
+pub use walk::{OperandWalk, Outline, Slot};
 
 pub const MAGIC: u32 = 0x0723_0203;
 
@@ -113,6 +115,10 @@ pub struct EnumInfo {
 }
 
 fn by_value(enumerants: &'static [Enumerant], value: u32) -> Option<&'static Enumerant> {
+    // The common values are low and have few gaps, so each lies at its own index or just before it.
+    if let Some(lower) = enumerants.get(..=value as usize) {
+        return lower.iter().rfind(|each| each.value <= value).filter(|each| each.value == value);
+    }
     enumerants.binary_search_by_key(&value, |each| each.value).ok().map(|index| &enumerants[index])
 }
 
@@ -130,6 +136,7 @@ pub fn bits(mut mask: u32) -> impl Iterator<Item = u32> {
 }
 
 impl EnumKind {
+    #[inline]
     pub fn info(self) -> &'static EnumInfo {
         &generated::enums::ENUMS[self as usize]
     }
@@ -190,9 +197,9 @@ impl ExtendedSet {
 /// Appends a literal string: its bytes and a terminating zero, packed into words.
 pub fn encode_string(text: &str, words: &mut impl Extend<u32>) {
     let (whole, rest) = text.as_bytes().as_chunks::<4>();
-    let mut last = [0; 4];
-    last[..rest.len()].copy_from_slice(rest);
-    words.extend(whole.iter().chain([&last]).map(|bytes| u32::from_le_bytes(*bytes)));
+    let last = rest.iter().rfold(0, |word, &byte| word << 8 | u32::from(byte));
+    words.extend(whole.iter().map(|bytes| u32::from_le_bytes(*bytes)));
+    words.extend([last]);
 }
 
 /// How many words the literal string at the start of `words` takes, if it ends within them.
@@ -202,9 +209,19 @@ pub fn string_words(words: &[u32]) -> Option<usize> {
 
 /// The literal string at the start of `words`. Bytes that are not UTF-8 become U+FFFD.
 pub fn decode_string(words: &[u32]) -> String {
-    let mut bytes = Vec::with_capacity(4 * string_words(words).unwrap_or(words.len()));
-    bytes.extend(words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0));
-    String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+    decode_string_in(words, &mut Vec::new()).into_owned()
+}
+
+/// `decode_string`, in a buffer that serves many strings.
+pub fn decode_string_in<'a>(words: &[u32], buffer: &'a mut Vec<u8>) -> Cow<'a, str> {
+    let words = &words[..string_words(words).unwrap_or(words.len())];
+    buffer.clear();
+    buffer.reserve(4 * words.len());
+    words.iter().for_each(|word| buffer.extend_from_slice(&word.to_le_bytes()));
+    let last_word = buffer.len().saturating_sub(4);
+    let bytes =
+        &buffer[..buffer[last_word..].iter().position(|&byte| byte == 0).map_or(buffer.len(), |at| last_word + at)];
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
 /// The literal string at the start of `words`, if `encode_string` gives the same words back.

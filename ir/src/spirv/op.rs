@@ -6,7 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::generated::ops::OPS;
 use super::generated::prelude::{FREE, many, one, op};
-use super::{Kind, Needs, Operand};
+use super::{Kind, Needs, Operand, Outline};
+use crate::Effects;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Op(pub u16);
@@ -43,6 +44,10 @@ pub struct OpInfo {
     pub class: Class,
     pub yields: Yields,
     pub operands: &'static [Operand],
+    pub outline: Outline,
+    /// False for the opcodes that the IR has another form for: declarations, annotations and control flow.
+    pub is_statement: bool,
+    pub effects: Effects,
     pub needs: Needs,
 }
 
@@ -98,6 +103,14 @@ static ROW_OF_SLOT: [u16; SLOTS] = {
     rows
 };
 
+impl OpInfo {
+    /// By `Op::index`.
+    #[inline]
+    pub(crate) fn at(index: usize) -> Option<&'static OpInfo> {
+        OPS.get(index).or_else(|| IR_OPS.get(index - OPS.len()))
+    }
+}
+
 impl Op {
     /// How many opcodes the grammar has.
     pub const COUNT: usize = OPS.len() + IR_OPS.len();
@@ -110,7 +123,7 @@ impl Op {
 
     #[inline]
     pub fn info(self) -> Option<&'static OpInfo> {
-        self.index().map(|row| OPS.get(row).unwrap_or_else(|| &IR_OPS[row - OPS.len()]))
+        OpInfo::at(usize::from(*ROW_OF_SLOT.get(slot(self))?))
     }
 
     pub fn all() -> impl Iterator<Item = &'static OpInfo> {
@@ -130,6 +143,7 @@ impl Op {
     }
 
     /// Whether this opcode can stand in a SPIR-V module as it is.
+    #[inline]
     pub fn is_core(self) -> bool {
         self.0 < GLSL_BASE
     }
@@ -140,11 +154,13 @@ impl Op {
     }
 
     /// The instruction's number in GLSL.std.450.
+    #[inline]
     pub fn glsl_number(self) -> Option<u32> {
         (GLSL_BASE..IR_BASE).contains(&self.0).then(|| u32::from(self.0 - GLSL_BASE))
     }
 
     /// Whether this ends the invocation, or its part in it, so that nothing follows in its region.
+    #[inline]
     pub fn is_abort(self) -> bool {
         matches!(
             self,
@@ -157,9 +173,14 @@ impl Op {
         )
     }
 
-    /// False for the opcodes that the IR has another form for: declarations, annotations and control flow.
-    #[rustfmt::skip]
+    /// See `OpInfo::is_statement`. An unknown opcode may be one.
+    #[inline]
     pub fn is_statement(self) -> bool {
+        self.info().is_none_or(|info| info.is_statement)
+    }
+
+    #[rustfmt::skip]
+    pub(super) const fn can_be_statement(self, class: Class, yields: Yields) -> bool {
         let is_structure = matches!(
             self,
             Op::SourceContinued | Op::Source | Op::SourceExtension | Op::Name | Op::MemberName | Op::Line | Op::NoLine
@@ -170,12 +191,19 @@ impl Op {
             | Op::SelectionMerge | Op::Branch | Op::BranchConditional | Op::Switch | Op::Return | Op::ReturnValue
             | Op::Unreachable | Op::TypeRef | Op::FunctionRef | Op::Text
         );
-        let is_declaration = matches!(self.class(), Class::Type | Class::Constant)
-            || self.info().is_some_and(|info| info.yields == Yields::Untyped);
+        let is_declaration = matches!(class, Class::Type | Class::Constant) || matches!(yields, Yields::Untyped);
         !is_structure && !is_declaration
     }
 
+    /// Whether it is one of the common operations that have no pointer and no resource for an operand or a result.
+    /// They are half of a shader, and a walk that looks for those can pass over them at once.
+    #[inline]
+    pub fn is_on_numbers(self) -> bool {
+        (Op::SNegate..=Op::Dot).contains(&self) || self == Op::VectorShuffle
+    }
+
     /// Whether the result points into what the first operand points to, by the indices that follow.
+    #[inline]
     pub fn is_access_chain(self) -> bool {
         matches!(self, Op::AccessChain | Op::InBoundsAccessChain)
     }

@@ -4,6 +4,45 @@ use smallvec::SmallVec;
 
 use super::{Count, EnumKind, Kind, Operand, bits};
 
+/// Most instructions are some ids and perhaps some numbers after them. This tells those apart without a walk.
+#[derive(Clone, Copy, Debug)]
+pub enum Outline {
+    /// From `least` to `most` ids make a whole instruction. More words than that need a walk.
+    Ids {
+        least: usize,
+        most: usize,
+    },
+    /// This many ids, then any number of integers.
+    IdsThenIntegers(usize),
+    Irregular,
+}
+
+impl Outline {
+    pub const fn of(mut operands: &[Operand]) -> Outline {
+        let (mut least, mut most) = (0, 0usize);
+        while let [Operand { kind: Kind::Id, count }, rest @ ..] = operands {
+            least += matches!(count, Count::One) as usize;
+            most = if matches!(count, Count::Many) { usize::MAX } else { most.saturating_add(1) };
+            operands = rest;
+        }
+        match operands {
+            [Operand { kind: Kind::Integer, count: Count::Many }] if least == most => Outline::IdsThenIntegers(least),
+            [Operand { count: Count::One, .. }, ..] => Outline::Irregular,
+            _ => Outline::Ids { least, most },
+        }
+    }
+
+    /// How many of these operand words are ids, if the rest are plain integers and together they are complete.
+    #[inline]
+    pub fn id_count(self, words: usize) -> Option<usize> {
+        match self {
+            Outline::Ids { least, most } => (least..=most).contains(&words).then_some(words),
+            Outline::IdsThenIntegers(ids) => (ids <= words).then_some(ids),
+            Outline::Irregular => None,
+        }
+    }
+}
+
 /// The next operand that may come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Slot {
@@ -82,6 +121,17 @@ mod tests {
         assert_eq!(walk.next(), Some(Slot { kind: Kind::Enum(EnumKind::MemoryAccess), required: false }));
         assert!(walk.enter(EnumKind::MemoryAccess, (MemoryAccess::Aligned | MemoryAccess::MakePointerVisible).0));
         assert_eq!(walk.map(|slot| slot.kind).collect::<Vec<_>>(), [Kind::Integer, Kind::Id]);
+    }
+
+    #[test]
+    fn an_outline_agrees_with_the_walk() {
+        for (info, words) in Op::all().flat_map(|info| (0..12).map(move |words| (info, words))) {
+            let Some(ids) = info.outline.id_count(words) else { continue };
+            let mut walk = OperandWalk::new(info.operands);
+            let kinds: Vec<Kind> = walk.by_ref().take(words).map(|slot| slot.kind).collect();
+            assert_eq!(kinds, [vec![Kind::Id; ids], vec![Kind::Integer; words - ids]].concat(), "{}", info.op);
+            assert!(walk.next().is_none_or(|slot| !slot.required), "{}", info.op);
+        }
     }
 
     #[test]

@@ -11,7 +11,8 @@ const LIKE_RESULT: Rule = IntsLike(RESULT);
 pub fn check(inst: &Inst) -> Result<()> {
     let (result, operands): (Rule, &[Rule]) = match inst.op {
         Op::FNegate | Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FRem | Op::FMod | Op::FmaKHR => {
-            (Is(FLOATS), &[SAME; 3])
+            // The commonest, so their rules are known when this is compiled.
+            return inst.expect(RESULT, Is(FLOATS)).and_then(|()| inst.expect_rest(0, SAME));
         }
         Op::QuantizeToF16 => (const { Is(FLOATS.bits(32)) }, &[SAME]),
         Op::SNegate | Op::IAdd | Op::ISub | Op::IMul | Op::UDiv | Op::SDiv | Op::UMod | Op::SRem | Op::SMod

@@ -89,19 +89,25 @@ impl<'a> Walk<'a, '_> {
     }
 
     fn statements(&mut self, statements: &'a [Statement], may_end_in_abort: bool) -> Result<()> {
-        for (index, statement) in statements.iter().enumerate() {
-            match statement {
-                Statement::Inst(value) => {
-                    self.instruction(*value, may_end_in_abort && index + 1 == statements.len())?
-                }
-                Statement::Construct(construct) => self.construct(construct)?,
-            }
+        let mut rest = self.instructions(statements, may_end_in_abort)?;
+        while let [Statement::Construct(construct), later @ ..] = rest {
+            self.construct(construct)?;
+            rest = self.instructions(later, may_end_in_abort)?;
         }
         Ok(())
     }
 
+    /// Checks the instructions that `statements` start with, and returns the rest.
     // Kept out of the frames of the recursion.
     #[inline(never)]
+    fn instructions(&mut self, mut statements: &'a [Statement], may_end_in_abort: bool) -> Result<&'a [Statement]> {
+        while let [Statement::Inst(value), later @ ..] = statements {
+            self.instruction(*value, may_end_in_abort && later.is_empty())?;
+            statements = later;
+        }
+        Ok(statements)
+    }
+
     fn instruction(&mut self, value: Value, may_abort: bool) -> Result<()> {
         let module = self.scope.module;
         let inst = Inst::new(module, value, module[value].span);

@@ -1,7 +1,7 @@
 //! Counts an instruction's operands against the grammar, so that the rules for its types can index them.
 
 use super::rules::{Inst, RESULT, Rule};
-use crate::spirv::{Count, ExtendedSet, Kind, OpInfo, OperandWalk, Yields, string_words};
+use crate::spirv::{ExtendedSet, Kind, OpInfo, OperandWalk, Yields, string_words};
 use crate::{Error, Op, Result, invalid};
 
 #[inline]
@@ -9,21 +9,18 @@ pub fn check(inst: &Inst, info: &'static OpInfo) -> Result<()> {
     if info.yields == Yields::Nothing {
         inst.expect(RESULT, Rule::Void)?;
     }
-    // Most instructions have one id for each of the first operands of their grammar, and need no others.
-    let is_simple = inst.literals.is_empty()
-        && info.operands.split_at_checked(inst.args.len()).is_some_and(|(present, absent)| {
-            present.iter().all(|operand| operand.kind == Kind::Id)
-                && absent.first().is_none_or(|operand| operand.count != Count::One)
-        });
+    let is_simple = info.outline.id_count(inst.args.len() + inst.literals.len()) == Some(inst.args.len());
     match inst.op {
         Op::Variable if inst.args.len() > 1 || !inst.literals.is_empty() => Err(miscounted(inst, "many")),
         Op::Variable => Ok(()),
         _ if is_simple => Ok(()),
-        _ => walk(inst, OperandWalk::new(info.operands)),
+        _ => walk(inst, info),
     }
 }
 
-fn walk(inst: &Inst, mut slots: OperandWalk) -> Result<()> {
+#[inline(never)]
+fn walk(inst: &Inst, info: &'static OpInfo) -> Result<()> {
+    let mut slots = OperandWalk::new(info.operands);
     let (mut ids, mut literals) = (inst.args.len(), inst.literals);
     while let Some(slot) = slots.next() {
         let is_present = if slot.kind == Kind::Id { ids > 0 } else { !literals.is_empty() };

@@ -21,7 +21,7 @@ pub fn check(inst: &Inst) -> Result<()> {
 }
 
 /// The type of the values that go through a pointer, unless it is untyped.
-#[inline]
+#[inline(always)]
 fn accessed(inst: &Inst, slot: Slot) -> Result<Option<Type>> {
     let pointee = inst.pointer(slot)?.pointee;
     Ok((pointee != Type::VOID).then(|| inst.types().plain(pointee)))
@@ -45,7 +45,7 @@ fn expect_sized(inst: &Inst, ty: Type) -> Result<()> {
 }
 
 /// `value` goes through a pointer to `pointee`. The operands from `first_scope` on are scopes.
-#[inline]
+#[inline(always)]
 fn check_access(inst: &Inst, value: Slot, pointee: Option<Type>, first_scope: usize) -> Result<()> {
     match pointee {
         Some(pointee) => inst.expect_type(value, pointee)?,

@@ -26,7 +26,7 @@ use rules::Inst;
 use scope::Scope;
 
 use crate::spirv::Class;
-use crate::{Module, Op, Result, TypeData};
+use crate::{Contents, Module, Op, Result, TypeData};
 
 pub fn validate(module: &Module) -> Result<()> {
     types::check(module)?;
@@ -56,6 +56,7 @@ fn check_operation(inst: &Inst, scope: &mut Scope) -> Result<()> {
 
 fn check_unclassed(inst: &Inst, scope: &Scope) -> Result<()> {
     match inst.op {
+        Op::Load | Op::Store | Op::AccessChain | Op::Variable => memory::check(inst),
         Op::FunctionCall => control::check_call(inst, scope),
         Op::Undef => inst.signature(rules::ANY, &[]),
         Op::ImageTexelPointer => images::check_texel_pointer(inst),
@@ -68,10 +69,10 @@ fn check_unclassed(inst: &Inst, scope: &Scope) -> Result<()> {
 
 #[cold]
 fn has_extension_type(inst: &Inst) -> bool {
-    let types = inst.args.iter().map(|&arg| inst.module[arg].ty);
-    types
-        .chain([inst.ty])
-        .any(|ty| matches!(inst.types()[ty], TypeData::Other { .. } | TypeData::Vector { count: 1, .. }))
+    let types = || inst.args.iter().map(|&arg| inst.module[arg].ty).chain([inst.ty]);
+    let is_no_number = |ty| inst.types().contains(ty, Contents::LOGICAL_POINTER | Contents::PHYSICAL_POINTER | Contents::HANDLE);
+    types().any(|ty| matches!(inst.types()[ty], TypeData::Other { .. } | TypeData::Vector { count: 1, .. }))
+        && !(inst.op.is_on_numbers() && types().any(is_no_number))
 }
 
 #[cfg(test)]

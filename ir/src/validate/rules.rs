@@ -74,16 +74,16 @@ impl Shape {
 
     #[inline]
     pub fn accepts(self, types: &Types, ty: Type) -> bool {
-        let (component, width) = match types[ty] {
-            TypeData::Vector { element, count, .. } => (types[element], count),
+        let (component, width) = match &types[ty] {
+            &TypeData::Vector { element, count, .. } => (&types[element], count),
             other => (other, 1),
         };
-        let TypeData::Scalar(scalar) = component else { return false };
+        let &TypeData::Scalar(scalar) = component else { return false };
         let is_of_family = match self.family {
-            Family::Bool => scalar == Scalar::Bool,
+            Family::Bool => matches!(scalar, Scalar::Bool),
             Family::Int => scalar.is_int(),
             Family::Float => scalar.is_float(),
-            Family::Number => scalar != Scalar::Bool,
+            Family::Number => !matches!(scalar, Scalar::Bool),
             Family::Any => true,
         };
         is_of_family
@@ -185,12 +185,32 @@ impl<'a> Inst<'a> {
     }
 
     /// Checks the operands from `first` on.
+    #[inline(always)]
     pub fn expect_rest(&self, first: usize, rule: Rule) -> Result<()> {
-        (first..self.args.len()).try_for_each(|index| self.expect(Slot::Arg(index), rule))
+        for index in first..self.args.len() {
+            self.expect(Slot::Arg(index), rule)?;
+        }
+        Ok(())
     }
 
-    #[inline]
+    /// The common rules are met here, without the cost of a call.
+    #[inline(always)]
     pub fn expect(&self, slot: Slot, rule: Rule) -> Result<()> {
+        let is_met = match rule {
+            Rule::Void => self.type_of(slot) == Type::VOID,
+            Rule::SameAs(other) => self.type_of(slot) == self.type_of(other),
+            Rule::Is(shape) => shape.accepts(self.types(), self.type_of(slot)),
+            Rule::MadeOf(shape, other) => {
+                let (types, found) = (self.types(), self.type_of(slot));
+                shape.accepts(types, found) && types.component(found) == types.component(self.type_of(other))
+            }
+            _ => false,
+        };
+        if is_met { Ok(()) } else { self.expect_in_full(slot, rule) }
+    }
+
+    #[inline(never)]
+    fn expect_in_full(&self, slot: Slot, rule: Rule) -> Result<()> {
         self.expect_of(&slot, self.type_of(slot), rule)?;
         if let (Rule::Scope, Slot::Arg(index)) = (rule, slot)
             && let Some(scope) = self.module.constant_u32(self.args[index])

@@ -44,14 +44,16 @@ impl<'a> Scope<'a> {
     }
 
     /// Checks an instruction or a global, and brings it into scope.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, inst: &Inst) -> Result<()> {
-        inst.args.iter().try_for_each(|&arg| self.refer_to(arg, inst.span))?;
+        for &arg in inst.args {
+            self.refer_to(arg, inst.span)?;
+        }
         check_operation(inst, self)?;
         self.define(inst.value, inst.span)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn define(&mut self, value: Value, span: Span) -> Result<()> {
         let node = &self.module[value];
         if self.states[value.index()] != State::Unseen {
@@ -82,6 +84,7 @@ impl<'a> Scope<'a> {
         if self.states.get(value.index()) == Some(&State::Usable) { Ok(()) } else { self.refer_to_new(value, span) }
     }
 
+    #[inline(never)]
     fn refer_to_new(&mut self, value: Value, span: Span) -> Result<()> {
         match self.states.get(value.index()) {
             Some(State::Unseen) if self.module[value].place == Place::Constant => self.check_constant(value, span),

@@ -9,7 +9,7 @@ pub fn check_module(twins: &str, message: &str) {
     let (good, bad) = choice.split_once('~').unwrap();
     let verdict = |choice| {
         let module = parse(&format!("{before}{choice}{after}")).unwrap_or_else(|error| panic!("{error} in {twins}"));
-        super::validate(&module).map_err(|error| error.message.into_string())
+        super::validate(&module).map_err(|error| error.to_string())
     };
     assert_eq!(verdict(good), Ok(()), "{twins}");
     match verdict(bad) {

@@ -51,9 +51,15 @@ pub fn separate(module: &mut Module, program: &mut Program) -> Result<()> {
         matches!(module.space(pointer), Some(StorageClass::Input | StorageClass::Output))
             && holds_built_ins(module, module.root(pointer))
     };
+    if !module.may_have_any(&[Decoration::BuiltIn]) {
+        return Ok(());
+    }
     module.rewrite(|builder, inst| {
         let op = builder[inst].op;
-        if op.is_access_chain() || !builder.args(inst).iter().any(|&arg| is_built_in(builder, arg)) {
+        if op.is_access_chain()
+            || op.is_on_numbers()
+            || !builder.args(inst).iter().any(|&arg| is_built_in(builder, arg))
+        {
             return Ok(Rewrite::Keep);
         }
         let args = builder.copy_args(inst);

@@ -33,6 +33,9 @@ fn is_interpolation(decoration: Decoration) -> bool {
 /// Whether a fragment shader can take each part of the type only without interpolation. A block's members are asked
 /// one by one.
 fn needs_flat(module: &Module, ty: Type) -> bool {
+    if module.types.component(ty) == Type::F32 {
+        return false;
+    }
     let (mut pending, mut seen, mut has_leaf) = (vec![ty], spivot_ir::EntitySet::new(), false);
     while let Some(ty) = pending.pop().map(|ty| module.types.innermost_element(ty)) {
         match module.types.scalar_of(ty) {
@@ -113,13 +116,12 @@ pub fn declare(printer: &mut Printer, variable: Value) {
             qualifiers.keywords.retain(|keyword| keyword != "noperspective");
             qualifiers.keyword("flat");
         }
-        if !is_interface_block(module, module.types.innermost_element(ty)) {
+        if module.types.is_aggregate(ty) && !is_interface_block(module, module.types.innermost_element(ty)) {
             add_nested_interpolation(printer, &mut qualifiers, ty);
         }
         qualifiers
     };
     let mut qualifiers = qualify(printer, module[variable].decorations, ty);
-    let name = printer.names.text(printer.name_of(variable));
     let direction = match (is_old, is_input) {
         (true, _) if is_edge => "attribute ",
         (true, _) => "varying ",
@@ -127,7 +129,11 @@ pub fn declare(printer: &mut Printer, variable: Value) {
         (false, false) => "out ",
     };
     if let Some(location) = location.filter(|_| is_edge && is_input && !target.is_vulkan) {
-        printer.dialect.host_names.attributes.push(AttributeReport { location, output_name: name.clone() });
+        printer
+            .dialect
+            .host_names
+            .attributes
+            .push(AttributeReport { location, output_name: printer.names.text(printer.name_of(variable)) });
     }
     if is_interface_block(module, element) {
         require(printer, &has::IO_BLOCKS);
@@ -146,7 +152,8 @@ pub fn declare(printer: &mut Printer, variable: Value) {
         printer.out.extend([direction, precision(printer, variable)]);
         element_type(printer, ty);
     }
-    printer.out.extend([" ", &name]);
+    printer.out.push(' ');
+    printer.name(variable);
     match module.types[ty] {
         TypeData::Array { element, .. } if is_arrayed => {
             // Only the compilers for desktops know that a fragment has three vertices.

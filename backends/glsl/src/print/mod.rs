@@ -76,7 +76,7 @@ pub fn print(module: &Module, program: Program, layouts: &Layouts) -> Result<(St
     let glsl = Glsl {
         program,
         layouts,
-        declarations: String::new(),
+        declarations: String::with_capacity(64 * module.globals.len()),
         needs_gap: true,
         span: module.entry_points[0].span,
         struct_names: SecondaryMap::new(),
@@ -151,7 +151,8 @@ fn needed_variables(module: &Module, plan: &Plan) -> Vec<Value> {
 
 /// What `write` writes, as text that is not part of the output.
 fn capture<'a, 'b>(printer: &mut Printer<'a, 'b>, write: impl FnOnce(&mut Printer<'a, 'b>)) -> String {
-    let outer = std::mem::take(&mut printer.out);
+    // Room for a line, which would otherwise grow several times.
+    let outer = std::mem::replace(&mut printer.out, String::with_capacity(96));
     write(printer);
     std::mem::replace(&mut printer.out, outer)
 }

@@ -1,5 +1,6 @@
 //! Decorations as the qualifiers of a declaration.
 
+use smallvec::SmallVec;
 use spivot_ir::spirv::{Decoration as D, Kind};
 use spivot_ir::{Annotation, Decorations, Span, unsupported};
 
@@ -73,7 +74,7 @@ impl Qualifiers {
     /// Those of the decorations for which `applies` holds.
     pub fn of(printer: &mut Printer, decorations: Decorations, applies: impl Fn(D) -> bool) -> Qualifiers {
         let mut qualifiers = Qualifiers::default();
-        let mut annotations: Vec<_> =
+        let mut annotations: SmallVec<[_; 4]> =
             printer.module.annotations(decorations).iter().filter(|it| applies(it.kind)).collect();
         annotations.sort_by_key(|annotation| {
             (annotation.kind != D::DescriptorSet, annotation.kind != D::Invariant, annotation.kind)
@@ -86,8 +87,10 @@ impl Qualifiers {
         match spelling(annotation.kind) {
             Some(Spelling::Layout(name, feature)) => {
                 require(printer, feature);
-                let value = annotation.literals.first().map(|&value| format!(" = {}", value as i32));
-                self.layout.push([name, value.as_deref().unwrap_or("")].concat());
+                self.layout.push(match annotation.literals.first() {
+                    Some(&value) => [name, " = ", itoa::Buffer::new().format(value as i32)].concat(),
+                    None => name.into(),
+                });
             }
             Some(Spelling::Keyword(name, feature)) => {
                 require(printer, feature);
@@ -143,7 +146,9 @@ impl Qualifiers {
     /// With a space after each.
     pub fn write(&self, printer: &mut Printer) {
         if !self.layout.is_empty() {
-            printer.out.extend(["layout(", &self.layout.join(", "), ") "]);
+            printer.text("layout(");
+            printer.list(&self.layout, |printer, item| printer.text(item));
+            printer.text(") ");
         }
         self.keywords.iter().for_each(|keyword| printer.out.extend([keyword, " "]));
     }

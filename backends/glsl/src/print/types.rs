@@ -1,5 +1,6 @@
 //! The types of values.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
@@ -263,7 +264,7 @@ fn struct_type(printer: &mut Printer, ty: Type) {
 pub fn claim_block_name(printer: &mut Printer, ty: Type, suffix: &str, fallback: &str) -> Name {
     let module = printer.module;
     let own = printer.names.legalize(module.types.as_struct(ty).map_or("", |definition| module.str(definition.name)));
-    printer.names.claim_outermost(&[if own.is_empty() { fallback } else { &own }, suffix].concat(), fallback)
+    printer.names.claim_outermost(&(if own.is_empty() { Cow::from(fallback) } else { own } + suffix), fallback)
 }
 
 /// `claim_block_name` for a struct or a buffer reference, whose name is one of a type.
@@ -294,13 +295,14 @@ pub fn member_names(printer: &mut Printer, ty: Type) -> Rc<[String]> {
     if let Some(known) = &printer.dialect.member_names[ty] {
         return known.clone();
     }
-    let (module, mut taken) = (printer.module, FxHashSet::default());
+    let module = printer.module;
+    let mut taken = FxHashSet::with_capacity_and_hasher(module.types.members(ty).len(), Default::default());
     let name = |(index, member): (usize, &spivot_ir::Member)| {
         let mut name = printer.names.legalize(module.str(member.name)).into_owned();
         if name.is_empty() {
             name = format!("m{index}");
         }
-        while is_reserved_for_members(&name) || !taken.insert(name.clone()) {
+        while is_reserved_for_members(&name) || !taken.insert(printer.names.verbatim(&name)) {
             name = format!("{}_{index}", name.trim_end_matches('_'));
         }
         name
@@ -311,6 +313,9 @@ pub fn member_names(printer: &mut Printer, ty: Type) -> Rc<[String]> {
 }
 
 pub fn member_name(printer: &mut Printer, ty: Type, index: u32) {
-    let names = member_names(printer, ty);
-    printer.text(names.get(index as usize).map_or("", String::as_str));
+    if printer.dialect.member_names[ty].is_none() {
+        member_names(printer, ty);
+    }
+    let names = printer.dialect.member_names[ty].as_deref().unwrap_or_default();
+    printer.out.push_str(names.get(index as usize).map_or("", String::as_str));
 }

@@ -15,6 +15,7 @@ mod meshes;
 mod varyings;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use spivot_ir::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass};
 use spivot_ir::{
     Builder, EntityRef, EntitySet, EntryPoint, Function, Module, Region, Result, Span, Statement, Substitution,
@@ -25,6 +26,8 @@ use spivot_passes::global_uses;
 pub use blocks::is_built_in_block;
 
 use crate::program::{Field, Group, Program, Role};
+
+type Variables = SmallVec<[Value; 8]>;
 
 /// A new input variable. `flatten` makes all variables for one built-in share its argument.
 pub fn built_in_variable(builder: &mut Builder, built_in: BuiltIn, ty: Type) -> Value {
@@ -44,14 +47,14 @@ pub fn flatten(module: &mut Module, program: &mut Program) -> Result<()> {
     merge_repeated_built_ins(module, &mut interfaces);
     let mut is_kept = EntitySet::new();
     is_kept.extend(interfaces.iter().flatten().copied());
-    let globals = std::mem::take(&mut module.globals);
-    module.globals =
-        globals.into_iter().filter(|&global| is_kept.contains(global) || !is_varying(module, global)).collect();
+    let mut globals = std::mem::take(&mut module.globals);
+    globals.retain(|&global| is_kept.contains(global) || !is_varying(module, global));
+    module.globals = globals;
     module.entry_points.iter_mut().for_each(|entry| entry.interface.clear());
     make_private(module);
     for (index, variables) in interfaces.into_iter().enumerate() {
         let entry = module.entry_points[index].clone();
-        let (outputs, inputs): (Vec<Value>, Vec<Value>) =
+        let (outputs, inputs): (Variables, Variables) =
             variables.into_iter().partition(|&variable| outputs.contains(variable));
         let is_per_sample = built_ins::runs_per_sample(module, &inputs);
         let mut stage = Stage { program, index, entry, is_per_sample, arguments: Vec::new(), colors: Vec::new() };
@@ -80,12 +83,9 @@ fn variables_of(module: &Module, entry: &EntryPoint, used: &[Value]) -> Vec<Valu
             || module.space(variable) == Some(StorageClass::Output)
                 && (built_in.is_none() || !module.args(variable).is_empty())
     };
-    let mut variables: Vec<Value> = used
-        .iter()
-        .copied()
-        .filter(|&global| is_varying(module, global))
-        .chain(entry.interface.iter().copied().filter(is_kept))
-        .collect();
+    let mut variables = Vec::with_capacity(used.len() + entry.interface.len());
+    variables.extend(used.iter().copied().filter(|&global| is_varying(module, global)));
+    variables.extend(entry.interface.iter().copied().filter(is_kept));
     variables.sort_unstable();
     variables.dedup();
     variables
@@ -123,8 +123,8 @@ fn make_private(module: &mut Module) {
     }
 }
 
-fn built_in_and_located(module: &Module, variables: &[Value]) -> (Vec<Value>, Vec<Value>) {
-    variables.iter().partition(|&&variable| module.built_in(module[variable].decorations).is_some())
+fn built_in_and_located(module: &Module, variables: &[Value]) -> (Variables, Variables) {
+    variables.iter().copied().partition(|&variable| module.built_in(module[variable].decorations).is_some())
 }
 
 /// The work on one entry point.
@@ -166,7 +166,7 @@ impl Stage<'_> {
                 self.color_input(builder, variable, color).map_err(|error| error.or_at(builder.span))?;
             }
         }
-        located.retain(|&variable| colors::fetched_color(builder, variable).is_none());
+        located.retain(|&mut variable| colors::fetched_color(builder, variable).is_none());
         for &variable in &built_in {
             builder.span = builder[variable].span;
             self.built_in_input(builder, variable).map_err(|error| error.or_at(builder.span))?;
@@ -204,7 +204,9 @@ pub fn surround(module: &mut Module, entry: usize, mut statements: Vec<Statement
     let function = module.entry_points[entry].function;
     let body = &mut module.functions[function].body;
     let mut returns = 0;
-    body.for_each_region(&mut |region| returns += usize::from(matches!(region.end, Terminator::Return(_))));
+    if !epilogue.is_empty() {
+        body.for_each_region(&mut |region| returns += usize::from(matches!(region.end, Terminator::Return(_))));
+    }
     if epilogue.is_empty() || returns == usize::from(matches!(body.end, Terminator::Return(_))) {
         body.statements.splice(0..0, statements);
         body.statements.extend(epilogue);

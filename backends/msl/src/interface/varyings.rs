@@ -98,7 +98,7 @@ impl Leaf {
 
 /// The leaves of all the variables, by location.
 fn leaves(module: &Module, variables: &[Value]) -> Result<Vec<Leaf>> {
-    let mut found = Vec::new();
+    let mut found = Vec::with_capacity(variables.len());
     for &variable in variables {
         let node = module[variable];
         let (name, ty) = (resource_name(module, variable).into(), module.pointee(variable));
@@ -216,7 +216,7 @@ impl Stage<'_> {
         let (mut interpolants, extent) = (Vec::new(), self.varying_extent());
         for group in leaves.chunk_by(|a, b| extent == Extent::All && a.location == b.location) {
             let first = &group[0];
-            if let Some(other) = group.iter().find(|leaf| leaf.interpolation() != first.interpolation()) {
+            if let Some(other) = group[1..].iter().find(|leaf| leaf.interpolation() != first.interpolation()) {
                 let (span, location) = (builder[other.variable].span, first.location);
                 return Err(unsupported!(span, "the inputs at location {location} are interpolated differently"));
             }

@@ -15,7 +15,7 @@ mod pointers;
 pub mod ray_queries;
 mod subgroups;
 
-use spivot_backend_text::has_operator;
+use spivot_backend_text::{has_operator, is_plain_instruction};
 use spivot_ir::spirv::{BuiltIn, Class, ExecutionModel};
 use spivot_ir::{
     Builder, Effects, EntitySet, Error, Module, Op, Result, Rewrite, Scalar, Span, Substitution, Type, Value,
@@ -80,7 +80,9 @@ pub fn lower_operations(module: &mut Module, program: &mut Program, layouts: &La
         lowering.writes_payload = matches!(program.stages[entry], ExecutionModel::TaskEXT | ExecutionModel::TaskNV);
         lowering.built_ins.clear();
         for function in functions_of(module, entry)? {
-            module.rewrite_function(function, &mut substitution, &mut |builder, inst| lowering.visit(builder, inst))?;
+            module.rewrite_function(function, &mut substitution, &mut |builder, inst| {
+                if is_plain_instruction(builder, inst) { Ok(Rewrite::Keep) } else { lowering.visit(builder, inst) }
+            })?;
         }
     }
     Ok(())

@@ -13,6 +13,10 @@ pub fn ray_type(module: &Module, ty: Type) -> Option<Op> {
     Some(module[declaration].op).filter(|&op| matches!(op, Op::TypeRayQueryKHR | Op::TypeAccelerationStructureKHR))
 }
 
+pub fn has_ray_types(module: &Module) -> bool {
+    module.may_use_any(&[Op::TypeRayQueryKHR, Op::TypeAccelerationStructureKHR])
+}
+
 #[derive(Clone, Copy)]
 enum Answer {
     Bool,

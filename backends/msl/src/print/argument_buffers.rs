@@ -51,11 +51,9 @@ pub fn define_members(printer: &mut Printer, ty: Type, buffer: &ArgumentBuffer) 
             _ => value_type(printer, element),
         }
         let name = claimed.claim(printer, name);
-        _ = write!(
-            printer.out,
-            " {name} [[id({id}){}]]",
-            if is_in_raster_order { ", raster_order_group(0)" } else { "" }
-        );
+        printer.out.push(' ');
+        printer.write_name(name);
+        _ = write!(printer.out, " [[id({id}){}]]", if is_in_raster_order { ", raster_order_group(0)" } else { "" });
         next_id = id + 1;
         if let Extent::Array(count) = extent {
             next_id = id + count;
@@ -64,7 +62,7 @@ pub fn define_members(printer: &mut Printer, ty: Type, buffer: &ArgumentBuffer) 
         printer.text(";\n");
         names.push(name);
     }
-    printer.dialect.member_names.insert(ty, names);
+    printer.dialect.member_names[ty] = names;
 }
 
 /// Whether the variable is an array whose descriptors are in a buffer.

@@ -126,7 +126,7 @@ pub fn claim_names(printer: &mut Printer, inventory: &Inventory) {
         let id = module.decoration(module[spec].decorations, Decoration::SpecId);
         printer.claim_name(spec, &id.map_or("derived".into(), |id| format!("constant{id}")));
         if inventory.specs[spec].is_sizing {
-            printer.dialect.names_in_types.insert(printer.names.text(printer.name_of(spec)));
+            printer.dialect.names_in_types.insert(printer.name_of(spec));
         }
     }
     inventory.tables.iter().for_each(|&table| printer.claim_name(table, "table"));

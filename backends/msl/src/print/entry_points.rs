@@ -36,8 +36,8 @@ pub fn claim_names(printer: &mut Printer) -> Vec<InterfaceNames> {
     let names = |index: usize| {
         let stem = printer.dialect.program.report.entry_points[index].function.clone();
         InterfaceNames {
-            inputs: printer.names.claim(&format!("{stem}_in"), ""),
-            outputs: printer.names.claim(&format!("{stem}_out"), ""),
+            inputs: printer.names.claim(&[&stem, "_in"].concat(), ""),
+            outputs: printer.names.claim(&[&stem, "_out"].concat(), ""),
             primitives: match printer.dialect.program.meshes.contains_key(&index) {
                 true => printer.names.claim(&format!("{stem}_primitive"), ""),
                 false => Name::None,
@@ -74,25 +74,30 @@ fn declare_fields(
     let fields = bound
         .iter()
         .filter_map(|(variable, role)| if let Role::Field(field) = role { Some((*variable, field)) } else { None });
-    let fields: Vec<(Value, &Field)> = fields.filter(|(_, field)| field.group == group).collect();
-    if fields.is_empty() {
+    let mut fields = fields.filter(|(_, field)| field.group == group).peekable();
+    if fields.peek().is_none() {
         return false;
     }
     let (module, object) = (printer.module, object_of(group));
     printer.text("\nstruct ");
     printer.write_name(name);
     printer.text(" {\n");
+    let mut path = String::with_capacity(32) + object + ".";
     for (variable, field) in fields {
         let member = members.claim(printer, module.name(variable));
         printer.text("    ");
         if let TypeData::Array { .. } = module.types[module.pointee(variable)] {
             let count = module.types.part_count(module.pointee(variable)).unwrap_or(1);
-            _ = writeln!(printer.out, "float {member} [[{}]] [{count}];", field.attributes);
+            _ = writeln!(printer.out, "float {} [[{}]] [{count}];", printer.names.text(member), field.attributes);
         } else {
             field_type(printer, variable, field);
-            printer.out.extend([" ", &member, " [[", &field.attributes, "]];\n"]);
+            printer.out.push(' ');
+            printer.write_name(member);
+            printer.out.extend([" [[", &field.attributes, "]];\n"]);
         }
-        let spelled = printer.names.verbatim(&[object, ".", &member].concat());
+        path.truncate(object.len() + 1);
+        printer.names.write(member, &mut path);
+        let spelled = printer.names.verbatim(&path);
         printer.set_name(variable, spelled);
     }
     printer.text("};\n");

@@ -84,6 +84,12 @@ struct Taker<'a> {
 impl Taker<'_> {
     #[inline]
     fn operand(&mut self, value: Value) {
+        if self.module[value].place != Place::Local {
+            self.outer_operand(value);
+        }
+    }
+
+    fn outer_operand(&mut self, value: Value) {
         let node = &self.module[value];
         match node.place {
             Place::Local => {}

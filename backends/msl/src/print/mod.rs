@@ -9,7 +9,7 @@ mod inventory;
 mod places;
 mod types;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use spivot_backend_text::{Dialect, Name, Names, Plan, Precedence, Writer};
 use spivot_ir::{FunctionId, Module, Op, Result, SecondaryMap, Type, Value};
 use spivot_passes::global_uses;
@@ -30,8 +30,8 @@ pub struct Metal<'a> {
     globals: &'a SecondaryMap<FunctionId, Vec<Value>>,
     struct_names: SecondaryMap<Type, Name>,
     /// The names of structs, and of the constants that size arrays.
-    names_in_types: FxHashSet<String>,
-    member_names: FxHashMap<Type, Vec<Box<str>>>,
+    names_in_types: FxHashSet<Name>,
+    member_names: SecondaryMap<Type, Vec<Name>>,
     /// Whether the function that is being written returns the struct `out`.
     returns_outputs: bool,
 }
@@ -47,7 +47,7 @@ pub fn print(module: &Module, program: Program, layouts: &Layouts) -> Result<(St
         globals: &globals,
         struct_names: SecondaryMap::new(),
         names_in_types: FxHashSet::default(),
-        member_names: FxHashMap::default(),
+        member_names: SecondaryMap::new(),
         returns_outputs: false,
     };
     let mut printer = Writer::new(module, &plan, Names::new(is_reserved), metal);

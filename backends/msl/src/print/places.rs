@@ -50,21 +50,26 @@ fn dereference(printer: &mut Printer, pointer: Value, context: Precedence) {
 
 /// A component of a vector has no address, so with `needs_address` it is reached through a cast.
 fn place(printer: &mut Printer, pointer: Value, context: Precedence, needs_address: bool) -> Shape {
+    if printer.module[pointer].op != Op::Variable {
+        return place_on_path(printer, pointer, context, needs_address);
+    }
+    printer.name(pointer);
+    Shape { ty: printer.module.pointee(pointer), is_packed: false, is_c_array: false }
+}
+
+fn place_on_path(printer: &mut Printer, pointer: Value, context: Precedence, needs_address: bool) -> Shape {
     let (module, layouts, start) = (printer.module, printer.dialect.layouts, printer.out.len());
     let ((root, mut indices), space) = (module.path(pointer), module.space(pointer).unwrap_or(StorageClass::Function));
     let mut shape =
         Shape { ty: module.pointee(root), is_packed: layouts.is_root_packed(module, root), is_c_array: false };
     let is_displaced =
         |ty: Type, index: u32| layouts.of_struct(ty).is_some_and(|form| form.members[index as usize].is_displaced);
-    let first_member = indices
-        .first()
-        .and_then(|&index| module.constant_u32(index))
-        .filter(|_| module.types.as_struct(shape.ty).is_some());
+    let first_member = || module.types.as_struct(shape.ty).and(module.constant_u32(*indices.first()?));
     // A row-major matrix is declared as its rows, which need not be as wide as its columns.
     let (mut dot, mut row_width) = (".", None);
     if is_named_place(module, root) {
         printer.name(root);
-    } else if first_member.is_some_and(|index| !is_displaced(shape.ty, index))
+    } else if first_member().is_some_and(|index| !is_displaced(shape.ty, index))
         && !(module[root].op == Op::PtrAccessChain && printer.is_inlined(root))
     {
         printer.value(root, Precedence::Postfix);

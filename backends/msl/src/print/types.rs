@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use rustc_hash::FxHashSet;
-use spivot_backend_text::{Precedence, sanitize};
+use spivot_backend_text::{Name, Precedence, sanitize};
 use spivot_ir::spirv::{Dim, StorageClass};
 use spivot_ir::{EntitySet, Image, Length, Module, Op, Scalar, Stride, Type, TypeData};
 
@@ -60,7 +60,9 @@ pub fn value_type(printer: &mut Printer, ty: Type) {
 }
 
 fn vector_type(printer: &mut Printer, scalar: Scalar, width: u32, is_packed: bool) {
-    printer.text(if is_packed { "packed_" } else { "" });
+    if is_packed {
+        printer.text("packed_");
+    }
     printer.text(scalar_name(scalar));
     printer.number(width);
 }
@@ -162,23 +164,23 @@ pub fn is_open_array(module: &Module, ty: Type) -> bool {
 
 /// Names for the members of one struct.
 #[derive(Default)]
-pub struct MemberNames(FxHashSet<Box<str>>);
+pub struct MemberNames(FxHashSet<Name>);
 
 impl MemberNames {
     /// A member must not hide a name that the type of a later one needs.
-    pub fn claim(&mut self, printer: &Printer, wanted: &str) -> Box<str> {
-        let mut name = sanitize(wanted).into_owned();
-        if name.is_empty() {
-            name = format!("m{}", self.0.len());
+    pub fn claim(&mut self, printer: &mut Printer, wanted: &str) -> Name {
+        let mut text = sanitize(wanted);
+        if text.is_empty() {
+            text = format!("m{}", self.0.len()).into();
         }
-        while is_reserved_for_members(&name)
-            || printer.dialect.names_in_types.contains(&name)
-            || self.0.contains(name.as_str())
-        {
-            name = format!("{}_{}", name.trim_end_matches('_'), self.0.len());
+        loop {
+            let name = printer.names.verbatim(&text);
+            if !is_reserved_for_members(&text) && !printer.dialect.names_in_types.contains(&name) && self.0.insert(name)
+            {
+                return name;
+            }
+            text = format!("{}_{}", text.trim_end_matches('_'), self.0.len()).into();
         }
-        self.0.insert(name.as_str().into());
-        name.into()
     }
 }
 
@@ -189,9 +191,9 @@ pub fn claim_names(printer: &mut Printer, structs: &[Type]) {
     for &ty in structs {
         let name = sanitize(types.as_struct(ty).map_or("", |definition| module.str(definition.name)));
         let has_twin = types.plain(ty) != ty && is_declared.contains(types.plain(ty)) && !name.is_empty();
-        let name = printer.names.claim(&[&*name, if has_twin { "_layout" } else { "" }].concat(), "Struct");
+        let name = printer.names.claim(&if has_twin { name + "_layout" } else { name }, "Struct");
         printer.dialect.struct_names[ty] = name;
-        printer.dialect.names_in_types.insert(printer.names.text(name));
+        printer.dialect.names_in_types.insert(name);
     }
 }
 
@@ -201,13 +203,13 @@ pub fn name_members(printer: &mut Printer, structs: &[Type]) {
     for &ty in structs {
         let mut names = MemberNames::default();
         let members = types.members(ty).iter().map(|member| names.claim(printer, module.str(member.name))).collect();
-        printer.dialect.member_names.insert(ty, members);
+        printer.dialect.member_names[ty] = members;
     }
 }
 
 pub fn member_name(printer: &mut Printer, ty: Type, index: u32) {
-    let names = printer.dialect.member_names.get(&declared_struct(printer, ty));
-    printer.out.push_str(names.and_then(|names| names.get(index as usize)).map_or("", |name| name));
+    let names = &printer.dialect.member_names[declared_struct(printer, ty)];
+    printer.write_name(names.get(index as usize).copied().unwrap_or_default());
 }
 
 pub fn declare_structs(printer: &mut Printer, inventory: &Inventory) {

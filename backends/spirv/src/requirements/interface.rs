@@ -31,7 +31,7 @@ impl Requirements<'_> {
             }
             ty = types.part(ty, 0).unwrap_or(Type::VOID);
         }
-        if indices.is_empty() {
+        if indices.is_empty() && types.is_aggregate(ty) {
             self.accessed_members.insert((types.innermost_element(ty), WHOLE));
         }
     }

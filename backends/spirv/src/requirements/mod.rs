@@ -48,7 +48,7 @@ pub struct Requirements<'a> {
     environment: Environment,
     /// The place of what is being written.
     pub span: Span,
-    /// Each with the place of its first use.
+    /// Those that need something, each with the place of its first use.
     features: Vec<(Feature, Span)>,
     ops_seen: [bool; Op::COUNT],
     enumerants_seen: FxHashSet<Feature>,
@@ -68,7 +68,7 @@ impl<'a> Requirements<'a> {
             module,
             environment,
             span: Span::NONE,
-            features: Vec::with_capacity(64),
+            features: Vec::with_capacity(16),
             ops_seen: [false; Op::COUNT],
             enumerants_seen: FxHashSet::with_capacity_and_hasher(28, Default::default()),
             extensions: Vec::new(),
@@ -88,7 +88,7 @@ impl<'a> Requirements<'a> {
     #[inline]
     pub fn note_op(&mut self, op: Op) {
         if op.index().is_some_and(|index| !std::mem::replace(&mut self.ops_seen[index], true)) {
-            self.features.push((Feature::Op(op), self.span));
+            self.add(Feature::Op(op));
         }
     }
 
@@ -103,6 +103,18 @@ impl<'a> Requirements<'a> {
 
     fn note(&mut self, feature: Feature) {
         if self.enumerants_seen.insert(feature) {
+            self.add(feature);
+        }
+    }
+
+    #[inline(never)]
+    fn add(&mut self, feature: Feature) {
+        // Most are in every version and need no more than `Shader`, so there is nothing to resolve.
+        let is_free = |needs: &Needs| {
+            (needs.since, needs.until) == (Version(1, 0), Version::NEVER)
+                && matches!(needs.capabilities, [] | [Capability::Shader, ..])
+        };
+        if matches!(feature, Feature::Enumerant(EnumKind::Capability, _)) || !feature.needs().is_some_and(is_free) {
             self.features.push((feature, self.span));
         }
     }

@@ -168,12 +168,20 @@ impl Requirements<'_> {
 
 /// Values. Their types and those of their operands must have been noted.
 impl Requirements<'_> {
+    #[inline]
     pub fn note_value(&mut self, value: Value) {
         let module = self.module;
-        let (node, args) = (&module[value], module.args(value));
         if self.held_anywhere.intersects(Holds::NARROW) {
             self.note_narrow_use(value);
         }
+        if !module[value].op.is_on_numbers() {
+            self.note_operands(value);
+        }
+    }
+
+    fn note_operands(&mut self, value: Value) {
+        let module = self.module;
+        let (node, args) = (&module[value], module.args(value));
         match (node.op, args) {
             (Op::AccessChain | Op::InBoundsAccessChain, &[base, first, ..]) => match module.space(base) {
                 Some(StorageClass::Input | StorageClass::Output) => self.note_interface_access(base, &args[1..]),

@@ -1,8 +1,7 @@
 //! Entry points, their interfaces and their execution modes.
 
-use rustc_hash::FxHashSet;
 use spivot_ir::spirv::{EnumKind, ExecutionMode, StorageClass, Version, encode_string};
-use spivot_ir::{EntryPoint, FunctionId, Mode, Op, Place, SecondaryMap, Span, Value};
+use spivot_ir::{EntitySet, EntryPoint, FunctionId, Mode, Op, Place, SecondaryMap, Span, Value};
 
 use super::{Id, Section, Words, Writer};
 
@@ -18,7 +17,7 @@ impl Uses {
     pub fn end_function(&mut self, function: FunctionId) {
         self.current.sort_unstable();
         self.current.dedup();
-        self.by_function[function] = std::mem::take(&mut self.current);
+        self.by_function[function] = self.current.clone();
     }
 }
 
@@ -49,7 +48,7 @@ impl Writer<'_> {
     /// The variables that the entry point lists, then the others that it reaches.
     fn variables_of(&self, entry: &EntryPoint) -> Vec<Value> {
         let module = self.module;
-        let mut seen = FxHashSet::default();
+        let mut seen = EntitySet::new();
         let mentioned = entry.interface.iter().chain(&self.uses.by_function[entry.function]);
         let mut reached: Vec<Value> = mentioned.copied().filter(|&value| seen.insert(value)).collect();
         let mut next = 0;

@@ -1,7 +1,7 @@
 //! Instructions. Most are written from the grammar alone.
 
 use spivot_ir::spirv::{Capability, EnumKind, ExtendedSet, Kind, Operand, OperandWalk, Yields, string_words};
-use spivot_ir::{EntityRef, Op, Span, Type, Value, unsupported};
+use spivot_ir::{Contents, EntityRef, Op, Span, Type, Value, unsupported};
 
 use super::{Id, Section, Words, Writer};
 
@@ -20,6 +20,9 @@ impl Writer<'_> {
             (Op::UntypedVariableKHR, _) => _ = self.write_value(Section::Functions, inst),
             (Op::Load, &[pointer, ..]) if self.needs_conversion(module.pointee(pointer)) => {
                 self.write_converting_load(inst, module.pointee(pointer));
+            }
+            (Op::Store, &[pointer, _]) if !module.types.contains(module.pointee(pointer), Contents::LAYOUT) => {
+                self.write_value(Section::Code, inst);
             }
             (Op::Store, &[pointer, value, ..]) => {
                 let mut operands = Words::new();
@@ -84,6 +87,10 @@ impl Writer<'_> {
         let (op, args, literals) = (module[value].op, module.args(value), module.literals(value));
         let info = op.info();
         match (op, args, literals) {
+            _ if info.and_then(|info| info.outline.id_count(args.len() + literals.len())) == Some(args.len()) => {
+                args.iter().for_each(|&arg| words.push(self.id(arg)));
+                literals.iter().for_each(|&literal| words.push(literal));
+            }
             (Op::ExtInst | Op::ExtInstWithForwardRefsKHR, [set, args @ ..], [number, literals @ ..]) => {
                 let name = module.as_text(*set).unwrap_or_default();
                 words.extend([self.import_id(name), *number]);
@@ -139,7 +146,7 @@ impl Writer<'_> {
                 (None | Some(Kind::Id | Kind::Number), _) => literals.len(),
                 _ => 1,
             };
-            words.extend_from_slice(&literals[..length]);
+            literals[..length].iter().for_each(|&literal| words.push(literal));
             literals = &literals[length..];
         }
         args

@@ -1,7 +1,7 @@
 //! The ids of values, and the declarations of those that live outside functions.
 
 use spivot_ir::spirv::{Class, Version};
-use spivot_ir::{EntityRef, Op, Place, Symbol, Type, TypeData, Value, unsupported};
+use spivot_ir::{Decorations, EntityRef, Op, Place, Symbol, Type, TypeData, Value, unsupported};
 
 use super::annotations::Target;
 use super::{Id, Section, Words, Writer};
@@ -20,6 +20,13 @@ impl<'a> Writer<'a> {
     #[inline]
     pub(super) fn id(&mut self, value: Value) -> Id {
         let value = self.resolve(value);
+        match self.ids[value.index()] {
+            id @ 1.. if self.module[value].place == Place::Local => id,
+            _ => self.outer_id(value),
+        }
+    }
+
+    fn outer_id(&mut self, value: Value) -> Id {
         let node = &self.module[value];
         if node.place == Place::Global || node.op == Op::FunctionRef {
             self.uses.current.push(value);
@@ -44,9 +51,10 @@ impl<'a> Writer<'a> {
         self.ids[value.index()] = id;
         // To `spirv-val` a name is a use, which a narrow value that is only moved or converted may not have.
         let is_moved = matches!(node.op, Op::Load | Op::CopyObject | Op::FConvert | Op::SConvert | Op::UConvert);
-        let name =
-            if is_moved && self.requirements.holds_narrow(node.ty) { spivot_ir::Symbol::EMPTY } else { node.name };
-        self.annotate(Target::Id(id), name, node.decorations);
+        let name = if is_moved && self.requirements.holds_narrow(node.ty) { Symbol::EMPTY } else { node.name };
+        if name != Symbol::EMPTY || node.decorations != Decorations::NONE {
+            self.annotate(Target::Id(id), name, node.decorations);
+        }
         id
     }
 

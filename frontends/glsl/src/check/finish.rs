@@ -83,7 +83,7 @@ impl Checker<'_> {
         let (name, stage, modes) =
             (self.b.symbol("main"), self.execution_model(), std::mem::take(&mut self.modes.list));
         self.b.entry_points.push(EntryPoint { name, stage, function: main, modes, workgroup_size, interface, span });
-        self.link(main).map_err(|error| self.report(Some(error.kind), error.span, error.message.into()))?;
+        self.link(main).map_err(|error| self.report(Some(error.kind), error.span, error.to_string()))?;
         self.bind_the_rest(main);
         if self.options.orders_by_use {
             self.order_by_use();

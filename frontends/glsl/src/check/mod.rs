@@ -116,6 +116,7 @@ pub struct Checker<'a> {
 pub fn check(tree: &Tree, names: &Names, options: &Options, messages: &mut Vec<Message>) -> Option<Module> {
     let mut module = Module::default();
     module.reserve_values(tree.expressions.len() * 3 / 2 + 32);
+    module.globals.reserve(16);
     let relaxed = module.intern_decorations(&[Annotation::new(Decoration::RelaxedPrecision, &[])]);
     let mut checker = Checker {
         b: Emitter::new(&mut module, options.spirv_version),
@@ -198,6 +199,7 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
+    #[inline]
     pub fn text(&self, name: Name) -> &'a str {
         self.names.get(name)
     }

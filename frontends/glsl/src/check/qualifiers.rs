@@ -203,6 +203,9 @@ impl Qualifiers {
 }
 
 pub fn flag_annotations(flags: Flags) -> Annotations {
+    if flags.is_empty() {
+        return Annotations::new();
+    }
     let rows = INTERFACE_FLAGS.iter().filter(|row| flags.contains(row.0));
     rows.filter_map(|row| Some(Annotation::new(row.1?, &[]))).collect()
 }

@@ -12,9 +12,15 @@ use crate::language::Extension;
 /// Tighter than `>`, which ends the arguments of a type.
 const TYPE_ARGUMENT_PRECEDENCE: u8 = Binary::Greater.precedence() + 1;
 
+impl Expr {
+    fn leaf(kind: ExprKind, span: Span) -> Expr {
+        Expr { kind, span, depth: 0, has_assignment: false, has_call: false }
+    }
+}
+
 impl Parser<'_> {
     fn add(&mut self, kind: ExprKind, span: Span) -> Checked<ExprId> {
-        let mut expr = Expr { kind, span, depth: 0, has_assignment: false, has_call: false };
+        let mut expr = Expr::leaf(kind, span);
         let tree = &self.tree;
         let mut include = |child: ExprId, extra_depth: u16| {
             let child = &tree[child];
@@ -50,8 +56,13 @@ impl Parser<'_> {
             return Err(self.too_deep("expressions", MAX_EXPRESSION_DEPTH.into()));
         }
         stack::allow(expr.depth.into()).map_err(|error| self.give_up(error))?;
+        Ok(self.push(expr))
+    }
+
+    #[inline]
+    fn push(&mut self, expr: Expr) -> ExprId {
         self.tree.expressions.push(expr);
-        Ok(ExprId(self.tree.expressions.len() as u32 - 1))
+        ExprId(self.tree.expressions.len() as u32 - 1)
     }
 
     /// Bounds the parser's own recursion. Recovery resets the count after an error.
@@ -233,7 +244,7 @@ impl Parser<'_> {
             (_, Some(Word::Keyword(Keyword::Null))) => ExprKind::Null,
             (_, Some(Word::Type(ty))) => {
                 self.take_word();
-                return self.add(ExprKind::BuiltInType(ty), token.span);
+                return Ok(self.push(Expr::leaf(ExprKind::BuiltInType(ty), token.span)));
             }
             (_, Some(Word::Generic(_) | Word::Intrinsic(_))) => return self.type_expression(),
             (_, Some(Word::Qualifier(QualifierWord::Flag(Flags::NON_UNIFORM)))) => {
@@ -245,7 +256,7 @@ impl Parser<'_> {
             _ => return Err(self.unexpected("an expression")),
         };
         self.advance();
-        self.add(kind, token.span)
+        Ok(self.push(Expr::leaf(kind, token.span)))
     }
 
     #[inline(never)]

@@ -73,7 +73,7 @@ pub fn parse(tokens: &Tokens, options: &Options, messages: &mut Vec<Message>) ->
         has_new_language: false,
         words: vec![None; tokens.names.len()],
         classified: Vec::with_capacity(tokens.names.len()),
-        pending: Vec::new(),
+        pending: Vec::with_capacity(16),
         statement_depth: 0,
         expression_depth: 0,
         has_given_up: false,
@@ -121,6 +121,7 @@ impl Parser<'_> {
         is_there
     }
 
+    #[inline]
     fn expect(&mut self, kind: TokenKind) -> Checked<()> {
         if self.eat(kind) { Ok(()) } else { Err(self.unexpected(format_args!("`{}`", kind.spelling()))) }
     }
@@ -138,26 +139,38 @@ impl Parser<'_> {
 
     #[inline]
     fn classified(&mut self, name: Name) -> Classified {
-        *self.words[name.0 as usize].get_or_insert_with(|| {
-            self.classified.push(name);
-            classify(self.names.get(name), &self.language)
-        })
+        match self.words[name.0 as usize] {
+            Some(known) => known,
+            None => self.classify_new(name),
+        }
+    }
+
+    #[inline(never)]
+    fn classify_new(&mut self, name: Name) -> Classified {
+        self.classified.push(name);
+        *self.words[name.0 as usize].insert(classify(self.names.get(name), &self.language))
     }
 
     /// Moves past a keyword or a type's name. One that the language lacks is reported, and read as if it had it.
     fn take_word(&mut self) -> Token {
         let token = self.token();
         if self.classified(token.text).is_missing {
-            let text = self.names.get(token.text);
-            let gate = keyword_gate(text).or_else(|| type_named(text, &self.language).map(|known| known.gate));
-            let missing = gate.map_or(String::new(), |gate| self.language.missing(gate));
-            self.error(token.span, format_args!("`{text}` {missing}"));
+            self.report_missing(token);
         }
         self.advance()
     }
 
+    #[cold]
+    fn report_missing(&mut self, word: Token) {
+        let text = self.names.get(word.text);
+        let gate = keyword_gate(text).or_else(|| type_named(text, &self.language).map(|known| known.gate));
+        let missing = gate.map_or(String::new(), |gate| self.language.missing(gate));
+        self.error(word.span, format_args!("`{text}` {missing}"));
+    }
+
+    #[inline]
     fn eat_keyword(&mut self, keyword: Keyword) -> bool {
-        let is_there = self.word() == Some(Word::Keyword(keyword));
+        let is_there = matches!(self.word(), Some(Word::Keyword(found)) if found == keyword);
         if is_there {
             self.take_word();
         }
@@ -165,7 +178,7 @@ impl Parser<'_> {
     }
 
     fn identifier(&mut self) -> Checked<Token> {
-        if self.word() == Some(Word::Identifier) { Ok(self.advance()) } else { Err(self.unexpected("a name")) }
+        if matches!(self.word(), Some(Word::Identifier)) { Ok(self.advance()) } else { Err(self.unexpected("a name")) }
     }
 }
 

@@ -10,7 +10,7 @@ use crate::check::Checked;
 impl Parser<'_> {
     /// Stops before `end`, or at the end of the input.
     pub(super) fn statements_until(&mut self, end: T) -> Vec<Statement> {
-        let mut statements = Vec::new();
+        let mut statements = Vec::with_capacity(8);
         loop {
             if std::mem::take(&mut self.has_new_language) {
                 let kind = StatementKind::Language(Box::new(self.language.clone()));

@@ -100,7 +100,7 @@ fn pointers_that_would_lose_what_their_type_lacks() {
 #[test]
 fn truncation() {
     let words = BUFFER_BLOCK.words();
-    let message = |length: usize| read(&words[..length]).map(drop).unwrap_err().message;
+    let message = |length: usize| read(&words[..length]).map(drop).unwrap_err().to_string();
     assert!((0..words.len()).all(|length| !message(length).is_empty()));
     assert_eq!(&*message(4), "this is not a SPIR-V module: it lacks the header");
     assert_eq!(&*message(6), "the instruction has 2 words, but the module ends before that");

@@ -43,7 +43,9 @@ pub(super) mod prelude {
         operands: &'static [Operand],
         needs: Needs,
     ) -> OpInfo {
-        OpInfo { op: Op(code), names, class, yields, operands, needs }
+        let (op, outline) = (Op(code), Outline::of(operands));
+        let (is_statement, effects) = (op.can_be_statement(class, yields), op.effects_in(class));
+        OpInfo { op, names, class, yields, operands, outline, is_statement, effects, needs }
     }
 
     pub const fn enumerant(value: u32, names: Names, operands: &'static [Operand], needs: Needs) -> Enumerant {
