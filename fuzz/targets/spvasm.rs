@@ -1,0 +1,3 @@
+#![no_main]
+
+spivot_fuzz::target!(Spvasm);
