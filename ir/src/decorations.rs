@@ -7,7 +7,7 @@ use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use crate::spirv::{BuiltIn, Decoration};
-use crate::{Module, Value};
+use crate::{Module, Op, Place, Value};
 
 /// One decoration with its operands. A string operand is packed into `literals` as SPIR-V packs it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -93,6 +93,11 @@ impl Module {
     #[inline]
     pub fn decoration(&self, decorations: Decorations, kind: Decoration) -> Option<u32> {
         self.annotations(decorations).iter().find(|each| each.kind == kind)?.literals.first().copied()
+    }
+
+    /// Passes do not count an operand of a decoration as a use, so it cannot be a function or a part of one.
+    pub fn can_be_in_decoration(&self, value: Value) -> bool {
+        self[value].place != Place::Local && self[value].op != Op::FunctionRef
     }
 
     #[inline]

@@ -5,7 +5,7 @@ mod places;
 use std::borrow::Cow;
 
 use spivot_frontend_spirv::{self as spirv, Assembly};
-use spivot_ir::{Module, Op, Span, Value, Warning, stack, unsupported};
+use spivot_ir::{Module, Span, Warning, stack, unsupported};
 use spivot_preprocess::{Dialect, Sources};
 
 use crate::input::{Content, decode};
@@ -64,7 +64,7 @@ impl<'a> Source<'a> {
         let module = match &mut self.form {
             Form::Binary(words) => spirv::read(words, &mut self.warnings),
             Form::Assembled(_, assembly) => spirv::read(&assembly.words, &mut self.warnings),
-            Form::Text(text) => spivot_ir::text::parse(text).and_then(refuse_target_code),
+            Form::Text(text) => spivot_ir::text::read(text),
             #[cfg(feature = "wgsl")]
             Form::Wgsl(text, positions) => {
                 let mut warnings = Vec::new();
@@ -181,12 +181,4 @@ impl<'a> Source<'a> {
 #[cfg(not(feature = "wgsl"))]
 pub fn without_wgsl() -> spivot_ir::Error {
     unsupported!(Span::NONE, "this spivot was built without the feature `wgsl`")
-}
-
-/// A `Native` is printed as it stands, so only a backend may make one.
-fn refuse_target_code(module: Module) -> spivot_ir::Result<Module> {
-    match (0..module.value_count() as u32).map(Value::from_u32).find(|&value| module[value].op == Op::Native) {
-        Some(native) => Err(unsupported!(module[native].span, "`Native` holds a target's code, which no input may")),
-        None => Ok(module),
-    }
 }

@@ -244,6 +244,11 @@ impl Checker<'_> {
     fn check_new_type(&mut self, ty: Type) -> Result<()> {
         let (types, target) = (&self.module.types, self.program.target);
         let lacking = |what: std::fmt::Arguments| Err(unsupported!(Span::NONE, "Metal has no {what}"));
+        let held = types.members(ty).iter().map(|member| member.ty).chain(types.part(ty, 0));
+        let mut pointers = held.chain(types.as_pointer(ty).map(|it| it.pointee)).filter_map(|it| types.as_pointer(it));
+        if pointers.any(|pointer| matches!(pointer.space, StorageClass::Input | StorageClass::Output)) {
+            return lacking(format_args!("pointers to inputs and outputs that can be stored"));
+        }
         match types[ty] {
             TypeData::Void | TypeData::Sampler => Ok(()),
             TypeData::Scalar(Scalar::Int { bits: 64, .. }) => target.require(Feature::INT64),

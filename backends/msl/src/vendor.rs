@@ -64,9 +64,7 @@ pub fn replace_operations(module: &mut Module) -> Result<()> {
             builder.redefine(inst, Op::ControlBarrier, &args, &[]);
         }
         Ok(Rewrite::Keep)
-    })?;
-    // The validator has no rules for these operations, so what they became is checked instead.
-    spivot_ir::validate(module)
+    })
 }
 
 const ALL_MEMORY: u32 =

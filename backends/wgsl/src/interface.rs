@@ -210,7 +210,11 @@ fn gather(
     leaf.qualifiers.extend(INTERPOLATION.into_iter().filter(|&kind| module.has(own, kind)));
     if matches!(module.types[leaf.ty], TypeData::Scalar(_) | TypeData::Vector { .. }) {
         let location = next.ok_or_else(|| unsupported!(Span::NONE, "`{}` has no location", leaf.name))?;
-        (*next, leaf.slot.location) = (Some(location.saturating_add(1)), location);
+        // naga keeps a bit for every location up to the last.
+        if location > u16::MAX.into() {
+            return Err(over_limit!(Span::NONE, "a location for WGSL is at most {}", u16::MAX));
+        }
+        (*next, leaf.slot.location) = (Some(location + 1), location);
         leaf.is_whole = leaf.path.is_empty() && leaf.component == 0;
         found.push(leaf);
         return Ok(());

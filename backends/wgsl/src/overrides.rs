@@ -1,9 +1,9 @@
 //! Leaves only the specialisation constants that naga writes as overrides: scalars with an id, used in functions.
 
 use rustc_hash::FxHashMap;
-use spivot_ir::spirv::{Decoration, StorageClass, number_words};
+use spivot_ir::spirv::{Class, Decoration, ImageOperands, StorageClass, number_words};
 use spivot_ir::{Builder, EntitySet, FunctionId, Length, Module, Op, Place, Result, Substitution, TypeData, Value};
-use spivot_ir::{Warning, unsupported};
+use spivot_ir::{ImageAccess, Warning, unsupported, validate};
 use spivot_passes::{global_uses, spec_defaults};
 
 use crate::constant_expressions::is_not_finite;
@@ -83,18 +83,44 @@ pub fn make_overrides(module: &mut Module, warnings: &mut Vec<Warning>) -> Resul
         compute_locally(module, function, is_expression, |builder, value, mut args| {
             constants.apply(&mut args);
             let (node, literals) = (builder[value], builder.copy_literals(value));
+            builder.span = node.span;
             let op = if node.op == Op::SpecConstantComposite { Op::CompositeConstruct } else { node.op };
             builder.emit_with(op, node.ty, &args, &literals)
         });
     }
-    let mut refused = None;
+    let mut verdict = Ok(());
     module.for_each_inst(|inst| {
-        let is_lost = |&&arg: &&Value| {
-            module[arg].place == Place::Spec && !module.types.scalar_of(module[arg].ty).is_some_and(is_wgsl_scalar)
-        };
-        refused = refused.or(module.args(inst).iter().find(is_lost).copied());
+        if verdict.is_ok() {
+            verdict = check_specialised(module, inst);
+        }
     });
-    refused.map_or(Ok(()), |value| Err(unsupported!(module[value].span, "WGSL has no overrides of this width")))
+    if verdict.is_err() || constants.is_empty() {
+        return verdict;
+    }
+    // A rule may hold for a specialisation constant, and not for its default.
+    validate(module).map_err(|error| unsupported!(error.span, "with the defaults that WGSL must keep, {error}"))
+}
+
+/// Refuses an instruction for which a specialisation constant could be neither an override nor computed.
+fn check_specialised(module: &Module, inst: Value) -> Result<()> {
+    let is_lost = |&&arg: &&Value| {
+        module[arg].place == Place::Spec && !module.types.scalar_of(module[arg].ty).is_some_and(is_wgsl_scalar)
+    };
+    if let Some(&lost) = module.args(inst).iter().find(is_lost) {
+        return Err(unsupported!(module[lost].span, "WGSL has no overrides of this width"));
+    }
+    let (op, span) = (module[inst].op, module[inst].span);
+    if op.class() == Class::Constant {
+        return Err(unsupported!(span, "{op} is not supported for WGSL"));
+    }
+    let is_computed = |access: ImageAccess| {
+        access.mask.intersects(ImageOperands::ConstOffset | ImageOperands::ConstOffsets)
+            && access.offset.or(access.offsets).is_some_and(|offset| module[offset].place == Place::Local)
+    };
+    if op.class() == Class::Image && module.as_image_access(inst).is_some_and(is_computed) {
+        return Err(unsupported!(span, "WGSL has no offset that a specialisation constant sets"));
+    }
+    Ok(())
 }
 
 /// Replaces the module-scope values that a function uses and that `is_chosen` picks, and such operands of theirs, by

@@ -1,23 +1,35 @@
 //! Refuses what WGSL cannot express, and what naga would take and get wrong.
 
 use spivot_ir::spirv::{Class, Decoration, Dim, ExecutionMode, ExecutionModel, ImageFormat, StorageClass};
-use spivot_ir::{ConstructKind, Label, Terminator, Warning, over_limit, unsupported};
+use spivot_ir::{ConstructKind, Error, Label, Mode, SecondaryMap, Terminator, Warning, over_limit, unsupported};
 use spivot_ir::{EntitySet, EntryPoint, Image, Module, Op, Place, Region, Result, Scalar, Span, Type, TypeData, Value};
 use spivot_passes::{global_uses, resource_name};
 
+use crate::layout::part_count;
+
 /// WGSL guarantees 127 levels of braces, and one construct can take three.
 const MAX_NESTING: usize = 42;
+/// How many scalars and vectors a type may hold. naga counts its bytes in 32 bits.
+const MAX_LEAVES: u64 = 1 << 26;
 
 pub fn check_stages(module: &Module) -> Result<()> {
     use ExecutionModel as M;
+    // Now, since their operands may be specialisation constants that `make_overrides` takes away.
+    if let Some(mode) = module.entry_points.iter().flat_map(|entry| &entry.modes).find(|mode| !mode.args.is_empty()) {
+        return Err(lacks_mode(mode));
+    }
     match module.entry_points.iter().find(|entry| !matches!(entry.stage, M::Vertex | M::Fragment | M::GLCompute)) {
         Some(entry) => Err(unsupported!(entry.span, "WGSL has no {} stage", entry.stage)),
         None => Ok(()),
     }
 }
 
+fn lacks_mode(mode: &Mode) -> Error {
+    unsupported!(mode.span, "WGSL has no execution mode {}", mode.kind)
+}
+
 pub fn check_contents(module: &Module, warnings: &mut Vec<Warning>) -> Result<()> {
-    let (uses, mut checker) = (global_uses(module), TypeChecker { module, passed: EntitySet::new() });
+    let (uses, mut checker) = (global_uses(module), TypeChecker { module, leaves: SecondaryMap::new() });
     let mut used = EntitySet::new();
     for entry in &module.entry_points {
         check_modes(module, entry, &uses[entry.function])?;
@@ -75,7 +87,7 @@ fn check_modes(module: &Module, entry: &EntryPoint, globals: &[Value]) -> Result
             M::OriginUpperLeft | M::DepthReplacing | M::DepthGreater | M::DepthLess | M::DepthUnchanged => {}
             // Nothing can then tell when the tests ran.
             M::EarlyFragmentTests if !discards && !globals.iter().any(|it| may_write(it) || changes_coverage(it)) => {}
-            kind => return Err(unsupported!(mode.span, "WGSL has no execution mode {kind}").or_at(entry.span)),
+            _ => return Err(lacks_mode(mode).or_at(entry.span)),
         }
     }
     Ok(())
@@ -87,7 +99,8 @@ pub fn is_wgsl_scalar(scalar: Scalar) -> bool {
 
 struct TypeChecker<'a> {
     module: &'a Module,
-    passed: EntitySet<Type>,
+    /// How many each type has, or 0 if it has not been checked.
+    leaves: SecondaryMap<Type, u64>,
 }
 
 fn lacks(what: impl std::fmt::Display) -> Result<()> {
@@ -122,9 +135,24 @@ impl TypeChecker<'_> {
     }
 
     fn ty(&mut self, ty: Type) -> Result<()> {
-        if !self.passed.insert(ty) {
+        if self.leaves[ty] > 0 {
             return Ok(());
         }
+        self.parts(ty)?;
+        let leaves = match self.module.types[ty] {
+            TypeData::Array { element: part, .. } | TypeData::Matrix { column: part, .. } => {
+                self.leaves[part] * u64::from(part_count(self.module, ty).unwrap_or(1))
+            }
+            _ => self.module.types.members(ty).iter().map(|member| self.leaves[member.ty]).sum(),
+        };
+        if leaves > MAX_LEAVES {
+            return Err(over_limit!(Span::NONE, "a type for WGSL may hold {MAX_LEAVES} scalars and vectors at most"));
+        }
+        self.leaves[ty] = leaves.max(1);
+        Ok(())
+    }
+
+    fn parts(&mut self, ty: Type) -> Result<()> {
         match self.module.types[ty] {
             TypeData::Scalar(scalar) if is_wgsl_scalar(scalar) => Ok(()),
             TypeData::Scalar(Scalar::Int { bits, .. }) => lacks(format_args!("{bits}-bit integers")),

@@ -1,10 +1,12 @@
 //! The IR as text that parses back; `docs/ir-text.md` describes the form.
 
+mod input;
 mod parse;
 mod print;
 #[cfg(test)]
 mod tests;
 
+pub use input::read;
 pub use parse::parse;
 pub use print::{print, print_functions};
 

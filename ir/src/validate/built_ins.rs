@@ -2,7 +2,7 @@
 
 use super::describe::describe;
 use super::rules::{BOOLS, FLOATS, INTS, Inst, Shape};
-use crate::spirv::BuiltIn;
+use crate::spirv::{BuiltIn, StorageClass};
 use crate::{Decorations, Result, Type, invalid};
 
 /// Checks a global variable, or the members of its block.
@@ -10,10 +10,11 @@ pub fn check(variable: &Inst) -> Result<()> {
     let (module, types) = (variable.module, variable.types());
     let pointee = module.pointee(variable.value);
     check_one(variable, module[variable.value].decorations, pointee)?;
+    if !matches!(module.space(variable.value), Some(StorageClass::Input | StorageClass::Output)) {
+        return Ok(());
+    }
     let members = types.members(types.innermost_element(pointee));
-    // A block has built-ins in all of its members or in none.
-    let mut built_ins = members.iter().take_while(|member| module.built_in(member.decorations).is_some());
-    built_ins.try_for_each(|member| check_one(variable, member.decorations, member.ty))
+    members.iter().try_for_each(|member| check_one(variable, member.decorations, member.ty))
 }
 
 fn check_one(variable: &Inst, decorations: Decorations, ty: Type) -> Result<()> {

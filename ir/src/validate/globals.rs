@@ -55,6 +55,9 @@ fn check_entry_point(scope: &mut Scope, entry: &EntryPoint) -> Result<()> {
             return Err(invalid!(mode.span, "{} belongs in the entry point's workgroup size", mode.kind));
         }
         mode.args.iter().try_for_each(|&arg| scope.refer_to(arg, mode.span))?;
+        if mode.args.iter().any(|&arg| module[arg].place == Place::Global || module[arg].op == Op::FunctionRef) {
+            return Err(invalid!(mode.span, "the operands of {} must be constants", mode.kind));
+        }
     }
     for &variable in &entry.interface {
         scope.refer_to(variable, span)?;

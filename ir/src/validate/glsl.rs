@@ -1,4 +1,4 @@
-//! The extended instruction sets that compute: GLSL.std.450, and AMD's three-operand minimum and maximum.
+//! The extended instruction sets: GLSL.std.450, AMD's three-operand minimum and maximum, and debug messages.
 
 use super::memory;
 use super::rules::Rule::{AsWide, IntsLike, Is, MadeOf, SameAs};
@@ -72,10 +72,19 @@ fn check_interpolation(inst: &Inst) -> Result<()> {
     inst.expect_type(RESULT, pointer.pointee)
 }
 
-pub fn check_vendor(inst: &Inst) -> Result<()> {
-    if inst.module.as_text(inst.args[0]) != Some("SPV_AMD_shader_trinary_minmax") {
-        return Ok(());
+pub fn check_other_set(inst: &Inst) -> Result<()> {
+    match inst.module.as_text(inst.args[0]) {
+        Some("SPV_AMD_shader_trinary_minmax") => check_trinary(inst),
+        Some("NonSemantic.DebugPrintf") => {
+            let format = inst.args.get(1).filter(|&&format| inst.module[format].op == Op::Text);
+            inst.require(format.is_some(), "the format of a message must be a string")?;
+            inst.expect(RESULT, Rule::Void).and_then(|()| inst.expect_rest(2, ANY))
+        }
+        _ => Ok(()),
     }
+}
+
+fn check_trinary(inst: &Inst) -> Result<()> {
     // The set has a minimum, a maximum and a median, each for floats, then unsigned and signed integers.
     let is_float = inst.literals[0] % 3 == 1;
     inst.expect(RESULT, Is(if is_float { FLOATS } else { INTS }))?;

@@ -104,7 +104,6 @@ fn check_chain(inst: &Inst, first_index: usize) -> Result<()> {
     for &index in &inst.args[first_index..] {
         whole = part;
         let number = match types[whole] {
-            TypeData::Other { element: Type::VOID, .. } => return Ok(()),
             TypeData::Struct(_) => {
                 let number = inst.module.constant_u32(index);
                 number.ok_or_else(|| invalid!(inst.span, "the index of a struct's member must be a constant"))?

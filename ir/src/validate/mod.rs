@@ -10,6 +10,7 @@ mod composites;
 mod constants;
 mod control;
 mod describe;
+mod extensions;
 mod globals;
 mod glsl;
 mod grammar;
@@ -26,11 +27,11 @@ use rules::Inst;
 use scope::Scope;
 
 use crate::spirv::Class;
-use crate::{Contents, Module, Op, Result, TypeData};
+use crate::{Module, Op, Result};
 
 pub fn validate(module: &Module) -> Result<()> {
-    types::check(module)?;
     let mut scope = Scope::new(module);
+    types::check(&mut scope)?;
     globals::check(&mut scope)?;
     control::check_functions(&mut scope)?;
     globals::check_entry_points(&mut scope)
@@ -40,6 +41,7 @@ pub fn validate(module: &Module) -> Result<()> {
 fn check_operation(inst: &Inst, scope: &mut Scope) -> Result<()> {
     let Some(info) = inst.op.info() else { return Ok(()) };
     grammar::check(inst, info)?;
+    extensions::check(inst, info)?;
     let verdict = match info.class {
         Class::Arithmetic | Class::Derivative => arithmetic::check(inst),
         Class::Composite => composites::check(inst, &mut scope.matching_types),
@@ -50,8 +52,7 @@ fn check_operation(inst: &Inst, scope: &mut Scope) -> Result<()> {
         Class::Atomic => return memory::check_atomic(inst),
         Class::Type | Class::Other => return check_unclassed(inst, scope),
     };
-    // Extensions overload these classes for their own types, such as cooperative matrices and vectors of one.
-    if verdict.is_err() && has_extension_type(inst) { Ok(()) } else { verdict }
+    if verdict.is_err() && extensions::is_overloaded(inst) { Ok(()) } else { verdict }
 }
 
 fn check_unclassed(inst: &Inst, scope: &Scope) -> Result<()> {
@@ -60,19 +61,11 @@ fn check_unclassed(inst: &Inst, scope: &Scope) -> Result<()> {
         Op::FunctionCall => control::check_call(inst, scope),
         Op::Undef => inst.signature(rules::ANY, &[]),
         Op::ImageTexelPointer => images::check_texel_pointer(inst),
-        Op::ExtInst => glsl::check_vendor(inst),
+        Op::ExtInst => glsl::check_other_set(inst),
         Op::ExpectKHR => inst.signature(rules::ANY, &[rules::SAME; 2]),
         Op::AssumeTrueKHR => inst.expect(rules::FIRST, rules::BOOL),
         _ => memory::check(inst).and_then(|()| subgroups::check(inst)),
     }
-}
-
-#[cold]
-fn has_extension_type(inst: &Inst) -> bool {
-    let types = || inst.args.iter().map(|&arg| inst.module[arg].ty).chain([inst.ty]);
-    let is_no_number = |ty| inst.types().contains(ty, Contents::LOGICAL_POINTER | Contents::PHYSICAL_POINTER | Contents::HANDLE);
-    types().any(|ty| matches!(inst.types()[ty], TypeData::Other { .. } | TypeData::Vector { count: 1, .. }))
-        && !(inst.op.is_on_numbers() && types().any(is_no_number))
 }
 
 #[cfg(test)]

@@ -12,7 +12,9 @@ const DATA: Rule = Is(SCALARS);
 #[rustfmt::skip]
 pub fn check(inst: &Inst) -> Result<()> {
     let (result, operands): (Rule, &[Rule]) = match inst.op {
-        Op::ControlBarrier => (Void, &[SCOPE, SCOPE, SEMANTICS]),
+        Op::ControlBarrier | Op::ControlBarrierArriveEXT | Op::ControlBarrierWaitEXT => {
+            (Void, &[SCOPE, SCOPE, SEMANTICS])
+        }
         Op::MemoryBarrier => (Void, &[SCOPE, SEMANTICS]),
         Op::EmitStreamVertex | Op::EndStreamPrimitive => (Void, &[INT]),
         Op::SetMeshOutputsEXT | Op::EmitMeshTasksEXT => (Void, &[INT32; 3]),
@@ -33,13 +35,15 @@ pub fn check(inst: &Inst) -> Result<()> {
         Op::GroupNonUniformBallotBitCount | Op::GroupNonUniformBallotFindLSB | Op::GroupNonUniformBallotFindMSB => {
             (INT, &[SCOPE, BALLOT])
         }
-        Op::GroupNonUniformFAdd | Op::GroupNonUniformFMul | Op::GroupNonUniformFMin | Op::GroupNonUniformFMax => {
+        Op::GroupNonUniformFAdd | Op::GroupNonUniformFMul | Op::GroupNonUniformFMin | Op::GroupNonUniformFMax
+        | Op::GroupFAddNonUniformAMD | Op::GroupFMinNonUniformAMD | Op::GroupFMaxNonUniformAMD => {
             return check_reduction(inst, FLOATS);
         }
         Op::GroupNonUniformLogicalAnd | Op::GroupNonUniformLogicalOr | Op::GroupNonUniformLogicalXor => {
             return check_reduction(inst, BOOLS);
         }
-        op if (Op::GroupNonUniformIAdd..=Op::GroupNonUniformBitwiseXor).contains(&op) => {
+        op if (Op::GroupNonUniformIAdd..=Op::GroupNonUniformBitwiseXor).contains(&op)
+            || (Op::GroupIAddNonUniformAMD..=Op::GroupSMaxNonUniformAMD).contains(&op) => {
             return check_reduction(inst, INTS);
         }
 

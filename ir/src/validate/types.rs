@@ -1,15 +1,17 @@
 //! Well-formed types, and complete layouts for those in buffers.
 
 use super::describe::describe;
-use super::rules::{INTS, value_type};
-use crate::spirv::{Capability, Decoration, Dim, FPEncoding, StorageClass};
+use super::grammar;
+use super::rules::{INTS, Inst, value_type};
+use super::scope::Scope;
+use crate::spirv::{Capability, Class, Decoration, Dim, FPEncoding, StorageClass, Yields};
 use crate::{
-    EntitySet, Image, Length, MAX_TYPE_DEPTH, Module, Place, Result, Scalar, Span, Stride, Type, TypeData, Value,
-    invalid, over_limit, stack,
+    Contents, EntitySet, Image, Length, MAX_TYPE_DEPTH, Module, Op, Place, Result, Scalar, Span, Stride, Type,
+    TypeData, Value, invalid, over_limit, stack,
 };
 
-pub fn check(module: &Module) -> Result<()> {
-    let types = &module.types;
+pub fn check(scope: &mut Scope) -> Result<()> {
+    let (module, types) = (scope.module, &scope.module.types);
     // A fault in a declared type is in its plain twin too, and the twin has no place to report.
     let declared = types.all().filter(|&ty| types.span(ty) != Span::NONE);
     let derived = types.all().filter(|&ty| types.span(ty) == Span::NONE);
@@ -19,6 +21,7 @@ pub fn check(module: &Module) -> Result<()> {
 
     let mut layouts = Layouts { module, complete: EntitySet::new() };
     for ty in types.all() {
+        check_constants(scope, ty)?;
         if let Some(pointer) = types.as_pointer(ty)
             && pointer.space == StorageClass::PhysicalStorageBuffer
             && types.as_struct(pointer.pointee).is_some()
@@ -35,6 +38,25 @@ pub fn check(module: &Module) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// A constant is checked where it is first used, and a type may be its only use.
+fn check_constants(scope: &mut Scope, ty: Type) -> Result<()> {
+    let module = scope.module;
+    let mut check = |value: Value| match module[value].place {
+        Place::Constant => scope.refer_to(value, module.types.span(ty)),
+        _ => Ok(()),
+    };
+    match module.types[ty] {
+        TypeData::Array { length, stride, .. } => {
+            if let Length::Spec(count) = length {
+                check(count)?;
+            }
+            if let Stride::Spec(bytes) = stride { check(bytes) } else { Ok(()) }
+        }
+        TypeData::Other { declaration, .. } => module.args(declaration).iter().copied().try_for_each(check),
+        _ => Ok(()),
+    }
 }
 
 /// The caller gives the error its place.
@@ -86,8 +108,31 @@ fn check_type(module: &Module, ty: Type) -> Result<()> {
             let can_be_sampled = matches!(types[inner], TypeData::Image(Image { sampled: 0 | 1, .. }));
             require!(can_be_sampled, "a sampled image must be made of an image that can be sampled")
         }
-        TypeData::Void | TypeData::Sampler | TypeData::Other { .. } => Ok(()),
+        TypeData::Other { declaration, element } => check_declaration(module, declaration, element),
+        TypeData::Void | TypeData::Sampler => Ok(()),
     }
+}
+
+fn check_declaration(module: &Module, declaration: Value, element: Type) -> Result<()> {
+    let inst = Inst::new(module, declaration, Span::NONE);
+    let has_own_form = inst.op <= Op::TypeFunction || inst.op == Op::TypeUntypedPointerKHR;
+    match inst.op.info().filter(|info| info.class == Class::Type && info.yields == Yields::Untyped && !has_own_form) {
+        Some(info) => grammar::check(&inst, info)?,
+        None => return require!(false, "{} declares no type of an extension", inst.op),
+    }
+    let is_early = |&arg: &Value| {
+        matches!(module[arg].place, Place::Constant | Place::Spec)
+            && !matches!(module[arg].op, Op::FunctionRef | Op::Text)
+    };
+    require!(inst.args.iter().all(is_early), "the operands of a type must be types and constants")?;
+    let first = inst.args.first().map(|&first| module[first]).filter(|first| first.op == Op::TypeRef);
+    require!(element == first.map_or(Type::VOID, |first| first.ty), "the element of a type is its first operand")?;
+    let is_fit = match (inst.op, module.types[element]) {
+        (Op::TypeNodePayloadArrayAMDX, TypeData::Struct(_)) => !module.types.contains(element, Contents::HANDLE),
+        (Op::TypeNodePayloadArrayAMDX, _) => false,
+        (_, data) => matches!(data, TypeData::Void | TypeData::Scalar(_)),
+    };
+    require!(is_fit, "an {} cannot be made of {}", inst.op, describe(module, element))
 }
 
 fn kind_of(scalar: Scalar) -> &'static str {

@@ -7,7 +7,7 @@ use spivot_ir::spirv::{
     BuiltIn, Capability, Decoration, ExecutionModel as Stage, MemoryAccess, MemoryModel, StorageClass,
 };
 use spivot_ir::{
-    Annotation, Builder, Effects, Module, Op, Place, Result, Rewrite, Span, Type, TypeData, Value, unsupported,
+    Annotation, Builder, Effects, Module, Op, Place, Result, Rewrite, Span, Type, TypeData, Value, invalid, unsupported,
 };
 use spivot_passes::with_sign;
 
@@ -149,6 +149,13 @@ fn own_variable(module: &mut Module, program: &mut Program, root: Value, member:
     let built_in = built_in.ok_or_else(|| unsupported!(Span::NONE, "GLSL cannot mix built-ins with other members"))?;
     let is_same = |known: &&BuiltInVariable| known.built_in == built_in && module.space(known.variable) == Some(space);
     if let Some(known) = program.built_ins.iter().find(is_same) {
+        let shape =
+            |ty| (module.types.array_levels(ty).count(), module.types.width(module.types.innermost_element(ty)));
+        let outer = member.map_or(0, |_| shape(pointee).0);
+        let (levels, width) = shape(member.map_or(pointee, |member| member.ty));
+        if shape(module.pointee(known.variable)) != (outer + levels, width) {
+            return Err(invalid!(module[root].span, "the built-in {built_in} is declared with two types"));
+        }
         return Ok(known.variable);
     }
 

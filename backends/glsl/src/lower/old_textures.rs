@@ -1,7 +1,8 @@
 //! Sampling in GLSL 1.20 and ES 1.00, where the name of the function says the kind of texture.
 
 use spivot_ir::spirv::{Dim, ExecutionModel};
-use spivot_ir::{Builder, Image, ImageAccess, Result, Type, Value};
+use spivot_ir::{Builder, Image, ImageAccess, Result, Scalar, Type, Value};
+use spivot_passes::convert;
 
 use super::images::{add_sampling_coordinate, to_float};
 use super::{Call, Lowering};
@@ -25,6 +26,8 @@ impl Lowering<'_> {
         let is_lacking = access.offset.or(access.min_lod).is_some()
             || compares && (image.dim == Dim::Cube || is_es && has_level)
             || is_es && is_extended && image.dim == Dim::Dim3D;
+        let is_integer = builder.types.scalar_of(image.texel).is_some_and(Scalar::is_int);
+        self.require(if is_integer { &has::INTEGER_TEXTURES } else { &has::ALWAYS })?;
         self.require(if is_lacking { &has::TEXTURES } else { &has::ALWAYS })?;
         self.require(if is_extended { &has::EXPLICIT_LEVELS } else { &has::ALWAYS })?;
 
@@ -55,6 +58,7 @@ impl Lowering<'_> {
         // On desktops a comparison gives a whole colour.
         let ty = builder.types.vector(Type::F32, if compares && is_es { 1 } else { 4 });
         let texel = call.emit(builder, &name.concat(), builder[inst].op.effects(), ty);
-        Ok(if compares { builder.extract(texel, 0) } else { texel })
+        let texel = if compares { builder.extract(texel, 0) } else { texel };
+        Ok(convert(builder, builder.module[inst].ty, texel))
     }
 }

@@ -12,6 +12,11 @@ pub fn expand_dot_product(builder: &mut Builder, inst: Value) -> Option<Value> {
         _ => return None,
     };
     let (ty, args) = (builder[inst].ty, builder.copy_args(inst));
+    // The types of extensions are refused later.
+    if args.iter().chain([&inst]).any(|&value| !builder.types.scalar_of(builder[value].ty).is_some_and(Scalar::is_int))
+    {
+        return None;
+    }
     let [left, right] = [0, 1].map(|side| components(builder, args[side], signs[side], ty));
     let products: Vec<Value> = left.into_iter().zip(right).map(|(a, b)| builder.apply(Op::IMul, &[a, b])).collect();
     let sum = products.into_iter().reduce(|sum, product| builder.apply(Op::IAdd, &[sum, product]))?;

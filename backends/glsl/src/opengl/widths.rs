@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashSet;
 use spivot_ir::spirv::Decoration;
-use spivot_ir::{Builder, Contents, EntitySet, Module, Op, Result, Rewrite, Type, Value};
+use spivot_ir::{Builder, Contents, EntitySet, Module, Op, Result, Rewrite, Type, Value, unsupported};
 use spivot_passes::{remove_dead_code, split_accesses};
 
 use super::varyings::is_varying;
@@ -48,17 +48,29 @@ pub fn widen_varyings(module: &mut Module) -> Result<()> {
             store_leading(builder, target, value);
             return Ok(Rewrite::Remove);
         }
-        let is_access = |&pointer: &Value| !builder[inst].op.is_access_chain() && is_part(builder, pointer);
+        let accesses = [
+            Op::Load,
+            Op::Store,
+            Op::GlslInterpolateAtCentroid,
+            Op::GlslInterpolateAtSample,
+            Op::GlslInterpolateAtOffset,
+        ];
+        let op = builder[inst].op;
+        if !accesses.contains(&op) && !op.is_access_chain() && builder.args(inst).iter().any(|&it| is_part(builder, it))
+        {
+            return Err(unsupported!(builder.span, "a varying that {op} takes by reference cannot be widened"));
+        }
+        let is_access = |&pointer: &Value| !op.is_access_chain() && is_part(builder, pointer);
         let Some(pointer) = builder.args(inst).first().copied().filter(is_access) else { return Ok(Rewrite::Keep) };
         let (pointer, mut args) = (anew(builder, pointer), builder.copy_args(inst));
-        if builder[inst].op == Op::Store {
+        if op == Op::Store {
             store_leading(builder, pointer, args[1]);
             return Ok(Rewrite::Remove);
         }
         // A load or an interpolation.
         args[0] = pointer;
         let (ty, literals) = (builder.pointee(pointer), builder.copy_literals(inst));
-        let wide = builder.emit_with(builder[inst].op, ty, &args, &literals);
+        let wide = builder.emit_with(op, ty, &args, &literals);
         Ok(Rewrite::Replace(builder.slice(wide, 0, builder.types.width(builder[inst].ty))))
     })?;
     remove_dead_code(module);

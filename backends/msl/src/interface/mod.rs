@@ -199,7 +199,7 @@ impl Stage<'_> {
     }
 }
 
-/// Puts the statements around the entry point's body. One that returns in several places becomes a function of its own.
+/// Puts the statements around the entry point's body. Unless it returns just at its end, it becomes a function.
 pub fn surround(module: &mut Module, entry: usize, mut statements: Vec<Statement>, epilogue: Vec<Statement>) {
     let function = module.entry_points[entry].function;
     let body = &mut module.functions[function].body;
@@ -207,7 +207,7 @@ pub fn surround(module: &mut Module, entry: usize, mut statements: Vec<Statement
     if !epilogue.is_empty() {
         body.for_each_region(&mut |region| returns += usize::from(matches!(region.end, Terminator::Return(_))));
     }
-    if epilogue.is_empty() || returns == usize::from(matches!(body.end, Terminator::Return(_))) {
+    if epilogue.is_empty() || returns == 1 && matches!(body.end, Terminator::Return(_)) {
         body.statements.splice(0..0, statements);
         body.statements.extend(epilogue);
         return;

@@ -1,7 +1,7 @@
 //! Before SPIR-V 1.3 a storage buffer is a `Uniform` variable whose struct is a `BufferBlock`, unless an extension
 //! brings the `StorageBuffer` class.
 
-use spivot_ir::spirv::{Class, StorageClass};
+use spivot_ir::spirv::{Class, Decoration, StorageClass};
 use spivot_ir::{EntitySet, Module, Op, Scalar, Type, TypeData, Value};
 
 /// The structs to write as `BufferBlock`, or `None` if the module needs the storage class or its source used it.
@@ -21,7 +21,10 @@ pub fn buffer_blocks(module: &Module) -> Option<EntitySet<Type>> {
         others.push(module.types.innermost_element(pointer.pointee));
     }
     for &variable in module.globals.iter().filter(|&&global| is_buffer_pointer(module, global)) {
-        blocks.insert(module.types.innermost_element(module.pointee(variable)));
+        let block = module.types.innermost_element(module.pointee(variable));
+        // `BufferBlock` takes the place of `Block`. Without either the buffer would be a uniform one.
+        module.types.as_struct(block).filter(|it| module.has(it.decorations, Decoration::Block))?;
+        blocks.insert(block);
     }
     // One struct cannot be both a `Block` and a `BufferBlock`.
     others.iter().all(|&other| !blocks.contains(other)).then_some(blocks)

@@ -14,6 +14,10 @@ pub fn add_workgroup_size_built_in(module: &mut Module, environment: Environment
         let what = "a specialised workgroup size beside a different one of another entry point";
         return Err(environment.too_old(span, what, Version(1, 6)));
     }
+    let is_word = |&extent: &Value| module.types.scalar_of(module[extent].ty).is_some_and(|it| it.bits() == 32);
+    if !size.iter().all(is_word) {
+        return Err(environment.too_old(span, "a specialised workgroup size of other than 32 bits", Version(1, 6)));
+    }
     let vector = size_vector(module, size, span);
     module.decorate(vector, Decoration::BuiltIn, &[BuiltIn::WorkgroupSize.0]);
     Ok(())

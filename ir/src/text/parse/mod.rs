@@ -16,6 +16,10 @@ use crate::{
 
 /// Every function of the text is in `function_order`, callees first. Spans are byte offsets into the text.
 pub fn parse(text: &str) -> Result<Module> {
+    parse_with(text, false)
+}
+
+pub(super) fn parse_with(text: &str, is_strict: bool) -> Result<Module> {
     let mut parser = Parser {
         cursor: Cursor::new(text),
         module: Module::default(),
@@ -25,6 +29,7 @@ pub fn parse(text: &str) -> Result<Module> {
         functions: Scope::default(),
         locals: Scope::default(),
         labels: Scope::default(),
+        is_strict,
         is_in_function: false,
         depth: 0,
         deepest: 0,
@@ -93,6 +98,8 @@ struct Parser<'a> {
     functions: Scope<'a, FunctionId>,
     locals: Scope<'a, Value>,
     labels: Scope<'a, Label>,
+    /// Whether what stands in square brackets must fit the grammar.
+    is_strict: bool,
     is_in_function: bool,
     /// How many types and constants are open around the cursor.
     depth: u32,

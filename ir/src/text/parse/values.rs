@@ -148,21 +148,27 @@ impl<'a> Parser<'a> {
         }
         self.list('[', ']', |parser| {
             let (start, mut walk, mut operands) = (parser.cursor, OperandWalk::new(grammar), Operands::default());
+            let mut fits = true;
             while !matches!(parser.cursor.peek(), Some(',' | ']')) {
-                parser.operand(&mut walk, Type::VOID, &mut operands)?;
+                fits &= parser.operand(&mut walk, Type::VOID, &mut operands)?;
             }
             if operands.literals.is_empty() {
                 return Err(start.expected("an enumerant"));
+            }
+            if parser.is_strict && (!fits || walk.next().is_some_and(|slot| slot.required)) {
+                return Err(invalid!(start.span(), "this does not have the operands that SPIR-V gives it"));
             }
             Ok(make(operands.literals.remove(0), operands))
         })
     }
 
     /// Where the grammar wants a literal and none of that kind stands, only values and `!` words may follow.
-    fn operand(&mut self, walk: &mut OperandWalk, result: Type, operands: &mut Operands) -> Result<()> {
-        let (start, kind) = (self.cursor, walk.next().map_or(Kind::Id, |slot| slot.kind));
+    /// Tells whether the operand fits the grammar.
+    fn operand(&mut self, walk: &mut OperandWalk, result: Type, operands: &mut Operands) -> Result<bool> {
+        let (start, slot) = (self.cursor, walk.next());
+        let kind = slot.map_or(Kind::Id, |slot| slot.kind);
         if kind != Kind::Id && self.literal(kind, walk, result, operands).is_some() {
-            return Ok(());
+            return Ok(true);
         }
         self.cursor = start;
         let is_word = self.cursor.eat('!');
@@ -170,13 +176,17 @@ impl<'a> Parser<'a> {
             *walk = OperandWalk::new(&[]);
         }
         if is_word {
-            return self.cursor.number().map(|word| operands.literals.push(word));
+            operands.literals.push(self.cursor.number()?);
+            return Ok(false);
         }
         match kind {
             Kind::Enum(kind) if start.peek().is_some_and(char::is_uppercase) => {
                 Err(start.expected(format_args!("a {}", kind.info().name)))
             }
-            _ => self.value().map(|value| operands.args.push(value)),
+            _ => {
+                operands.args.push(self.value()?);
+                Ok(slot.is_some() && kind == Kind::Id)
+            }
         }
     }
 

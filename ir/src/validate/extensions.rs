@@ -1,0 +1,61 @@
+//! What holds even for the operations and types of extensions, most of which have no rules of their own.
+
+use super::rules::{Inst, RESULT};
+use crate::spirv::{Class, OpInfo};
+use crate::{Contents, Op, Result, Type, TypeData, invalid};
+
+/// The operations that need a capability and may give a logical pointer.
+#[rustfmt::skip]
+const POINTER_SOURCES: [Op; 15] = [
+    Op::PtrAccessChain, Op::InBoundsPtrAccessChain, Op::CopyLogical, Op::CompositeConstructReplicateEXT, Op::ExpectKHR,
+    Op::UntypedVariableKHR, Op::UntypedAccessChainKHR, Op::UntypedInBoundsAccessChainKHR, Op::UntypedPtrAccessChainKHR,
+    Op::UntypedInBoundsPtrAccessChainKHR, Op::UntypedImageTexelPointerEXT, Op::BufferPointerEXT, Op::RawAccessChainNV,
+    Op::AllocateNodePayloadsAMDX, Op::ConstantCompositeReplicateEXT,
+];
+
+const CALLERS: [Op; 3] =
+    [Op::CooperativeMatrixReduceEXT, Op::CooperativeMatrixPerElementOpEXT, Op::CooperativeMatrixLoadTensorNV];
+
+/// Passes follow every pointer to its variable and every function to its calls, so no other operation may hide one.
+#[inline]
+pub fn check(inst: &Inst, info: &OpInfo) -> Result<()> {
+    let is_basic = inst.op <= Op::PtrDiff && inst.op != Op::ExtInst && info.needs.capabilities.is_empty();
+    if is_basic || !inst.op.is_core() {
+        return Ok(());
+    }
+    if inst.types().contains(inst.ty, Contents::LOGICAL_POINTER) && !POINTER_SOURCES.contains(&inst.op) {
+        return Err(invalid!(inst.span, "{} cannot give a pointer", inst.op));
+    }
+    if inst.args.iter().any(|&arg| inst.module[arg].op == Op::FunctionRef) && !CALLERS.contains(&inst.op) {
+        return Err(invalid!(inst.span, "{} cannot take a function", inst.op));
+    }
+    let computes = matches!(info.class, Class::Arithmetic | Class::Composite | Class::Subgroup | Class::Atomic);
+    if computes && inst.args.iter().any(|&arg| matches!(inst.module[arg].op, Op::TypeRef | Op::Text)) {
+        return Err(invalid!(inst.span, "the operands of {} must be values", inst.op));
+    }
+    if inst.op == Op::UntypedVariableKHR && inst.pointer(RESULT)?.space.0 != inst.literals[0] {
+        return Err(invalid!(inst.span, "the variable and its type have different storage classes"));
+    }
+    Ok(())
+}
+
+/// Extensions overload arithmetic and composites for their own types, such as cooperative matrices and vectors of one.
+#[cold]
+pub fn is_overloaded(inst: &Inst) -> bool {
+    let can_be = match inst.op.class() {
+        Class::Constant => inst.op.info().is_some_and(|info| info.names[0].contains("Composite")),
+        // Their rules do for any composite.
+        Class::Composite => !matches!(inst.op, Op::CompositeExtract | Op::CompositeInsert | Op::CopyObject),
+        class => class != Class::Image,
+    };
+    let (types, operands) = (inst.types(), inst.args.iter().map(|&arg| inst.module[arg].ty));
+    let is_extended = |ty: Type| match types[ty] {
+        TypeData::Other { element, .. } => matches!(types[element], TypeData::Scalar(_)),
+        other => matches!(other, TypeData::Vector { count: 1, .. }),
+    };
+    let addresses = if inst.op.is_on_numbers() { Contents::PHYSICAL_POINTER } else { Contents::empty() };
+    let is_data =
+        |ty: Type| ty != Type::VOID && !types.contains(ty, addresses | Contents::LOGICAL_POINTER | Contents::HANDLE);
+    let mut all = operands.chain([inst.ty]);
+    can_be && all.clone().all(is_data) && all.any(is_extended)
+}

@@ -1,0 +1,221 @@
+//! What the targets in `fuzz/` found, each as a few lines. `` `good~bad` `` marks the one difference between a shader
+//! that is translated and one that is refused.
+
+use spivot::{DiagnosticKind, Error, Input, Options, Output, translate};
+
+/// `route` is a target, then perhaps options that are switched on.
+fn convert(name: &str, route: &str, source: &str) -> Result<Output, Error> {
+    let (target, switches) = route.split_once(' ').unwrap_or((route, ""));
+    let switches: String = switches.split_whitespace().map(|switch| format!(r#", "{switch}": true"#)).collect();
+    let options: Options = serde_json::from_str(&format!(r#"{{"target": "{target}"{switches}}}"#)).unwrap();
+    let output = translate(Input::from(source).named(name), &options)?.output;
+    if let Some(words) = output.as_words() {
+        spivot::reflect(words, &options).unwrap_or_else(|error| panic!("{error} in the output for {source}"));
+    }
+    Ok(output)
+}
+
+#[track_caller]
+fn accepts(name: &str, route: &str, source: &str) -> Output {
+    convert(name, route, source).unwrap_or_else(|error| panic!("{error} in {source}"))
+}
+
+#[track_caller]
+fn twins(name: &str, route: &str, source: &str, reason: &str) {
+    let [before, choice, after] = source.split('`').collect::<Vec<_>>()[..] else { panic!("no choice in {source}") };
+    let (good, bad) = choice.split_once('~').unwrap();
+    accepts(name, route, &[before, good, after].concat());
+    let error = convert(name, route, &[before, bad, after].concat()).expect_err(source);
+    let first = &error.diagnostics()[0];
+    assert!(first.kind != DiagnosticKind::Internal && first.message.contains(reason), "{error} in {source}");
+}
+
+const COMPUTE: &str = "GLCompute @main size(1u32, 1u32, 1u32)";
+const FRAGMENT: &str = "Fragment @main [OriginUpperLeft]";
+
+fn ir(entry: &str, globals: &str, body: &str) -> String {
+    format!("{globals}\nentry {entry}\nfn @main() {{\n{body}\nreturn\n}}")
+}
+
+#[track_caller]
+fn ir_twins(route: &str, entry: &str, globals: &str, body: &str, reason: &str) {
+    twins("a.ir", route, &ir(entry, globals, body), reason);
+}
+
+#[test]
+fn ir_text_holds_only_what_a_frontend_could_make() {
+    let global = |globals: &str, reason| ir_twins("vulkan1.3", COMPUTE, globals, "", reason);
+    for decoration in ["BuiltIn %s", "BuiltIn 1u32", "Location", "Flat 1u32", "Location 0 !1", "!77777"] {
+        let input = format!("global %g: ptr<Input, u32> = Variable [`BuiltIn SubgroupSize~{decoration}`]");
+        global(&format!("spec %s: u32 = SpecConstant 1\n{input}"), "does not have the operands");
+    }
+    global("memory_model `GLSL450~OpenCL`", "no memory model OpenCL");
+    global("capability `1~77777`", "no capability 77777");
+    global("spec %s: bool = SpecConstantTrue [`SpecId 0~BuiltIn Position`]", "can be a built-in");
+    global("spec %s: u32 = `SpecConstant~ConstantDataKHR` 2 [SpecId 3]", "makes no `spec`");
+    global("const #0: u32 = `Constant~SpecConstant` 2", "makes no `const`");
+    global("struct $S { array<u32, `1~0u32`> }", "a plain number");
+    global("struct $S [`Block~BufferBlock`] { u32 }", "no decoration BufferBlock");
+    ir_twins("vulkan1.3", "`Vertex~Kernel` @main", "", "", "no stage Kernel");
+    ir_twins("vulkan1.3", "Fragment @main [`OriginUpperLeft~0`]", "", "", "does not have the operands");
+    ir_twins("vulkan1.3", COMPUTE, "", "`Nop~op9999`", "no opcode 9999");
+}
+
+#[test]
+fn a_function_of_ir_text_that_nothing_calls_is_dropped() {
+    let unused = "struct $B [Block] { u32 offset 0 }
+        global %b: ptr<StorageBuffer, $B> = Variable [DescriptorSet 0, Binding 0]
+        fn @unused() { %0: ptr<StorageBuffer, u32> = AccessChain %b, 0i32; Store %0, 1u32; return }";
+    assert!(!accepts("a.ir", "essl300", &ir("Vertex @main", unused, "")).as_text().unwrap().contains("unused"));
+}
+
+#[test]
+fn the_types_of_extensions_are_checked() {
+    let rows = [
+        ("type $T of f32 = `TypeVectorIdEXT~TypeArray` type<f32>, 8u32", "declares no type"),
+        ("type $T of f32 = TypeVectorIdEXT type<f32>`, 8u32~`", "too few operands"),
+        ("type $T of f32 = TypeVectorIdEXT type<`f32~u32`>, 8u32", "its first operand"),
+        ("global %g: ptr<Private, u32> = Variable\ntype $T of f32 = TypeVectorIdEXT type<f32>, `8u32~%g`", "constants"),
+        ("type $T of `f32 = TypeVectorIdEXT type<f32>~sampler = TypeVectorIdEXT type<sampler>`, 8u32", "made of"),
+        ("type $T = TypeRayQueryKHR\nspec %s: `bool~$T` = SpecConstantTrue", "a boolean is needed"),
+    ];
+    rows.into_iter().for_each(|(globals, reason)| ir_twins("vulkan1.3", COMPUTE, globals, "", reason));
+    let vector = "type $V of f32 = TypeVectorIdEXT type<f32>, 8u32";
+    ir_twins(
+        "vulkan1.3",
+        COMPUTE,
+        vector,
+        "%0: $V = CompositeInsert 1f32, null<$V>, `0~0, 5`",
+        "a composite is needed",
+    );
+    let sum = "%0: ptr<Function, f32> = Variable; %1: $V = FAdd null<$V>, `null<$V>~%0`";
+    ir_twins("vulkan1.3", COMPUTE, vector, sum, "is needed");
+    let query = "type $T = TypeRayQueryKHR\nglobal %q: ptr<Private, `vec2<f32>~$T`> = Variable";
+    ir_twins("vulkan1.3", COMPUTE, query, "%0: ptr<Private, f32> = AccessChain %q, 0i32", "a composite is needed");
+    let image = "type $V of f32 = TypeVectorIdEXT type<f32>, 8u32
+        global %t: ptr<UniformConstant, image<f32, 1D, sampled 1>> = Variable [DescriptorSet 0, Binding 0]";
+    let fetch = "%0: image<f32, 1D, sampled 1> = Load %t; %1: `vec4<f32>~$V` = ImageFetch %0, 0i32";
+    ir_twins("vulkan1.3", COMPUTE, image, fetch, "the texel");
+}
+
+#[test]
+fn an_operation_without_rules_hides_no_pointer_and_no_function() {
+    let globals = "global %g: ptr<Private, vec2<f32>> = Variable\nfn @f(%a: u32) { return }";
+    let rows = [
+        ("%0: ptr<Private, f32> = `AccessChain~UMul32x16INTEL` %g, 0i32", "cannot give a pointer"),
+        ("`FunctionCall~RayQueryGetIntersectionTKHR` @f, 0u32", "cannot take a function"),
+        ("%0: f32 = `FNegate 1f32~ConvertBF16ToFINTEL type<f32>`", "must be values"),
+        (r#"ExtInst "NonSemantic.DebugPrintf", DebugPrintf, `"a"~1u32`"#, "must be a string"),
+        (r#"ExtInst "NonSemantic.DebugPrintf", DebugPrintf, "%u", `1u32~"a"`"#, "a value is needed"),
+    ];
+    rows.into_iter().for_each(|(body, reason)| ir_twins("glsl450-vulkan", COMPUTE, globals, body, reason));
+    ir_twins("glsl430", COMPUTE, "", "ControlBarrierWaitEXT `2u32~true`, 2u32, 258u32", "integer is needed");
+    let untyped = "global %g: ptr<`Workgroup~Input`, void> = UntypedVariableKHR Workgroup, type<u32>";
+    ir_twins("vulkan1.3", COMPUTE, untyped, "", "different storage classes");
+    let output = "global %o: ptr<Output, f32> = Variable [Location 0]";
+    ir_twins("glsl450 wide-varyings", "Vertex @main", output, "`Store~GraphSetOutputARM` %o, 1f32", "be widened");
+}
+
+#[test]
+fn the_operands_of_an_entry_point_are_fit_for_the_target() {
+    let globals = "spec %s: bool = SpecConstantTrue\nglobal %g: ptr<Private, bool> = Variable";
+    ir_twins("msl3.0", &format!("{COMPUTE} [OpacityMicromapIdKHR `%s~%g`]"), globals, "", "must be constants");
+    let sized = "GLCompute @main size(%s, 1u32, 1u32)";
+    ir_twins("vulkan1.1", sized, "spec %s: `u32~u8` = SpecConstant 1 [SpecId 0]", "", "other than 32 bits");
+}
+
+#[test]
+fn what_only_types_and_decorations_use_is_checked() {
+    let assembly = |decoration: &str, length: &str| {
+        format!(
+            r#"OpCapability Shader
+            OpMemoryModel Logical GLSL450
+            OpEntryPoint Vertex %main "main"
+            OpDecorateId %b UniformId {decoration}
+            %void = OpTypeVoid
+            %signature = OpTypeFunction %void
+            %uint = OpTypeInt 32 0
+            %two = OpConstant %uint 2
+            %length = {length}
+            %array = OpTypeArray %uint %length
+            %main = OpFunction %void None %signature
+            %start = OpLabel
+            %a = OpNot %uint %two
+            %b = OpNot %uint %a
+            OpReturn
+            OpFunctionEnd"#
+        )
+    };
+    twins("a.spvasm", "vulkan1.3", &assembly("`%two~%a`", "OpConstant %uint 1"), "must be constants");
+    let length = "`OpConstant %uint 1~OpConstantComposite %uint %two`";
+    twins("a.spvasm", "vulkan1.3", &assembly("%two", length), "a composite is needed");
+}
+
+#[test]
+fn every_built_in_has_its_type() {
+    let mixed = "struct $B [Block] { u32, `vec4<f32>~f32` [BuiltIn Position] }\nglobal %b: ptr<Output, $B> = Variable";
+    let body = "%0: ptr<Output, u32> = AccessChain %b, 0i32";
+    ir_twins("vulkan1.3 flip-y", "Vertex @main", mixed, body, "the built-in Position");
+    let twice = "global %a: ptr<Input, vec4<f32>> = Variable [BuiltIn FragCoord]
+        global %b: ptr<Input, array<vec4<f32>, 1>> = Variable [BuiltIn FragCoord]
+        global %o: ptr<Output, vec4<f32>> = Variable [Location 0]";
+    let body = "CopyMemory %o, %a; %0: ptr<Input, vec4<f32>> = AccessChain %b, 0i32; CopyMemory %o, `%a~%0`";
+    ir_twins("glsl450-vulkan", FRAGMENT, twice, body, "with two types");
+}
+
+#[test]
+fn a_buffer_without_a_block_stays_a_storage_buffer() {
+    let buffer =
+        "struct $B { u32 offset 0 }\nglobal %b: ptr<StorageBuffer, $B> = Variable [DescriptorSet 0, Binding 0]";
+    let source = ir(COMPUTE, buffer, "%0: ptr<StorageBuffer, u32> = AccessChain %b, 0i32; Store %0, 1u32");
+    assert!(accepts("a.ir", "vulkan1.0 assembly", &source).as_text().unwrap().contains("OpTypePointer StorageBuffer"));
+}
+
+#[test]
+fn metal_refuses_what_its_interface_cannot_hold() {
+    let local = "%0: ptr<Function, ptr<Workgroup, f32>> = Variable; FunctionCall @f, %0";
+    let source = ir(COMPUTE, "fn @f(%p: ptr<Function, ptr<Workgroup, f32>>) { return }", local);
+    accepts("a.ir", "msl3.0", &source);
+    let error = convert("a.ir", "msl3.0", &source.replace("Workgroup", "Input")).unwrap_err();
+    assert!(error.to_string().contains("no pointers to inputs and outputs"), "{error}");
+    let control =
+        "entry TessellationControl @main [OutputVertices 1, Triangles]\nfn @main() { `~TerminateRayKHR;` unreachable }";
+    twins("a.ir", "msl3.0", control, "OpTerminateRayKHR");
+}
+
+#[test]
+fn old_glsl_samples_no_integers() {
+    let source = "#version 450\nlayout(binding = 0) uniform `sampler2D~usampler2D` t;
+        layout(location = 0) out vec4 c; void main() { c = vec4(texture(t, vec2(0)) * 2); }";
+    ["essl100", "glsl120"].into_iter().for_each(|target| twins("a.frag", target, source, "integer"));
+}
+
+#[cfg(feature = "wgsl")]
+#[test]
+fn naga_is_not_given_what_it_cannot_take() {
+    let rows = [
+        ("vec4 a[`9~2147483647`]; void main() { c = a[int(gl_FragCoord.x)]; }", "may hold"),
+        ("layout(constant_id = 0) const int n = `9~2000000000`; vec4 a[n]; void main() { c = a[1]; }", "may hold"),
+        ("void main() { c = textureOffset(t, c.xy, ivec2(`1~k`)); }", "no offset that"),
+    ];
+    let header = "#version 450\nlayout(location = 0) out vec4 c; layout(binding = 0) uniform sampler2D t;
+        layout(constant_id = 1) const int k = 1;";
+    rows.into_iter().for_each(|(source, reason)| twins("a.frag", "wgsl", &format!("{header}{source}"), reason));
+    let input = "global %i: ptr<Input, vec4<f32>> = Variable [Location `15~4294967295`]
+        global %o: ptr<Output, vec4<f32>> = Variable [Location 0]";
+    ir_twins("wgsl", FRAGMENT, input, "CopyMemory %o, %i", "at most 65535");
+    let sized = "GLCompute @main size(%s, 1u32, 1u32)";
+    ir_twins("wgsl", sized, "spec %s: u32 = SpecConstant `1~0` [SpecId 0]", "", "above 0");
+    ir_twins(
+        "wgsl",
+        sized,
+        "spec %s: u32 = SpecConstant `2~99` [SpecId 0]",
+        "ControlBarrier %s, 2u32, 264u32",
+        "not a scope",
+    );
+    let with_mode = format!("{COMPUTE} `~[OpacityMicromapIdKHR %s]`");
+    ir_twins("wgsl", &with_mode, "spec %s: bool = SpecConstantTrue", "", "no execution mode");
+    let data = "spec %s: array<u32, 1> = `SpecConstantComposite 1u32~SpecConstantDataKHR 1`
+        global %w: ptr<Workgroup, array<u32, 1>> = Variable";
+    ir_twins("wgsl", COMPUTE, data, "Store %w, %s", "OpSpecConstantDataKHR");
+}
