@@ -75,7 +75,7 @@ pub fn has_shader_extension(path: &Path) -> bool {
         || ends_in(path, &["glsl"]) && has_stage(&path.with_extension(""))
 }
 
-/// How the work on many files is spread.
+// How the work on many files is spread.
 #[derive(Clone, Default, clap::Args)]
 pub struct Batch {
     /// Do only the Ith of N equal shares of the files, counted from 1: one job of a CI matrix
@@ -101,8 +101,12 @@ fn parse_shard(text: &str) -> Result<Shard, &'static str> {
     }
 }
 
-/// How far each thread may run ahead of a slow item. It bounds the results that wait in memory.
-const LEAD_PER_THREAD: usize = 32;
+/// How many items each thread may run ahead of a slow one. It bounds the results that wait in memory.
+const LEAD_PER_THREAD: usize = 64;
+/// To wake a thread for each small shader costs a good part of translating it, so a long list is dealt out in runs.
+const MAX_RUN: usize = 16;
+/// Runs stay short enough for each thread to get this many, so that all end at about the same time.
+const RUNS_PER_THREAD: usize = 32;
 
 impl Batch {
     /// The items of this shard. They are dealt out in turn, so that a folder of large shaders is shared too.
@@ -128,16 +132,17 @@ impl Batch {
         match (threads > 1).then(pool).flatten() {
             None => items.iter().for_each(|item| take(item, work(item))),
             Some(pool) => pool.in_place_scope_fifo(|scope| {
-                let (work, mut unstarted, mut started) = (&work, items.iter(), VecDeque::new());
-                for item in items {
-                    for next in unstarted.by_ref().take(threads * LEAD_PER_THREAD - started.len()) {
+                let length = (items.len() / (threads * RUNS_PER_THREAD)).clamp(1, MAX_RUN);
+                let (work, mut unstarted, mut started) = (&work, items.chunks(length), VecDeque::new());
+                for run in items.chunks(length) {
+                    for next in unstarted.by_ref().take(threads * LEAD_PER_THREAD / length - started.len()) {
                         let (sender, receiver) = mpsc::sync_channel(1);
-                        scope.spawn_fifo(move |_| _ = sender.send(work(next)));
+                        scope.spawn_fifo(move |_| _ = sender.send(Vec::from_iter(next.iter().map(work))));
                         started.push_back(receiver);
                     }
-                    // Only a panic sends no result, and the scope passes that on.
-                    let Some(Ok(result)) = started.pop_front().map(|receiver| receiver.recv()) else { return };
-                    take(item, result);
+                    // Only a panic sends no results, and the scope passes that on.
+                    let Some(Ok(results)) = started.pop_front().map(|receiver| receiver.recv()) else { return };
+                    run.iter().zip(results).for_each(|(item, result)| take(item, result));
                 }
             }),
         }

@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 
-use crate::staging::{self, Staged};
+use crate::staging;
 
 pub fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
@@ -59,9 +59,7 @@ fn write_unless(outputs: &[(&Path, Vec<u8>)], is_done: fn(&Path, &[u8]) -> bool)
     let failure = |path: &Path| format!("cannot write {}", path.display());
     let is_file = |path: &Path| !is_standard_stream(path) && !fs::metadata(path).is_ok_and(|found| !found.is_file());
     let (files, streams): (Vec<&_>, Vec<&_>) = outputs.iter().partition(|(path, _)| is_file(path));
-    let stage = |(path, bytes): &(&Path, Vec<u8>)| Staged::new(path, bytes).with_context(|| failure(path));
-    let staged: Vec<Staged> =
-        files.into_iter().filter(|(path, bytes)| !is_done(path, bytes)).map(stage).collect::<Result<_>>()?;
+    // First, since a pipe may keep the command waiting, and an interrupt must end that.
     for (path, bytes) in streams {
         // A device or a pipe cannot be replaced.
         if is_standard_stream(path) {
@@ -70,7 +68,10 @@ fn write_unless(outputs: &[(&Path, Vec<u8>)], is_done: fn(&Path, &[u8]) -> bool)
             fs::write(path, bytes).with_context(|| failure(path))?
         }
     }
-    staging::put_in_place(&staged).map_err(|(path, error)| anyhow::Error::new(error).context(failure(path)))
+    let files =
+        files.into_iter().map(|(path, bytes)| (*path, &bytes[..])).filter(|(path, bytes)| !is_done(path, bytes));
+    staging::write_together(&Vec::from_iter(files))
+        .map_err(|(path, error)| anyhow::Error::new(error).context(failure(path)))
 }
 
 fn holds(path: &Path, bytes: &[u8]) -> bool {

@@ -8,6 +8,8 @@ mod definitions;
 mod drop_in;
 mod files;
 mod includes;
+#[cfg(unix)]
+mod interrupts;
 mod manuals;
 mod markup;
 mod metal_features;
@@ -31,7 +33,10 @@ struct Arguments {
     command: Command,
 }
 
+// Building the flags of every subcommand takes longer than translating a shader. Since they are built last, a doc
+// comment on a struct of flags would take the place of the subcommand's own.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Translate shaders to other languages or versions
     Translate(translate::Arguments),

@@ -30,7 +30,9 @@ pub fn completions(arguments: Completions) -> Result<Status> {
         Some("target") => flag.value_parser(PossibleValuesParser::new(Target::all().map(|it| &*it.to_string().leak()))),
         _ => flag,
     };
-    let mut command = Arguments::command().mut_subcommands(|command| command.mut_args(with_targets));
+    let mut command = Arguments::command();
+    command.build();
+    command = command.mut_subcommands(|command| command.mut_args(with_targets));
     let mut script = Vec::new();
     clap_complete::generate(arguments.shell, &mut command, "spivot", &mut script);
     files::write_standard_output(&script).map(|()| Status::Done)

@@ -95,19 +95,48 @@ fn a_closed_pipe_is_an_error_and_leaves_nothing() {
     }
 }
 
+/// Sends the signal once `is_ready` holds, and checks that it ends the command.
+fn interrupt(command: &mut Command, (name, number): (&str, i32), is_ready: impl Fn() -> bool) {
+    let mut child = command.spawn().unwrap();
+    // Started first, so that the signal comes at once.
+    let script = format!("read line; kill -{name} {}", child.id());
+    let mut killer = Command::new("sh").args(["-c", &script]).stdin(Stdio::piped()).spawn().unwrap();
+    while !is_ready() {
+        assert_eq!(child.try_wait().unwrap(), None);
+        std::thread::sleep(std::time::Duration::from_millis(1));
+    }
+    drop(killer.stdin.take());
+    assert!(killer.wait().unwrap().success());
+    assert_eq!(child.wait().unwrap().signal(), Some(number));
+}
+
+const SIGNALS: [(&str, i32); 2] = [("INT", 2), ("TERM", 15)];
+
 #[test]
-fn an_interrupt_leaves_nothing() {
-    for (name, number) in [("INT", 2), ("TERM", 15)] {
-        let folder = folder("interrupt");
-        // Nothing reads the pipe, so the command waits with its other output under a temporary name.
-        let arguments = "translate a.comp --target msl3.0 -o out/old --reflect pipe";
-        let mut child = command(&folder, "mkfifo pipe", arguments).spawn().unwrap();
-        while file_count(&folder) == 1 {
-            assert_eq!(child.try_wait().unwrap(), None);
-            std::thread::sleep(std::time::Duration::from_millis(5));
-        }
-        assert!(Command::new("sh").args(["-c", &format!("kill -{name} {}", child.id())]).status().unwrap().success());
-        assert_eq!(child.wait().unwrap().signal(), Some(number));
-        assert_eq!((file_count(&folder), &*folder.read("out/old")), (1, &b"earlier"[..]));
+fn an_interrupt_ends_the_wait_for_a_pipe() {
+    for signal in SIGNALS {
+        // The first file is written, so the handlers are in place. The second is a pipe that nothing reads.
+        let folder = folder("interrupt_pipe").with("b.comp", KERNEL);
+        let arguments = "translate a.comp b.comp --target msl3.0 --out-dir out --jobs 1";
+        let mut command = command(&folder, "mkfifo out/b.comp.metal", arguments);
+        interrupt(&mut command, signal, || folder.0.join("out/a.comp.metal").exists());
+        assert_eq!(file_count(&folder), 3);
+    }
+}
+
+#[test]
+fn an_interrupt_leaves_whole_files_only() {
+    for signal in SIGNALS.into_iter().cycle().take(6) {
+        let folder =
+            (0..200).fold(folder("interrupt"), |folder, index| folder.with(&format!("in/{index}.comp"), KERNEL));
+        // The last output is a pipe that nothing reads, so the command cannot end by itself.
+        let arguments = "translate in a.comp --target msl3.0 --out-dir out --reflect-each --depfile-each --jobs 4";
+        let names =
+            || Vec::from_iter(fs::read_dir(folder.0.join("out")).unwrap().map(|entry| entry.unwrap().file_name()));
+        let has_temporary = || names().iter().any(|name| name.to_string_lossy().ends_with(".tmp"));
+        let mut command = command(&folder, "mkfifo out/a.comp.metal", arguments);
+        interrupt(&mut command, signal, || has_temporary() || file_count(&folder) > 600);
+        // Beside `old` and the pipe, each shader has all of its three files or none.
+        assert!(!has_temporary() && file_count(&folder) % 3 == 2, "{:?}", names());
     }
 }

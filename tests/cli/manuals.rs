@@ -15,6 +15,16 @@ fn each_shell_gets_the_subcommands_and_their_flags() {
 }
 
 #[test]
+fn each_subcommand_says_of_itself_what_the_list_says() {
+    let folder = Folder::new("summaries");
+    let list = folder.run("--help", b"", 0);
+    for name in ["translate", "check", "explain", "reflect", "roundtrip", "diff", "run", "completions", "man"] {
+        let listed = list.text().lines().find_map(|line| Some(line.trim().strip_prefix(name)?.trim().to_owned()));
+        assert_eq!(folder.run(&format!("{name} -h"), b"", 0).text().lines().next(), listed.as_deref());
+    }
+}
+
+#[test]
 fn each_subcommand_has_a_man_page() {
     let folder = Folder::new("man").with("file", "");
     folder.run("man --out-dir share/man1", b"", 0);

@@ -153,6 +153,9 @@ fn translate(
         outcome.dependency_rules += &opened.dependency_rule(to, &translation.includes)?;
     }
     let folder = to.parent().unwrap_or(to);
-    fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
+    // Even a folder that exists cannot be made without a lock that the other threads wait for.
+    if !folder.is_dir() {
+        fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
+    }
     files::write_all(&outputs)
 }
