@@ -7,8 +7,7 @@ use crate::spirv::{Capability, ExecutionMode, ExecutionModel, FunctionControl, M
 use crate::symbols::Symbols;
 use crate::values::Values;
 use crate::{
-    Builder, Decorations, EntityRef, EntitySet, Join, Label, Op, Region, Result, Span, Symbol, Type, Types, Value,
-    invalid,
+    Builder, Decorations, EntityRef, Join, Label, Op, Region, Result, Span, Symbol, Type, Types, Value, invalid,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -214,9 +213,8 @@ impl Module {
             Open,
             Done,
         }
-        if !self.may_use(Op::FunctionRef) {
-            let mut seen = EntitySet::new();
-            return Ok(roots.into_iter().filter(|&root| seen.insert(root)).collect());
+        if self.functions.len() == 1 && !self.may_use(Op::FunctionRef) {
+            return Ok(roots.into_iter().take(1).collect());
         }
         let mut states: SecondaryMap<FunctionId, State> = SecondaryMap::new();
         let mut order = Vec::new();

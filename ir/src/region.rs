@@ -264,10 +264,16 @@ impl Region {
     }
 
     pub fn any_inst(&self, holds: &mut impl FnMut(Value) -> bool) -> bool {
-        self.statements.iter().any(|statement| match statement {
-            Statement::Inst(value) => holds(*value),
-            Statement::Construct(construct) => construct.regions().any(|region| region.any_inst(holds)),
-        })
+        for statement in &self.statements {
+            let is_found = match statement {
+                Statement::Inst(value) => holds(*value),
+                Statement::Construct(construct) => construct.regions().any(|region| region.any_inst(holds)),
+            };
+            if is_found {
+                return true;
+            }
+        }
+        false
     }
 
     /// Visits every operand of an instruction, a construct or a terminator.

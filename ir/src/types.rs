@@ -216,9 +216,9 @@ impl Default for Types {
     fn default() -> Types {
         let mut types = Types {
             entries: PrimaryMap::with_capacity(48),
-            structs: Vec::new(),
+            structs: Vec::with_capacity(8),
             interned: FxHashMap::with_capacity_and_hasher(48, Default::default()),
-            interned_structs: FxHashMap::default(),
+            interned_structs: FxHashMap::with_capacity_and_hasher(7, Default::default()),
         };
         types.intern(TypeData::Void);
         for scalar in [Scalar::Bool, Scalar::int(32, true), Scalar::int(32, false), Scalar::float(32)] {

@@ -12,7 +12,9 @@ pub fn remove_dead_code(module: &mut Module) {
     module.for_each_body(|module, _, body| {
         liveness.survey(module, body);
         liveness.propagate(module);
-        liveness.sweep(body);
+        if liveness.unproven > 0 {
+            liveness.sweep(body);
+        }
     });
 }
 
@@ -21,6 +23,8 @@ struct Liveness {
     /// By value.
     live: Vec<bool>,
     unvisited: Vec<Value>,
+    /// How many of this function's instructions and parameters of joins are not yet known to be live.
+    unproven: usize,
     params: SecondaryMap<Label, Vec<Value>>,
     /// For each parameter, the arguments that it can get.
     incoming: SecondaryMap<Value, Vec<Value>>,
@@ -42,7 +46,9 @@ impl Liveness {
     }
 
     fn survey(&mut self, module: &Module, body: &Region) {
+        self.unproven = 0;
         body.for_each_region(&mut |region| {
+            self.unproven += region.statements.len();
             for statement in &region.statements {
                 match statement {
                     Statement::Inst(inst) if module.effects(*inst).contains(Effects::WRITES) => {
@@ -60,7 +66,9 @@ impl Liveness {
     }
 
     fn survey_construct(&mut self, construct: &Construct) {
+        self.unproven -= 1;
         for join in construct.joins().filter(|join| !join.params.is_empty()) {
+            self.unproven += join.params.len();
             self.params[join.label].clone_from(&join.params);
         }
         for (join, args) in initial_args(construct) {
@@ -76,6 +84,7 @@ impl Liveness {
     fn propagate(&mut self, module: &Module) {
         while let Some(value) = self.unvisited.pop() {
             if !std::mem::replace(&mut self.live[value.index()], true) && module[value].place == Place::Local {
+                self.unproven -= usize::from(module[value].op != Op::FunctionParameter);
                 let needed = if module[value].op == Op::Phi { &self.incoming[value] } else { module.args(value) };
                 for &operand in needed.iter().filter(|operand| !self.live[operand.index()]) {
                     self.unvisited.push(operand);

@@ -10,8 +10,19 @@ const UNDEFINED_COMPONENT: u32 = u32::MAX;
 /// Leaves no `CompositeInsert`, `VectorInsertDynamic`, `CopyObject`, `Modf`, `Frexp` or replicating constructor, no access chain without
 /// an index, and no `VectorShuffle` of two vectors.
 pub fn tidy_values(module: &mut Module) -> Result<()> {
+    let visit = |builder: &mut Builder, inst| Ok(tidy(builder, inst).map_or(Rewrite::Keep, Rewrite::Replace));
+    module.rewrite_spec_expressions(visit)?;
     module
-        .rewrite_with_spec_expressions(|builder, inst| Ok(tidy(builder, inst).map_or(Rewrite::Keep, Rewrite::Replace)))
+        .rewrite(|builder, inst| if is_plainly_tidy(builder, inst) { Ok(Rewrite::Keep) } else { visit(builder, inst) })
+}
+
+/// A quick test that most instructions pass.
+fn is_plainly_tidy(module: &Module, inst: Value) -> bool {
+    match module[inst].op {
+        Op::Load | Op::Store | Op::Variable => true,
+        Op::CompositeExtract => module.literals(inst).len() == 1 && !is_built(module, module.args(inst)[0]),
+        op => op.is_on_numbers() && op != Op::VectorShuffle,
+    }
 }
 
 fn tidy(builder: &mut Builder, inst: Value) -> Option<Value> {

@@ -7,9 +7,22 @@ use spivot_passes::fold;
 
 use crate::pointers::declared;
 
+/// False if each index is a constant within bounds, or is plainly none.
+fn may_stray(module: &Module, chain: Value) -> bool {
+    let (base, indices) = (module.args(chain)[0], &module.args(chain)[1..]);
+    let step = |whole: Type, &index: &Value| match module.constant_bits(index) {
+        Some(bits) if bits < module.types.part_count(whole).unwrap_or(1 << 31).into() => {
+            module.types.part(whole, bits as u32)
+        }
+        None if module[index].op == Op::Load => module.types.part(whole, 0),
+        _ => None,
+    };
+    indices.iter().try_fold(module.pointee(base), step).is_none()
+}
+
 /// Gives each such index a variable.
 pub fn name_stray_indices(module: &mut Module) -> Result<()> {
-    if !module.may_use_any(&[Op::AccessChain, Op::InBoundsAccessChain]) {
+    if !module.any_inst(|inst| module[inst].op.is_access_chain() && may_stray(module, inst)) {
         return Ok(());
     }
     // What a GLSL compiler can work out from the expression that is printed.

@@ -118,7 +118,7 @@ pub fn check_contents(module: &Module, program: &mut Program) -> Result<()> {
         program,
         types: EntitySet::new(),
         values: EntitySet::new(),
-        pending: Vec::new(),
+        pending: Vec::with_capacity(16),
         pointees: Vec::new(),
         has_ray_types: has_ray_types(module),
     };

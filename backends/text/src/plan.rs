@@ -340,9 +340,9 @@ impl Planner<'_> {
         if is_alias(module, inst) {
             return true;
         }
-        let is_cheap = is_cheap(module, inst) && facts.depth < 2 * MAX_EXPRESSION_DEPTH;
+        let is_cheap = || facts.depth < 2 * MAX_EXPRESSION_DEPTH && is_cheap(module, inst);
         let is_used_once_nearby = facts.uses == 1 && !facts.is_far;
-        if node.name != Symbol::EMPTY || !(is_cheap || is_used_once_nearby && facts.depth < MAX_EXPRESSION_DEPTH) {
+        if node.name != Symbol::EMPTY || !(is_used_once_nearby && facts.depth < MAX_EXPRESSION_DEPTH || is_cheap()) {
             return false;
         }
         if effects.contains(Effects::WRITES) {

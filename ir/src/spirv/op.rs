@@ -103,6 +103,18 @@ static ROW_OF_SLOT: [u16; SLOTS] = {
     rows
 };
 
+/// Nearly every instruction has one of SPIR-V's first opcodes, and is asked about in each pass. This finds it at once.
+static FIRST_OPS: [Option<&OpInfo>; 0x200] = {
+    let (mut infos, mut row) = ([None; _], 0);
+    while row < OPS.len() {
+        if (OPS[row].op.0 as usize) < infos.len() {
+            infos[OPS[row].op.0 as usize] = Some(&OPS[row]);
+        }
+        row += 1;
+    }
+    infos
+};
+
 impl OpInfo {
     /// By `Op::index`.
     #[inline]
@@ -123,7 +135,15 @@ impl Op {
 
     #[inline]
     pub fn info(self) -> Option<&'static OpInfo> {
-        OpInfo::at(usize::from(*ROW_OF_SLOT.get(slot(self))?))
+        match FIRST_OPS.get(usize::from(self.0)) {
+            Some(&info) => info,
+            None => self.later_info(),
+        }
+    }
+
+    #[inline(never)]
+    fn later_info(self) -> Option<&'static OpInfo> {
+        OpInfo::at(self.index()?)
     }
 
     pub fn all() -> impl Iterator<Item = &'static OpInfo> {

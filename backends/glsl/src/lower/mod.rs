@@ -58,12 +58,10 @@ pub fn lower_operations(module: &mut Module, program: &mut Program) -> Result<()
         declared: FxHashMap::default(),
         polyfills: FxHashMap::default(),
     };
-    module.rewrite_with_spec_expressions(|builder, inst| {
-        if !may_lack_functions && spivot_backend_text::is_plain_instruction(builder, inst) {
-            Ok(Rewrite::Keep)
-        } else {
-            lowering.visit(builder, inst)
-        }
+    module.rewrite_spec_expressions(|builder, inst| lowering.visit(builder, inst))?;
+    module.rewrite(|builder, inst| {
+        let is_kept = !may_lack_functions && spivot_backend_text::is_plain_instruction(builder, inst);
+        if is_kept { Ok(Rewrite::Keep) } else { lowering.visit(builder, inst) }
     })
 }
 

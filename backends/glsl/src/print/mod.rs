@@ -99,9 +99,13 @@ pub fn print(module: &Module, program: Program, layouts: &Layouts) -> Result<(St
 
     // What another stage links with by name gets its name first, then what a host may look up.
     let links_by_name = !printer.dialect.program.requirements.target.has_in_core(&has::LOCATIONS);
-    let mut by_priority = variables.clone();
-    by_priority.sort_by_key(|&variable| !(links_by_name && is_varying(module, variable)));
-    by_priority.iter().for_each(|&variable| printer.claim_name(variable, resources::fallback_name(module, variable)));
+    for is_linked in [true, false] {
+        for &variable in
+            variables.iter().filter(|&&variable| is_linked == (links_by_name && is_varying(module, variable)))
+        {
+            printer.claim_name(variable, resources::fallback_name(module, variable));
+        }
+    }
     built_ins::set_names(&mut printer);
     functions::claim_names(&mut printer);
 
@@ -137,7 +141,7 @@ pub fn print(module: &Module, program: Program, layouts: &Layouts) -> Result<(St
 fn needed_variables(module: &Module, plan: &Plan) -> Vec<Value> {
     let (entry, mut needed) = (&module.entry_points[0], EntitySet::new());
     module.for_each_inst(|inst| {
-        if plan.form(inst) != spivot_backend_text::Form::Silent {
+        if !module[inst].op.is_on_numbers() && plan.form(inst) != spivot_backend_text::Form::Silent {
             needed.extend(module.args(inst).iter().copied().filter(|&arg| module[arg].place == Place::Global));
         }
     });

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use spivot_backend_text::Precedence;
-use spivot_ir::{Contents, Place, Span, Type, TypeData, Value, unsupported};
+use spivot_ir::{Contents, Op, Place, Span, Type, TypeData, Value, unsupported};
 use spivot_passes::first_chain;
 
 use super::pointers::follow;
@@ -25,6 +25,9 @@ pub fn target(printer: &mut Printer, store: Value, context: Precedence) {
 
 pub fn place(printer: &mut Printer, pointer: Value, context: Precedence) {
     let (module, layouts) = (printer.module, printer.dialect.layouts);
+    if module[pointer].op == Op::Variable {
+        return printer.name(pointer);
+    }
     let (root, mut indices) = module.path(pointer);
     let (mut ty, mut rules) = (module.pointee(root), None);
     let layout = || layouts.block(block_type(module, root)?, module.space(root)?);

@@ -18,8 +18,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spivot_ir::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass};
 use spivot_ir::{
-    Builder, EntityRef, EntitySet, EntryPoint, Function, Module, Region, Result, Span, Statement, Substitution,
-    Terminator, Type, Value,
+    Builder, EntityRef, EntitySet, EntryPoint, Function, Module, Pointer, Region, Result, Span, Statement,
+    Substitution, Terminator, Type, Value,
 };
 use spivot_passes::global_uses;
 
@@ -116,10 +116,16 @@ fn is_varying(module: &Module, pointer: Value) -> bool {
 }
 
 fn make_private(module: &mut Module) {
-    for value in (0..module.value_count()).map(Value::new) {
-        if is_varying(module, value) {
-            module[value].ty = module.types.pointer(StorageClass::Private, module.pointee(value));
+    let mut retyped = Vec::from_iter(module.types.all());
+    for ty in &mut retyped {
+        if let Some(Pointer { space: StorageClass::Input | StorageClass::Output, pointee, .. }) =
+            module.types.as_pointer(*ty)
+        {
+            *ty = module.types.pointer(StorageClass::Private, pointee);
         }
+    }
+    for value in (0..module.value_count()).map(Value::new) {
+        module[value].ty = retyped[module[value].ty.index()];
     }
 }
 

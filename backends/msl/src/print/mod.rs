@@ -78,7 +78,7 @@ pub fn print(module: &Module, program: Program, layouts: &Layouts) -> Result<(St
 }
 
 fn header(program: &Program) -> String {
-    let mut text = String::from("#include <metal_stdlib>\n");
+    let mut text = String::with_capacity(128) + "#include <metal_stdlib>\n";
     if program.helpers.contains(Helpers::RAY_TYPES) {
         text += "#include <metal_raytracing>\n";
     }
