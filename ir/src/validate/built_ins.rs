@@ -3,17 +3,19 @@
 use super::describe::describe;
 use super::rules::{BOOLS, FLOATS, INTS, Inst, Shape};
 use crate::spirv::{BuiltIn, StorageClass};
-use crate::{Decorations, Result, Type, invalid};
+use crate::{Decorations, EntitySet, Result, Type, invalid};
 
-/// Checks a global variable, or the members of its block.
-pub fn check(variable: &Inst) -> Result<()> {
+/// Checks a global variable, or the members of its block unless that is among `checked`. Many variables may share one.
+pub fn check(variable: &Inst, checked: &mut EntitySet<Type>) -> Result<()> {
     let (module, types) = (variable.module, variable.types());
     let pointee = module.pointee(variable.value);
     check_one(variable, module[variable.value].decorations, pointee)?;
-    if !matches!(module.space(variable.value), Some(StorageClass::Input | StorageClass::Output)) {
+    let block = types.innermost_element(pointee);
+    let members = types.members(block);
+    let is_varying = matches!(module.space(variable.value), Some(StorageClass::Input | StorageClass::Output));
+    if members.is_empty() || !is_varying || !checked.insert(block) {
         return Ok(());
     }
-    let members = types.members(types.innermost_element(pointee));
     members.iter().try_for_each(|member| check_one(variable, member.decorations, member.ty))
 }
 
@@ -65,6 +67,12 @@ mod tests {
         );
         check_module(
             "struct $S { `f32~u32` [BuiltIn PointSize] }\nglobal %g: ptr<Input, array<$S, 3>> = Variable",
+            "PointSize",
+        );
+        // Only an input or an output counts as having had its block checked.
+        check_module(
+            "struct $S { `f32~u32` [BuiltIn PointSize] }
+            global %a: ptr<Private, $S> = Variable\nglobal %b: ptr<Output, $S> = Variable",
             "PointSize",
         );
     }

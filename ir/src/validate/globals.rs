@@ -5,14 +5,14 @@ use super::scope::Scope;
 use super::types::is_integer_constant;
 use super::{built_ins, constants};
 use crate::spirv::{Class, ExecutionMode};
-use crate::{EntryPoint, Op, Place, Result, Type, invalid};
+use crate::{EntitySet, EntryPoint, Op, Place, Result, Type, invalid};
 
 pub fn check(scope: &mut Scope) -> Result<()> {
-    let module = scope.module;
+    let (module, mut checked_blocks) = (scope.module, EntitySet::new());
     for &global in &module.globals {
         let inst = Inst::new(module, global, module[global].span);
         match module[global].place {
-            Place::Global if inst.op == Op::Variable => built_ins::check(&inst)?,
+            Place::Global if inst.op == Op::Variable => built_ins::check(&inst, &mut checked_blocks)?,
             Place::Global if inst.op == Op::UntypedVariableKHR => {}
             Place::Spec if can_be_specialised(inst.op) => constants::check_operand_places(&inst)?,
             _ => return Err(invalid!(inst.span, "{} cannot stand outside a function", inst.op)),
