@@ -106,7 +106,7 @@ fn an_operation_without_rules_hides_no_pointer_and_no_function() {
         ("`FunctionCall~RayQueryGetIntersectionTKHR` @f, 0u32", "cannot take a function"),
         ("%0: f32 = `FNegate 1f32~ConvertBF16ToFINTEL type<f32>`", "must be values"),
         (r#"ExtInst "NonSemantic.DebugPrintf", DebugPrintf, `"a"~1u32`"#, "must be a string"),
-        (r#"ExtInst "NonSemantic.DebugPrintf", DebugPrintf, "%u", `1u32~"a"`"#, "a value is needed"),
+        (r#"ExtInst "NonSemantic.DebugPrintf", DebugPrintf, "%u", `1u32~type<u32>`"#, "a value is needed"),
     ];
     rows.into_iter().for_each(|(body, reason)| ir_twins("glsl450-vulkan", COMPUTE, globals, body, reason));
     ir_twins("glsl430", COMPUTE, "", "ControlBarrierWaitEXT `2u32~true`, 2u32, 258u32", "integer is needed");
@@ -114,6 +114,16 @@ fn an_operation_without_rules_hides_no_pointer_and_no_function() {
     ir_twins("vulkan1.3", COMPUTE, untyped, "", "different storage classes");
     let output = "global %o: ptr<Output, f32> = Variable [Location 0]";
     ir_twins("glsl450 wide-varyings", "Vertex @main", output, "`Store~GraphSetOutputARM` %o, 1f32", "be widened");
+}
+
+#[test]
+fn a_message_may_have_a_string_for_an_argument_but_not_in_glsl() {
+    let body = r#"ExtInst "NonSemantic.DebugPrintf", DebugPrintf, "%s", "a""#;
+    for route in ["vulkan1.3", "msl3.2"] {
+        accepts("a.ir", route, &ir(COMPUTE, "", body));
+    }
+    let body = r#"ExtInst "NonSemantic.DebugPrintf", DebugPrintf, "%u", `1u32~"a"`"#;
+    ir_twins("glsl450-vulkan", COMPUTE, "", body, "no string but its format");
 }
 
 #[test]

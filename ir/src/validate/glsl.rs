@@ -75,13 +75,17 @@ fn check_interpolation(inst: &Inst) -> Result<()> {
 pub fn check_other_set(inst: &Inst) -> Result<()> {
     match inst.module.as_text(inst.args[0]) {
         Some("SPV_AMD_shader_trinary_minmax") => check_trinary(inst),
-        Some("NonSemantic.DebugPrintf") => {
-            let format = inst.args.get(1).filter(|&&format| inst.module[format].op == Op::Text);
-            inst.require(format.is_some(), "the format of a message must be a string")?;
-            inst.expect(RESULT, Rule::Void).and_then(|()| inst.expect_rest(2, ANY))
-        }
+        Some("NonSemantic.DebugPrintf") => check_message(inst),
         _ => Ok(()),
     }
+}
+
+fn check_message(inst: &Inst) -> Result<()> {
+    let is_text = |index: usize| inst.args.get(index).is_some_and(|&arg| inst.module[arg].op == Op::Text);
+    inst.require(is_text(1), "the format of a message must be a string")?;
+    inst.expect(RESULT, Rule::Void)?;
+    // glslang also passes strings as arguments, and `spirv-val` takes them.
+    (2..inst.args.len()).filter(|&index| !is_text(index)).try_for_each(|index| inst.expect(Slot::Arg(index), ANY))
 }
 
 fn check_trinary(inst: &Inst) -> Result<()> {

@@ -201,6 +201,9 @@ impl Lowering<'_> {
             Op::GroupNonUniformQuadAllKHR | Op::GroupNonUniformQuadAnyKHR => Some(self.subgroup(builder, inst)?),
             Op::ExtInst if builder.as_text(builder.args(inst)[0]) == Some("NonSemantic.DebugPrintf") => {
                 self.require(&has::DEBUG_PRINT)?;
+                if builder.args(inst).iter().skip(2).any(|&arg| builder[arg].op == Op::Text) {
+                    return Err(unsupported!(Span::NONE, "debugPrintfEXT takes no string but its format"));
+                }
                 Some(builder.native("debugPrintfEXT($*)", Effects::WRITES, Type::VOID, &builder.copy_args(inst)[1..]))
             }
             Op::ExtInst if !self.program.requirements.target.is_vulkan => return self.vendor_function(builder, inst),
