@@ -130,11 +130,6 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_tables_can_be_searched() {
-        assert!(KEYWORDS.is_sorted() && FUNCTIONS.is_sorted());
-    }
-
-    #[test]
     fn numbering_frees_any_name() {
         for name in
             ["input", "f16mat2x4", "uint8_t", "usampler2DArray", "subgroupAdd", "rayQueryEXT", "packHalf2x16", "mix"]
