@@ -90,6 +90,8 @@ fn the_types_of_extensions_are_checked() {
     );
     let sum = "%0: ptr<Function, f32> = Variable; %1: $V = FAdd null<$V>, `null<$V>~%0`";
     ir_twins("vulkan1.3", COMPUTE, vector, sum, "is needed");
+    let split = "%0: ptr<Function, $V> = Variable; %1: $V = GlslModf null<$V>, `%0~null<$V>`";
+    ir_twins("vulkan1.3", COMPUTE, vector, split, "is needed");
     let query = "type $T = TypeRayQueryKHR\nglobal %q: ptr<Private, `vec2<f32>~$T`> = Variable";
     ir_twins("vulkan1.3", COMPUTE, query, "%0: ptr<Private, f32> = AccessChain %q, 0i32", "a composite is needed");
     let image = "type $V of f32 = TypeVectorIdEXT type<f32>, 8u32
@@ -103,13 +105,19 @@ fn an_operation_without_rules_hides_no_pointer_and_no_function() {
     let globals = "global %g: ptr<Private, vec2<f32>> = Variable\nfn @f(%a: u32) { return }";
     let rows = [
         ("%0: ptr<Private, f32> = `AccessChain~UMul32x16INTEL` %g, 0i32", "cannot give a pointer"),
-        ("`FunctionCall~RayQueryGetIntersectionTKHR` @f, 0u32", "cannot take a function"),
-        ("%0: f32 = `FNegate 1f32~ConvertBF16ToFINTEL type<f32>`", "must be values"),
+        ("`FunctionCall~RayQueryGetIntersectionTKHR` @f, 0u32", "a value is needed"),
+        ("%0: f32 = `FNegate 1f32~ConvertBF16ToFINTEL type<f32>`", "a value is needed"),
+        ("%0: `f32 = FNegate~array<f32> = HitObjectGetRayTMinEXT` 1f32", "a runtime array"),
         (r#"ExtInst "NonSemantic.DebugPrintf", DebugPrintf, `"a"~1u32`"#, "must be a string"),
         (r#"ExtInst "NonSemantic.DebugPrintf", DebugPrintf, "%u", `1u32~type<u32>`"#, "a value is needed"),
     ];
     rows.into_iter().for_each(|(body, reason)| ir_twins("glsl450-vulkan", COMPUTE, globals, body, reason));
     ir_twins("glsl430", COMPUTE, "", "ControlBarrierWaitEXT `2u32~true`, 2u32, 258u32", "integer is needed");
+    let combined =
+        "global %t: ptr<UniformConstant, sampled<image<f32, 2D, sampled 1>>> = Variable [DescriptorSet 0, Binding 0]";
+    ir_twins("msl3.0", FRAGMENT, combined, "`~%0: vec4<f32> = ColorAttachmentReadEXT %t`", "a combined image");
+    let pushed = "`~global %g: ptr<PushConstant, void> = UntypedVariableKHR PushConstant`";
+    ir_twins("glsl460", COMPUTE, pushed, "", "an untyped variable");
     let untyped = "global %g: ptr<`Workgroup~Input`, void> = UntypedVariableKHR Workgroup, type<u32>";
     ir_twins("vulkan1.3", COMPUTE, untyped, "", "different storage classes");
     let output = "global %o: ptr<Output, f32> = Variable [Location 0]";
@@ -200,6 +208,15 @@ fn old_glsl_samples_no_integers() {
     ["essl100", "glsl120"].into_iter().for_each(|target| twins("a.frag", target, source, "integer"));
 }
 
+#[test]
+fn a_vector_of_one_is_not_taken_for_a_scalar() {
+    let block = "capability LongVectorEXT\nstruct $B [Block] { f32 offset 0, `vec2~vec1`<f32> offset 8 }
+        global %b: ptr<Uniform, $B> = Variable [DescriptorSet 0, Binding 0]
+        global %o: ptr<Output, f32> = Variable [Location 0]";
+    let body = "%0: ptr<Uniform, f32> = AccessChain %b, 0i32; %1: f32 = Load %0; Store %o, %1";
+    ir_twins("essl300 flatten-uniforms", FRAGMENT, block, body, "a vector of this length");
+}
+
 #[cfg(feature = "wgsl")]
 #[test]
 fn naga_is_not_given_what_it_cannot_take() {
@@ -223,6 +240,16 @@ fn naga_is_not_given_what_it_cannot_take() {
         "ControlBarrier %s, 2u32, 264u32",
         "not a scope",
     );
+    let image = "global %t: ptr<UniformConstant, image<f32, 2D, sampled 2, format R32f>> = Variable [DescriptorSet 0, Binding 0]
+        global %o: ptr<Output, vec4<f32>> = Variable [Location 0]";
+    let read = "%0: image<f32, 2D, sampled 2, format R32f> = Load %t; %1: vec4<f32> = ImageRead %0, null<vec2<i32>>; Store %o, %1";
+    let source = ir(FRAGMENT, image, read);
+    accepts("a.ir", "wgsl", &source);
+    let error = convert("a.ir", "wgsl", &source.replace("sampled 2", "sampled 0")).unwrap_err();
+    assert!(error.to_string().contains("either sampled or storage"), "{error}");
+    let bytes = "struct $B [Block] { `u32~u8` offset 4 }
+        global %b: ptr<StorageBuffer, $B> = Variable [DescriptorSet 0, Binding 0]";
+    ir_twins("wgsl", COMPUTE, bytes, "CopyMemory %b, %b", "a type that WGSL lacks");
     let with_mode = format!("{COMPUTE} `~[OpacityMicromapIdKHR %s]`");
     ir_twins("wgsl", &with_mode, "spec %s: bool = SpecConstantTrue", "", "no execution mode");
     let data = "spec %s: array<u32, 1> = `SpecConstantComposite 1u32~SpecConstantDataKHR 1`

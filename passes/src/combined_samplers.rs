@@ -104,7 +104,11 @@ fn split_inst(builder: &mut Builder, inst: Value, samplers: &mut Substitution) -
             }
             return Ok(Rewrite::Keep);
         }
-        (_, Some((image, sampler))) if op.class() == Class::Image && op != Op::SampledImage => {
+        (_, Some((image, sampler)))
+            if op.class() == Class::Image
+                && op != Op::SampledImage
+                && builder.types.as_image(builder[image].ty).is_some() =>
+        {
             let ty = builder.module.types.intern(TypeData::SampledImage(builder.module[image].ty));
             builder.args_mut(inst)[0] = builder.emit(Op::SampledImage, ty, &[image, sampler]);
             return Ok(Rewrite::Keep);

@@ -9,6 +9,7 @@ use spivot_ir::{Stride, Struct, Substitution, Type, TypeData, Value, unsupported
 use spivot_passes::{global_uses, resource_binding, resource_name, split_accesses};
 
 use crate::layout::{Layouts, extent};
+use crate::support::is_wgsl_scalar;
 
 pub fn lay_out(module: &mut Module) -> Result<()> {
     let (atomic, irregular) = survey_atomics(module)?;
@@ -180,6 +181,7 @@ fn access(builder: &mut Builder, inst: Value, words: Value) -> Result<Rewrite> {
     let size = if is_half { 2 } else { 4 };
     let reason = match op {
         _ if ty == Type::BOOL => Some("a boolean in it"),
+        _ if !builder.types.scalar_of(ty).is_some_and(is_wgsl_scalar) => Some("a type that WGSL lacks"),
         _ if !offset.steps_by(size) || offset.fixed % size != 0 => Some("a misaligned access to it"),
         Op::AtomicSMin | Op::AtomicSMax => Some("a signed atomic minimum or maximum in it"),
         Op::Store if is_half => Some("a 16-bit store to it"),

@@ -159,6 +159,7 @@ impl TypeChecker<'_> {
             TypeData::Scalar(Scalar::Float { bits, encoding: None }) => lacks(format_args!("{bits}-bit floats")),
             TypeData::Scalar(_) => lacks("floats of this encoding"),
             TypeData::Vector { count: 5.., .. } => lacks("vectors of more than four components"),
+            TypeData::Vector { count: 1, .. } => lacks("vectors of one component"),
             TypeData::Vector { element: inner, .. }
             | TypeData::Matrix { column: inner, .. }
             | TypeData::Array { element: inner, .. }
@@ -177,6 +178,7 @@ fn check_image(image: Image) -> Result<()> {
     let is_storage = image.sampled == 2;
     match image.dim {
         Dim::SubpassData => lacks("input attachments"),
+        _ if image.sampled == 0 => lacks("textures that may be either sampled or storage ones"),
         Dim::Buffer => lacks("texel buffers"),
         Dim::Dim1D if image.arrayed => lacks("arrays of 1D textures"),
         Dim::Cube if is_storage => lacks("cube storage textures"),

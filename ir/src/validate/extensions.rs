@@ -1,6 +1,6 @@
 //! What holds even for the operations and types of extensions, most of which have no rules of their own.
 
-use super::rules::{Inst, RESULT};
+use super::rules::{ANY, Inst, RESULT, Slot};
 use crate::spirv::{Class, OpInfo};
 use crate::{Contents, Op, Result, Type, TypeData, invalid};
 
@@ -11,6 +11,14 @@ const POINTER_SOURCES: [Op; 15] = [
     Op::UntypedVariableKHR, Op::UntypedAccessChainKHR, Op::UntypedInBoundsAccessChainKHR, Op::UntypedPtrAccessChainKHR,
     Op::UntypedInBoundsPtrAccessChainKHR, Op::UntypedImageTexelPointerEXT, Op::BufferPointerEXT, Op::RawAccessChainNV,
     Op::AllocateNodePayloadsAMDX, Op::ConstantCompositeReplicateEXT,
+];
+
+/// Their first operand is a type.
+#[rustfmt::skip]
+const TYPE_TAKERS: [Op; 12] = [
+    Op::UntypedVariableKHR, Op::UntypedAccessChainKHR, Op::UntypedInBoundsAccessChainKHR, Op::UntypedPtrAccessChainKHR,
+    Op::UntypedInBoundsPtrAccessChainKHR, Op::UntypedArrayLengthKHR, Op::UntypedImageTexelPointerEXT, Op::AbortKHR,
+    Op::CooperativeMatrixLengthKHR, Op::CooperativeMatrixLengthNV, Op::NodePayloadArrayLengthAMDX, Op::ConstantSizeOfEXT,
 ];
 
 const CALLERS: [Op; 3] =
@@ -26,12 +34,16 @@ pub fn check(inst: &Inst, info: &OpInfo) -> Result<()> {
     if inst.types().contains(inst.ty, Contents::LOGICAL_POINTER) && !POINTER_SOURCES.contains(&inst.op) {
         return Err(invalid!(inst.span, "{} cannot give a pointer", inst.op));
     }
-    if inst.args.iter().any(|&arg| inst.module[arg].op == Op::FunctionRef) && !CALLERS.contains(&inst.op) {
-        return Err(invalid!(inst.span, "{} cannot take a function", inst.op));
-    }
-    let computes = matches!(info.class, Class::Arithmetic | Class::Composite | Class::Subgroup | Class::Atomic);
-    if computes && inst.args.iter().any(|&arg| matches!(inst.module[arg].op, Op::TypeRef | Op::Text)) {
-        return Err(invalid!(inst.span, "the operands of {} must be values", inst.op));
+    inst.require(!inst.types().contains(inst.ty, Contents::RUNTIME_ARRAY), "a runtime array cannot be a result")?;
+    for (index, &arg) in inst.args.iter().enumerate() {
+        let may_be_no_value = match inst.module[arg].op {
+            Op::FunctionRef => CALLERS.contains(&inst.op),
+            Op::TypeRef if index == 0 && TYPE_TAKERS.contains(&inst.op) => true,
+            _ => inst.op == Op::ExtInst,
+        };
+        if !may_be_no_value {
+            inst.expect(Slot::Arg(index), ANY)?;
+        }
     }
     if inst.op == Op::UntypedVariableKHR && inst.pointer(RESULT)?.space.0 != inst.literals[0] {
         return Err(invalid!(inst.span, "the variable and its type have different storage classes"));
@@ -48,7 +60,15 @@ pub fn is_overloaded(inst: &Inst) -> bool {
         Class::Composite => !matches!(inst.op, Op::CompositeExtract | Op::CompositeInsert | Op::CopyObject),
         class => class != Class::Image,
     };
-    let (types, operands) = (inst.types(), inst.args.iter().map(|&arg| inst.module[arg].ty));
+    let by_reference = match inst.op {
+        Op::GlslInterpolateAtCentroid | Op::GlslInterpolateAtSample | Op::GlslInterpolateAtOffset => Some(0),
+        Op::GlslModf | Op::GlslFrexp => Some(1),
+        _ => None,
+    };
+    let (module, types) = (inst.module, inst.types());
+    let operands = inst.args.iter().enumerate();
+    let operands =
+        operands.map(|(at, &arg)| if Some(at) == by_reference { module.pointee(arg) } else { module[arg].ty });
     let is_extended = |ty: Type| match types[ty] {
         TypeData::Other { element, .. } => matches!(types[element], TypeData::Scalar(_)),
         other => matches!(other, TypeData::Vector { count: 1, .. }),

@@ -84,6 +84,7 @@ fn measure(module: &Module, ty: Type, known: &mut FxHashMap<Type, (Type, u32)>) 
     let refusal = |what| unsupported!(Span::NONE, "a uniform block {what} cannot be flattened");
     let (component, bytes) = match module.types[ty] {
         TypeData::Scalar(scalar) if scalar.bits() == 32 => (ty, Some(4)),
+        TypeData::Vector { count: ..2 | 5.., .. } => return Err(refusal("with a vector of this length")),
         TypeData::Vector { element, count, .. } => (measure(module, element, known)?.0, count.checked_mul(4)),
         TypeData::Matrix { column, count, layout: Some(layout) } => {
             let lines = if layout.row_major { module.types.width(column) } else { count };

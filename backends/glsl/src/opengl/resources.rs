@@ -114,6 +114,9 @@ pub fn make_plain_uniforms(module: &mut Module, flattens_blocks: bool) -> Result
         return Ok(());
     }
     for global in module.globals.clone() {
+        if is_flattened(module, global) && module[global].op == Op::UntypedVariableKHR {
+            return Err(unsupported!(module[global].span, "an untyped variable cannot be a plain uniform"));
+        }
         if is_flattened(module, global) && module.name(global).is_empty() {
             // A uniform is found by its name, and a block's instance may have none.
             let name = resource_name(module, global).to_ascii_lowercase();
