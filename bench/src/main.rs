@@ -1,6 +1,7 @@
 //! Measures spivot beside its peers, and prints the tables of `docs/performance.md`.
 
 mod chart;
+mod child;
 mod commands;
 mod files;
 mod memory;
@@ -25,7 +26,7 @@ fn main() -> Result<()> {
             Ok(std::fs::write(chart, chart::draw(&ratios))?)
         }
         ["memory", folder] => memory::report(Path::new(folder)),
-        [memory::CHILD, direction, tool] => memory::run_child(direction.parse()?, tool),
+        [child::COMMAND, direction, tool] => child::run(direction, tool),
         ["commands", spivot, shader, folder] => commands::report(spivot, shader, folder),
         _ => bail!(USAGE),
     }

@@ -1,19 +1,13 @@
 //! Measures memory. Each tool runs in a process of its own under glibc's `libmemusage.so`, which sees the allocations
 //! of C++ and of Rust alike.
 
-use std::io::{BufRead, Seek, Write};
 use std::path::Path;
-use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::child;
 use crate::files::{self, File};
-use crate::tools::{DIRECTIONS, Tool};
-
-/// The first argument of the process that is measured.
-pub const CHILD: &str = "run-one-tool";
-/// In place of a tool's name: the files are only read.
-const NO_TOOL: &str = "none";
+use crate::tools::{DIRECTIONS, Direction, Tool};
 
 struct Usage {
     allocations: u64,
@@ -24,15 +18,16 @@ struct Usage {
 pub fn report(folder: &Path) -> Result<()> {
     println!("| Translation | Tool | Files | Allocations for a file | Peak heap, KiB | Peak resident, KiB |");
     println!("|---|---|---:|---:|---:|---:|");
-    for (index, direction) in DIRECTIONS.iter().enumerate() {
+    for direction in DIRECTIONS {
         let mut files = files::read_all(folder, direction.extensions)?;
+        child::drop_crashes(direction, &mut files)?;
         files.retain(|file| direction.tools().all(|tool| tool.accept(file).is_some()));
         if files.is_empty() {
             continue;
         }
-        let idle = measure(index, NO_TOOL, &files)?;
+        let idle = measure(direction, "no tool", &files)?;
         for Tool { name, .. } in direction.tools() {
-            let usage = measure(index, name, &files)?;
+            let usage = measure(direction, name, &files)?;
             println!(
                 "| {} | {name} | {} | {} | {} | {} |",
                 direction.name,
@@ -46,13 +41,8 @@ pub fn report(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-fn measure(direction: usize, tool: &str, files: &[File]) -> Result<Usage> {
-    let mut list = tempfile::tempfile()?;
-    files.iter().try_for_each(|file| writeln!(list, "{}", file.name))?;
-    list.rewind()?;
-    let mut command = Command::new(std::env::current_exe()?);
-    let output =
-        command.args([CHILD, &direction.to_string(), tool]).env("LD_PRELOAD", "libmemusage.so").stdin(list).output()?;
+fn measure(direction: &Direction, tool: &str, files: &[File]) -> Result<Usage> {
+    let output = child::command(direction, tool, files)?.env("LD_PRELOAD", "libmemusage.so").output()?;
     let text = without_colours(&String::from_utf8_lossy(&output.stderr));
     ensure!(output.status.success(), "{tool} failed: {text}");
     let number = |label: &str| {
@@ -70,15 +60,4 @@ fn measure(direction: usize, tool: &str, files: &[File]) -> Result<Usage> {
 fn without_colours(text: &str) -> String {
     let mut pieces = text.split('\x1b');
     pieces.next().into_iter().chain(pieces.filter_map(|piece| Some(piece.split_once('m')?.1))).collect()
-}
-
-/// Translates the files that the standard input names, one at a time.
-pub fn run_child(direction: usize, tool: &str) -> Result<()> {
-    let tool = DIRECTIONS.get(direction).context("no such direction")?.tools().find(|each| each.name == tool);
-    for name in std::io::stdin().lock().lines() {
-        let file = File::read(name?)?;
-        ensure!(tool.is_none_or(|tool| tool.accept(&file).is_some()), "{} was refused", file.name);
-    }
-    eprint!("{}", std::fs::read_to_string("/proc/self/status")?);
-    Ok(())
 }

@@ -37,7 +37,8 @@ pub fn report(folders: &[PathBuf]) -> Result<Vec<Ratio>> {
     for direction in DIRECTIONS {
         for folder in folders {
             let set = folder.file_name().unwrap_or_default().to_string_lossy();
-            let files = files::read_all(folder, direction.extensions)?;
+            let mut files = files::read_all(folder, direction.extensions)?;
+            crate::child::drop_crashes(direction, &mut files)?;
             let runs = measure(direction, &files);
             for (peer, theirs) in direction.peers.iter().zip(&runs[1..]) {
                 let both =
