@@ -170,14 +170,6 @@ fn what_only_types_and_decorations_use_is_checked() {
 }
 
 #[test]
-fn a_null_character_ends_no_name_early() {
-    ir_twins("vulkan1.1", "Vertex @main \"ma`~\0`in_stage\"", "", "", "a null character");
-    let metal = r#"template <typename T> kernel void k(device T* p) { *p = 1; }
-        template [[host_name("ma`~\0`in_stage")]] kernel void k<int>(device int*);"#;
-    twins("a.metal", "vulkan1.1", metal, "a null character");
-}
-
-#[test]
 fn every_built_in_has_its_type() {
     let mixed = "struct $B [Block] { u32, `vec4<f32>~f32` [BuiltIn Position] }\nglobal %b: ptr<Output, $B> = Variable";
     let body = "%0: ptr<Output, u32> = AccessChain %b, 0i32";

@@ -11,10 +11,6 @@ const SPELLED_OTHERWISE: [Decoration; 4] =
 
 /// Like `parse`, but gives only what the SPIR-V reader could. The module is not yet validated.
 pub fn read(text: &str) -> Result<Module> {
-    // It would end a string of SPIR-V early.
-    if let Some(at) = text.find('\0') {
-        return Err(invalid!(Span(at as u32), "the text cannot hold a null character"));
-    }
     let mut module = parse_with(text, true)?;
     check_header(&module)?;
     for value in (0..module.value_count() as u32).map(Value::from_u32) {

@@ -312,13 +312,8 @@ impl<'a> Checker<'a> {
             added.iter().chain(&syntax.attributes).map(|attribute| &**attribute).collect();
         let host_name = attributes.iter().find(|attribute| self.text(attribute.name) == "host_name");
         let name = match host_name.map(|attribute| (&attribute.args[..], attribute.span)) {
-            Some(([only], _))
-                if let ExprKind::String(name) = &only.kind
-                    && !name.contains('\0') =>
-            {
-                name.clone()
-            }
-            Some((_, span)) => return fail!(self, span, "`host_name` takes a string without a null character"),
+            Some(([only], _)) if let ExprKind::String(name) = &only.kind => name.clone(),
+            Some((_, span)) => return fail!(self, span, "`host_name` takes a string"),
             None => self.text(syntax.name.last().name).into(),
         };
         (self.instances[instance.0].is_checked, self.instances[instance.0].is_kernel) =
