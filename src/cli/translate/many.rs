@@ -89,7 +89,12 @@ fn pass_over_outputs(shaders: &mut Vec<Shader>, given: &[PathBuf], folder: &Path
     let is_within = |path: &Path| real(path).is_some_and(|path| path.starts_with(&folder));
     let named: HashSet<&PathBuf> = given.iter().collect();
     if !given.iter().any(|path| is_within(path)) {
-        return shaders.retain(|shader| !is_within(&shader.path));
+        // Following a path takes a system call for each step, and no other thread is at work yet.
+        let mut folders: HashMap<PathBuf, bool> = HashMap::new();
+        return shaders.retain(|Shader { path, .. }| match path.parent().filter(|parent| *parent != Path::new("")) {
+            Some(parent) if !path.is_symlink() => !*folders.entry(parent.into()).or_insert_with(|| is_within(parent)),
+            _ => !is_within(path),
+        });
     }
     let outputs = shaders.iter().flat_map(|shader| destinations.iter().map(|destination| destination.output(shader)));
     let outputs: HashSet<PathBuf> = outputs.filter_map(|path| real(&path)).collect();
