@@ -6,8 +6,8 @@ use spivot_ir::{EntityRef, FunctionId, Module, Op, Place, SecondaryMap, Value};
 pub fn global_uses(module: &Module) -> SecondaryMap<FunctionId, Vec<Value>> {
     // For each variable and callee, the last function that listed it, counted from 1. Other values are never listed.
     let mut listed_by = vec![u32::MAX; module.value_count()];
-    let callees = (0..module.value_count()).filter(|&index| module[Value::new(index)].op == Op::FunctionRef);
     if module.may_use(Op::FunctionRef) {
+        let callees = (0..module.value_count()).filter(|&index| module[Value::new(index)].op == Op::FunctionRef);
         callees.for_each(|index| listed_by[index] = 0);
     }
     let variables = module.globals.iter().filter(|&&global| module[global].place == Place::Global);

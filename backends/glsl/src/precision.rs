@@ -68,11 +68,10 @@ pub fn keep_precise_operations(module: &mut Module) -> Result<()> {
     if !module.may_have_any(&[Decoration::RelaxedPrecision]) {
         return Ok(());
     }
-    let mut is_needed = module.globals.iter().any(|&global| is_relaxed(module, global));
     let params: Vec<Value> =
         module.function_order.iter().flat_map(|&function| module.functions[function].params.iter().copied()).collect();
-    is_needed |= params.iter().any(|&param| is_relaxed(module, param));
-    module.for_each_inst(|inst| is_needed |= is_relaxed(module, inst));
+    let is_needed = module.globals.iter().chain(&params).any(|&value| is_relaxed(module, value))
+        || module.any_inst(|inst| is_relaxed(module, inst));
     if !is_needed {
         return Ok(());
     }

@@ -48,7 +48,7 @@ impl Reader<'_> {
 
     fn other_than_struct(&mut self, inst: Instruction) -> Result<Type> {
         let ([id], _) = inst.split()?;
-        let mut description = if self.annotations.has_any(id) { self.describe(id)? } else { Description::default() };
+        let mut description = self.describe(id)?;
         let data = self.type_data(inst, &mut description)?;
         // These say something of objects, not of their types, so that here they have no effect.
         let is_idle =

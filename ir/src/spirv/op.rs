@@ -216,7 +216,7 @@ impl Op {
     }
 
     /// Whether it is one of the common operations that have no pointer and no resource for an operand or a result.
-    /// They are half of a shader, and a walk that looks for those can pass over them at once.
+    /// A walk that looks for those can pass over them at once.
     #[inline]
     pub fn is_on_numbers(self) -> bool {
         (Op::SNegate..=Op::Dot).contains(&self) || self == Op::VectorShuffle

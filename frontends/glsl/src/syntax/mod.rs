@@ -17,7 +17,7 @@ use spivot_preprocess::{Message, Name, Names, Token, TokenKind, Tokens};
 
 use crate::check::{Checked, Reported};
 use crate::language::type_names::type_named;
-use crate::language::{Language, Options};
+use crate::language::{Gate, Language, Options};
 pub use intrinsics::{Intrinsic, IntrinsicId, IntrinsicKind, OperandsAs};
 pub use tree::*;
 use words::{Classified, Keyword, Word, classify};
@@ -160,11 +160,15 @@ impl Parser<'_> {
         self.advance()
     }
 
+    /// What a version or an extension must allow for `word` to be a keyword or a type.
+    fn gate_of(&self, word: &str) -> Option<Gate> {
+        keyword_gate(word).or_else(|| type_named(word, &self.language).map(|known| known.gate))
+    }
+
     #[cold]
     fn report_missing(&mut self, word: Token) {
         let text = self.names.get(word.text);
-        let gate = keyword_gate(text).or_else(|| type_named(text, &self.language).map(|known| known.gate));
-        let missing = gate.map_or(String::new(), |gate| self.language.missing(gate));
+        let missing = self.gate_of(text).map_or(String::new(), |gate| self.language.missing(gate));
         self.error(word.span, format_args!("`{text}` {missing}"));
     }
 
@@ -225,12 +229,12 @@ impl Parser<'_> {
 
     /// A name that is a keyword or a type only with some extension is the likely cause of an error after it.
     fn explain_missing_words(&mut self, start: usize) {
-        let gate_of = |token: &Token| {
+        let missing_word = |token: &Token| {
             let text = self.names.get(token.text);
-            let gate = keyword_gate(text).or_else(|| type_named(text, &self.language).map(|known| known.gate))?;
+            let gate = self.gate_of(text)?;
             (token.kind == TokenKind::Identifier && !self.language.allows(gate)).then_some((token.span, text, gate))
         };
-        let found = self.tokens[start..=self.position].iter().take(32).find_map(gate_of);
+        let found = self.tokens[start..=self.position].iter().take(32).find_map(missing_word);
         if let Some((span, text, gate)) = found {
             self.note(span, format!("`{text}` {}", self.language.missing(gate)));
         }

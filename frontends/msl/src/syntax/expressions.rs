@@ -6,6 +6,11 @@ use spivot_preprocess::{TokenKind as T, unescape};
 use super::keywords::Keyword as K;
 use super::{Binary, Cast, Expr, ExprKind as E, Measure, Parsed, Parser, TypeKind, TypeSyntax, Unary};
 
+fn chain(first: Expr, rest: Vec<(Binary, Span, Expr)>) -> Expr {
+    let Some(&(_, span, _)) = rest.last() else { return first };
+    Expr::new(E::Chain(Box::new(first), rest), span)
+}
+
 impl Parser<'_> {
     fn note_assigned(&mut self, mut target: &Expr) {
         while let E::Member(whole, _) = &target.kind {
@@ -21,12 +26,7 @@ impl Parser<'_> {
         while self.is(T::Comma) {
             rest.push((Binary::Comma, self.advance().span, self.assignment()?));
         }
-        self.chain(first, rest)
-    }
-
-    fn chain(&self, first: Expr, rest: Vec<(Binary, Span, Expr)>) -> Parsed<Expr> {
-        let Some(&(_, span, _)) = rest.last() else { return Ok(first) };
-        Ok(Expr::new(E::Chain(Box::new(first), rest), span))
+        Ok(chain(first, rest))
     }
 
     pub(super) fn assignment(&mut self) -> Parsed<Expr> {
@@ -61,7 +61,7 @@ impl Parser<'_> {
             let found = Binary::of_token(kind).filter(|operator| operator.precedence() >= lowest);
             let Some(operator) = found.filter(|_| !self.is_in_angles || !matches!(kind, T::Greater | T::ShiftRight))
             else {
-                return self.chain(first, rest);
+                return Ok(chain(first, rest));
             };
             rest.push((operator, self.advance().span, self.nested(|parser| parser.binary(operator.precedence() + 1))?));
         }
