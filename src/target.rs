@@ -91,16 +91,26 @@ impl Target {
     }
 }
 
-impl fmt::Display for Target {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+impl Target {
+    /// Every translation reports it, so it is put together without the cost of `fmt`.
+    pub(crate) fn name(self) -> String {
         let ((prefix, suffix, _), (major, minor)) = (self.family.spelling(), self.version);
+        let digit = |number: u8| char::from(b'0' + number % 10);
+        let mut name = String::with_capacity(16) + prefix;
         match self.family {
             Family::VulkanGlsl | Family::VulkanEssl | Family::Glsl | Family::Essl => {
-                write!(f, "{prefix}{major}{minor:02}{suffix}")
+                name.extend([major, minor / 10, minor].map(digit))
             }
-            Family::Wgsl => f.write_str(prefix),
-            _ => write!(f, "{prefix}{major}.{minor}{suffix}"),
+            Family::Wgsl => {}
+            _ => name.extend([digit(major), '.', digit(minor)]),
         }
+        name + suffix
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.name())
     }
 }
 

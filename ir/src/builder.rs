@@ -39,8 +39,9 @@ impl<'a> Builder<'a> {
     }
 
     /// Appends an instruction that exists already.
+    #[inline]
     pub fn push(&mut self, inst: Value) -> Value {
-        self.statements.push(Statement::Inst(inst));
+        Statement::push_inst(&mut self.statements, inst);
         inst
     }
 
@@ -197,9 +198,14 @@ impl Builder<'_> {
             pointee = self.types.part_in_memory(pointee, constant).unwrap_or(Type::VOID);
         }
         let ty = self.types.pointer(pointer.space, pointee);
-        let mut args: SmallVec<[Value; 6]> = SmallVec::from_slice(indices);
-        args.insert(0, base);
-        let chain = self.emit(Op::AccessChain, ty, &args);
+        let chain = match *indices {
+            [index] => self.emit(Op::AccessChain, ty, &[base, index]),
+            _ => self.emit(
+                Op::AccessChain,
+                ty,
+                &SmallVec::<[Value; 6]>::from_iter([&[base], indices].into_iter().flatten().copied()),
+            ),
+        };
         if self.has(self[base].decorations, Decoration::NonUniform) {
             self.decorate(chain, Decoration::NonUniform, &[]);
         }

@@ -1,16 +1,16 @@
 //! Decorations, kept in interned lists so that handing them from one value to another is a copy of one word.
 
-use std::hash::BuildHasher;
+use std::hash::{Hash, Hasher};
 
 use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHasher;
 use smallvec::SmallVec;
 
 use crate::spirv::{BuiltIn, Decoration};
 use crate::{Module, Op, Place, Value};
 
 /// One decoration with its operands. A string operand is packed into `literals` as SPIR-V packs it.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Annotation {
     pub kind: Decoration,
     pub args: SmallVec<[Value; 2]>,
@@ -21,6 +21,18 @@ impl Annotation {
     #[inline]
     pub fn new(kind: Decoration, literals: &[u32]) -> Annotation {
         Annotation { kind, args: SmallVec::new(), literals: SmallVec::from_slice(literals) }
+    }
+}
+
+/// The derived one would copy element by element.
+impl Clone for Annotation {
+    #[inline]
+    fn clone(&self) -> Annotation {
+        match (&self.args[..], &self.literals[..]) {
+            ([], []) => Annotation::new(self.kind, &[]),
+            ([], &[literal]) => Annotation::new(self.kind, &[literal]),
+            (args, literals) => Annotation { args: SmallVec::from_slice(args), ..Annotation::new(self.kind, literals) },
+        }
     }
 }
 
@@ -36,63 +48,110 @@ impl Decorations {
 #[derive(Clone, Debug)]
 pub(crate) struct Lists {
     annotations: Vec<Annotation>,
-    /// List `n` is `annotations[bounds[n]..bounds[n + 1]]`.
-    bounds: Vec<u32>,
+    lists: Vec<List>,
     table: HashTable<Decorations>,
+    all_kinds: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct List {
+    start: u32,
+    end: u32,
+    /// The `bit` of each decoration. Most questions are about one that is not there.
+    kinds: u64,
+}
+
+/// The decorations of extensions share the last bit.
+const SHARED_BIT: u64 = 1 << 63;
+
+#[inline]
+fn bit(kind: Decoration) -> u64 {
+    1u64.checked_shl(kind.0).unwrap_or(SHARED_BIT)
 }
 
 impl Default for Lists {
     fn default() -> Lists {
         const TYPICAL_COUNT: usize = 14;
-        let mut bounds = Vec::with_capacity(TYPICAL_COUNT + 2);
-        bounds.extend([0, 0]);
-        Lists { annotations: Vec::with_capacity(TYPICAL_COUNT), bounds, table: HashTable::with_capacity(TYPICAL_COUNT) }
+        let mut lists = Vec::with_capacity(TYPICAL_COUNT + 1);
+        lists.push(List::default());
+        let (annotations, table) = (Vec::with_capacity(TYPICAL_COUNT + 4), HashTable::with_capacity(TYPICAL_COUNT));
+        Lists { annotations, lists, table, all_kinds: 0 }
     }
 }
 
 #[inline]
-fn slice<'a>(annotations: &'a [Annotation], bounds: &[u32], list: Decorations) -> &'a [Annotation] {
-    &annotations[bounds[list.0 as usize] as usize..bounds[list.0 as usize + 1] as usize]
+fn slice<'a>(annotations: &'a [Annotation], lists: &[List], list: Decorations) -> &'a [Annotation] {
+    let List { start, end, .. } = lists[list.0 as usize];
+    &annotations[start as usize..end as usize]
+}
+
+fn hash_of(list: &[Annotation]) -> u64 {
+    let mut hasher = FxHasher::default();
+    for Annotation { kind, args, literals } in list {
+        kind.hash(&mut hasher);
+        args.iter().for_each(|arg| arg.hash(&mut hasher));
+        literals.iter().for_each(|literal| literal.hash(&mut hasher));
+    }
+    hasher.finish()
 }
 
 impl Module {
+    #[inline]
     pub fn intern_decorations(&mut self, list: &[Annotation]) -> Decorations {
-        if list.is_empty() {
-            return Decorations::NONE;
-        }
-        let (Lists { annotations, bounds, table }, hash) = (&mut self.decorations, FxBuildHasher.hash_one(list));
-        if let Some(&found) = table.find(hash, |&each| slice(annotations, bounds, each) == list) {
+        if list.is_empty() { Decorations::NONE } else { self.intern_list(list) }
+    }
+
+    fn intern_list(&mut self, list: &[Annotation]) -> Decorations {
+        let (Lists { annotations, lists, table, all_kinds }, hash) = (&mut self.decorations, hash_of(list));
+        if let Some(&found) = table.find(hash, |&each| slice(annotations, lists, each) == list) {
             return found;
         }
-        let new = Decorations(bounds.len() as u32 - 1);
+        let (new, start) = (Decorations(lists.len() as u32), annotations.len() as u32);
+        let kinds = list.iter().fold(0, |kinds, each| kinds | bit(each.kind));
         annotations.extend_from_slice(list);
-        bounds.push(annotations.len() as u32);
-        table.insert_unique(hash, new, |&each| FxBuildHasher.hash_one(slice(annotations, bounds, each)));
+        lists.push(List { start, end: annotations.len() as u32, kinds });
+        *all_kinds |= kinds;
+        table.insert_unique(hash, new, |&each| hash_of(slice(annotations, lists, each)));
         new
     }
 
     #[inline]
     pub fn annotations(&self, decorations: Decorations) -> &[Annotation] {
-        if decorations == Decorations::NONE {
-            return &[];
-        }
-        slice(&self.decorations.annotations, &self.decorations.bounds, decorations)
+        slice(&self.decorations.annotations, &self.decorations.lists, decorations)
     }
 
-    /// False only if nothing ever had one of these decorations, so that a pass can be skipped. It looks at every list.
+    /// Those of every list that was ever made.
+    pub fn all_annotations(&self) -> &[Annotation] {
+        &self.decorations.annotations
+    }
+
+    /// False only if nothing ever had one of these decorations, so that a pass can be skipped.
+    #[inline]
     pub fn may_have_any(&self, kinds: &[Decoration]) -> bool {
-        self.decorations.annotations.iter().any(|each| kinds.contains(&each.kind))
+        match kinds.iter().fold(0, |bits, &kind| bits | bit(kind)) & self.decorations.all_kinds {
+            SHARED_BIT => self.all_annotations().iter().any(|each| kinds.contains(&each.kind)),
+            bits => bits != 0,
+        }
     }
 
     #[inline]
     pub fn has(&self, decorations: Decorations, kind: Decoration) -> bool {
-        self.annotations(decorations).iter().any(|each| each.kind == kind)
+        self.may_have(decorations, kind) && (bit(kind) != SHARED_BIT || self.annotation(decorations, kind).is_some())
     }
 
     /// The first literal of the decoration of this kind.
     #[inline]
     pub fn decoration(&self, decorations: Decorations, kind: Decoration) -> Option<u32> {
-        self.annotations(decorations).iter().find(|each| each.kind == kind)?.literals.first().copied()
+        self.may_have(decorations, kind).then(|| self.annotation(decorations, kind))??.literals.first().copied()
+    }
+
+    #[inline]
+    fn may_have(&self, decorations: Decorations, kind: Decoration) -> bool {
+        self.decorations.lists[decorations.0 as usize].kinds & bit(kind) != 0
+    }
+
+    fn annotation(&self, decorations: Decorations, kind: Decoration) -> Option<&Annotation> {
+        self.annotations(decorations).iter().find(|each| each.kind == kind)
     }
 
     /// Passes do not count an operand of a decoration as a use, so it cannot be a function or a part of one.

@@ -1,7 +1,7 @@
 //! What an instruction does besides computing its result.
 
 use crate::spirv::{Class, MemoryAccess};
-use crate::{Module, Op, Value};
+use crate::{Module, Op, OpSet, Value};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -79,14 +79,19 @@ impl Module {
     /// The effects of one instruction. A call gets the worst case.
     #[inline(always)]
     pub fn effects(&self, inst: Value) -> Effects {
-        let is_ordered =
-            |mask| MemoryAccess(mask).intersects(MemoryAccess::Volatile | MemoryAccess::MakePointerVisible);
-        match self[inst].op {
-            Op::Native if let &[_, effects] = self.literals(inst) => Effects::from_bits_truncate(effects),
-            Op::Load if self.literals(inst).first().copied().is_some_and(is_ordered) => {
+        static DEPEND_ON_LITERALS: OpSet = OpSet::of(&[Op::Native, Op::Load]);
+        let (op, literals) = (self[inst].op, self.literals(inst));
+        if !(DEPEND_ON_LITERALS.contains(op) & !literals.is_empty()) {
+            return op.effects();
+        }
+        match (op, literals) {
+            (Op::Native, &[_, effects]) => Effects::from_bits_truncate(effects),
+            (Op::Load, &[mask, ..])
+                if MemoryAccess(mask).intersects(MemoryAccess::Volatile | MemoryAccess::MakePointerVisible) =>
+            {
                 Effects::READS | Effects::WRITES
             }
-            op => op.effects(),
+            _ => op.effects(),
         }
     }
 }

@@ -5,21 +5,23 @@
 
 use std::marker::PhantomData;
 
+use smallvec::SmallVec;
+
 use crate::EntityRef;
 
-/// Enough for the values of most shaders, so that a set is allocated once.
+/// Enough for the values of most shaders, so that a set needs no allocation.
 const FIRST_WORDS: usize = 8;
 
 #[derive(Clone, Debug)]
 pub struct EntitySet<K> {
-    words: Vec<u64>,
+    words: SmallVec<[u64; FIRST_WORDS]>,
     count: usize,
     key: PhantomData<K>,
 }
 
 impl<K> Default for EntitySet<K> {
     fn default() -> EntitySet<K> {
-        EntitySet { words: Vec::new(), count: 0, key: PhantomData }
+        EntitySet { words: SmallVec::from_buf([0; _]), count: 0, key: PhantomData }
     }
 }
 
@@ -40,15 +42,14 @@ impl<K: EntityRef> EntitySet<K> {
     /// Returns whether it is new.
     #[inline]
     pub fn insert(&mut self, key: K) -> bool {
-        if self.contains(key) {
-            return false;
-        }
         if key.index() / 64 >= self.words.len() {
             self.grow(key);
         }
-        self.words[key.index() / 64] |= 1 << (key.index() % 64);
-        self.count += 1;
-        true
+        let (word, bit) = (&mut self.words[key.index() / 64], 1 << (key.index() % 64));
+        let is_new = *word & bit == 0;
+        *word |= bit;
+        self.count += usize::from(is_new);
+        is_new
     }
 
     /// Returns whether it was there.
@@ -68,7 +69,7 @@ impl<K: EntityRef> EntitySet<K> {
 
     #[cold]
     fn grow(&mut self, key: K) {
-        self.words.resize((key.index() / 64 + 1).next_power_of_two().max(FIRST_WORDS), 0);
+        self.words.resize((key.index() / 64 + 1).next_power_of_two(), 0);
     }
 }
 

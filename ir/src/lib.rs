@@ -28,7 +28,7 @@ pub use entity_set::EntitySet;
 pub use module::{EntryPoint, Function, FunctionId, Line, Mode, Module, Origin, Source};
 pub use region::{Case, Construct, ConstructKind, Join, Label, Loop, Region, Statement, Terminator};
 pub use rewrite::{Rewrite, Substitution};
-pub use spirv::Op;
+pub use spirv::{Op, OpSet};
 pub use symbols::{Symbol, Symbols};
 pub use types::{
     Contents, Image, Length, MatrixLayout, Member, Pointer, Scalar, Stride, Struct, Type, TypeData, Types,

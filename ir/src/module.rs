@@ -244,6 +244,12 @@ impl Module {
 
     /// Sets `function_order` to what the entry points reach.
     pub fn order_functions(&mut self) -> Result<()> {
+        if let ([entry], [only]) = (&self.entry_points[..], &self.function_order[..])
+            && entry.function == *only
+            && !self.may_use(Op::FunctionRef)
+        {
+            return Ok(());
+        }
         self.function_order = self.reachable_functions(self.entry_points.iter().map(|entry| entry.function))?;
         Ok(())
     }

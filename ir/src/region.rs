@@ -141,6 +141,12 @@ impl Terminator {
 }
 
 impl Statement {
+    /// Appends an instruction. `Vec::push` would build the statement on the stack, and wait for that to copy it.
+    #[inline]
+    pub fn push_inst(statements: &mut Vec<Statement>, inst: Value) {
+        statements.extend(std::iter::once(inst).map(Statement::Inst));
+    }
+
     pub fn construct(kind: ConstructKind, merge: Join, span: Span) -> Statement {
         Statement::Construct(Box::new(Construct { kind, merge, control: SmallVec::new(), span }))
     }
@@ -156,32 +162,58 @@ impl Statement {
     }
 }
 
+/// What a construct has by its kind, then what each of its cases has. Every walk uses it, and a chain of adapters is slow.
+struct Parts<T, I> {
+    first: Option<T>,
+    second: Option<T>,
+    of_cases: I,
+}
+
+impl<T, I: Iterator<Item = T>> Iterator for Parts<T, I> {
+    type Item = T;
+
+    #[inline]
+    fn next(&mut self) -> Option<T> {
+        std::mem::replace(&mut self.first, self.second.take()).or_else(|| self.of_cases.next())
+    }
+}
+
+impl<T, I: DoubleEndedIterator<Item = T>> DoubleEndedIterator for Parts<T, I> {
+    #[inline]
+    fn next_back(&mut self) -> Option<T> {
+        self.of_cases.next_back().or_else(|| self.second.take()).or_else(|| self.first.take())
+    }
+}
+
 /// Defines an accessor once for shared and for mutable access.
 macro_rules! accessors {
     ($regions:ident, $joins:ident, $operands:ident, $iter:ident $(, $mutable:tt)?) => {
         /// The regions, in the order that they are written.
+        #[inline]
         pub fn $regions(&$($mutable)? self) -> impl DoubleEndedIterator<Item = &$($mutable)? Region> {
-            let (fixed, cases): (_, &$($mutable)? [Case]) = match &$($mutable)? self.kind {
+            let ([first, second], cases): (_, &$($mutable)? [Case]) = match &$($mutable)? self.kind {
                 ConstructKind::If { then, otherwise, .. } => ([Some(then), Some(otherwise)], Default::default()),
                 ConstructKind::Loop(Loop { body, continuing, .. }) => ([Some(body), Some(continuing)], Default::default()),
                 ConstructKind::Block(body) => ([Some(body), None], Default::default()),
                 ConstructKind::Switch { cases, .. } => ([None, None], cases),
             };
-            fixed.into_iter().flatten().chain(cases.$iter().map(|case| &$($mutable)? case.body))
+            Parts { first, second, of_cases: cases.$iter().map(|case| &$($mutable)? case.body) }
         }
 
         /// The joins inside the construct, then its merge.
+        #[inline]
         pub fn $joins(&$($mutable)? self) -> impl Iterator<Item = &$($mutable)? Join> {
-            let (fixed, cases): (_, &$($mutable)? [Case]) = match &$($mutable)? self.kind {
+            let ([first, second], cases): (_, &$($mutable)? [Case]) = match &$($mutable)? self.kind {
                 ConstructKind::Loop(Loop { head, next, .. }) => ([Some(head), Some(next)], Default::default()),
                 ConstructKind::Switch { cases, .. } => ([None, None], cases),
                 _ => ([None, None], Default::default()),
             };
-            let starts = cases.$iter().map(|case| &$($mutable)? case.start);
-            fixed.into_iter().flatten().chain(starts).chain([&$($mutable)? self.merge])
+            let of_cases = cases.$iter().map(|case| &$($mutable)? case.start);
+            Parts { first, second, of_cases }.chain(Some(&$($mutable)? self.merge))
         }
 
         /// The values that the construct reads on entry.
+        #[inline]
         pub fn $operands(&$($mutable)? self) -> impl Iterator<Item = &$($mutable)? Value> {
             let (single, initial, cases): (_, &$($mutable)? [Value], &$($mutable)? [Case]) = match &$($mutable)? self.kind {
                 ConstructKind::If { condition, .. } => (Some(condition), Default::default(), Default::default()),
@@ -276,11 +308,11 @@ impl Region {
         false
     }
 
-    /// Visits every operand of an instruction, a construct or a terminator.
+    /// Visits every operand of an instruction, a construct or a terminator, some of them twice.
     pub fn for_each_operand(&self, module: &Module, visit: &mut impl FnMut(Value)) {
         for statement in &self.statements {
             match statement {
-                Statement::Inst(inst) => module.args(*inst).iter().for_each(|&arg| visit(arg)),
+                Statement::Inst(inst) => module.for_each_arg_loosely(*inst, &mut *visit),
                 Statement::Construct(construct) => {
                     construct.operands().for_each(|&operand| visit(operand));
                     construct.regions().for_each(|region| region.for_each_operand(module, visit));

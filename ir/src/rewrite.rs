@@ -46,11 +46,24 @@ impl Substitution {
         }
     }
 
+    /// See `Module::for_each_arg_loosely`.
+    #[inline]
+    pub fn apply_to_args(&self, module: &mut Module, inst: Value) {
+        let args = module.args_mut(inst);
+        if let (Some(&first), Some(&last)) = (args.first(), args.last()) {
+            let end = args.len() - 1;
+            if end > 1 {
+                self.apply(&mut args[1..end]);
+            }
+            (args[0], args[end]) = (self.get(first).unwrap_or(first), self.get(last).unwrap_or(last));
+        }
+    }
+
     pub fn apply_to_region(&self, module: &mut Module, body: &mut Region) {
         body.for_each_region_mut(&mut |region| {
             for statement in &mut region.statements {
                 match statement {
-                    Statement::Inst(inst) => self.apply(module.args_mut(*inst)),
+                    Statement::Inst(inst) => self.apply_to_args(module, *inst),
                     Statement::Construct(construct) => self.apply(construct.operands_mut()),
                 }
             }
@@ -187,7 +200,7 @@ impl Rewriter<'_> {
         let builder = &mut self.builder;
         while let Some(&Statement::Inst(inst)) = statements.get(index) {
             if !self.substitution.is_empty() {
-                self.substitution.apply(builder.args_mut(inst));
+                self.substitution.apply_to_args(builder, inst);
             }
             let (span, first_new, before) = (builder[inst].span, builder.value_count(), builder.statements.len());
             builder.span = span;
@@ -208,16 +221,24 @@ impl Rewriter<'_> {
     }
 
     fn apply_edits(&mut self, statements: &mut Vec<Statement>, first_edit: usize, first_emitted: usize) {
-        let mut emitted = self.builder.statements.drain(first_emitted..);
-        let room = Vec::with_capacity(statements.len() + emitted.len());
-        let (mut old, mut next) = (std::mem::replace(statements, room).into_iter(), 0);
-        for edit in self.edits.drain(first_edit..) {
-            statements.extend(old.by_ref().take(edit.index - next));
-            statements.extend(emitted.by_ref().take(edit.emitted));
-            statements.extend(old.next().filter(|_| edit.is_kept));
-            next = edit.index + 1;
+        let edits = &self.edits[first_edit..];
+        // To put one statement in the place of another, as most do, moves no other.
+        if edits.iter().all(|edit| edit.emitted == 1 && !edit.is_kept) {
+            let emitted = self.builder.statements.drain(first_emitted..);
+            edits.iter().zip(emitted).for_each(|(edit, statement)| statements[edit.index] = statement);
+        } else {
+            let mut emitted = self.builder.statements.drain(first_emitted..);
+            let room = Vec::with_capacity(statements.len() + emitted.len());
+            let (mut old, mut next) = (std::mem::replace(statements, room).into_iter(), 0);
+            for edit in edits {
+                statements.extend(old.by_ref().take(edit.index - next));
+                statements.extend(emitted.by_ref().take(edit.emitted));
+                statements.extend(old.next().filter(|_| edit.is_kept));
+                next = edit.index + 1;
+            }
+            statements.extend(old);
         }
-        statements.extend(old);
+        self.edits.truncate(first_edit);
     }
 }
 

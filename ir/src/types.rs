@@ -3,8 +3,11 @@
 //! Layout lives in the types that pointers point to. Every type has a `plain` twin without it, and only plain types
 //! are the types of values: a load through a pointer to `T` gives a `plain(T)`, and a store takes one.
 
+use std::hash::BuildHasher;
+
 use cranelift_entity::{PrimaryMap, entity_impl};
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
 
 use crate::spirv::{Decoration, Dim, FPEncoding, ImageFormat, StorageClass};
 use crate::{Decorations, Module, Span, Symbol, Value};
@@ -19,6 +22,12 @@ impl Type {
     pub const I32: Type = Type(2);
     pub const U32: Type = Type(3);
     pub const F32: Type = Type(4);
+
+    /// Whether it is `I32`, `U32` or `F32`.
+    #[inline]
+    pub fn is_word(self) -> bool {
+        (Type::I32..=Type::F32).contains(&self)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -181,7 +190,7 @@ pub struct Struct {
 bitflags::bitflags! {
     /// What a type is or holds, not looking through pointers.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Contents: u8 {
+    pub struct Contents: u16 {
         const LAYOUT = 1;
         const LOGICAL_POINTER = 1 << 1;
         const PHYSICAL_POINTER = 1 << 2;
@@ -191,14 +200,25 @@ bitflags::bitflags! {
         const SPEC_LENGTH = 1 << 5;
         const MATRIX = 1 << 6;
         const OTHER = 1 << 7;
+        /// A struct or an array.
+        const AGGREGATE = 1 << 8;
+        /// A number of other than 32 bits, or with an encoding.
+        const UNCOMMON_SCALAR = 1 << 9;
+        /// A vector of other than 2 to 4 components.
+        const LONG_VECTOR = 1 << 10;
+        const ROW_MAJOR = 1 << 11;
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 struct Entry {
     data: TypeData,
     plain: Type,
+    /// `VOID` unless it is a pointer.
+    pointee: Type,
     contents: Contents,
+    /// At least the contents of what a pointer points to, and of what a pointer there does.
+    behind: Contents,
     depth: u32,
     leaves: u32,
     span: Span,
@@ -208,24 +228,51 @@ struct Entry {
 pub struct Types {
     entries: PrimaryMap<Type, Entry>,
     structs: Vec<Struct>,
-    interned: FxHashMap<TypeData, Type>,
-    interned_structs: FxHashMap<Struct, Type>,
+    /// Each with its `key_of`. The types that have constants are not here, nor are reserved structs.
+    interned: HashTable<(u64, Type)>,
+    all_contents: Contents,
 }
+
+const FIRST_SCALARS: [Scalar; 4] = [Scalar::Bool, Scalar::int(32, true), Scalar::int(32, false), Scalar::float(32)];
 
 impl Default for Types {
     fn default() -> Types {
-        let mut types = Types {
-            entries: PrimaryMap::with_capacity(48),
-            structs: Vec::with_capacity(8),
-            interned: FxHashMap::with_capacity_and_hasher(48, Default::default()),
-            interned_structs: FxHashMap::with_capacity_and_hasher(7, Default::default()),
-        };
-        types.intern(TypeData::Void);
-        for scalar in [Scalar::Bool, Scalar::int(32, true), Scalar::int(32, false), Scalar::float(32)] {
-            types.intern(TypeData::Scalar(scalar));
+        let mut entries = PrimaryMap::with_capacity(48);
+        entries.push(Entry::leaf(TypeData::Void, Type::VOID));
+        for scalar in FIRST_SCALARS {
+            entries.push(Entry::leaf(TypeData::Scalar(scalar), entries.next_key()));
         }
-        types
+        let (structs, interned) = (Vec::with_capacity(8), HashTable::with_capacity(48));
+        Types { entries, structs, interned, all_contents: Contents::empty() }
     }
+}
+
+impl Entry {
+    fn leaf(data: TypeData, plain: Type) -> Entry {
+        let (contents, behind) = (Contents::empty(), Contents::empty());
+        Entry { data, plain, pointee: Type::VOID, contents, behind, depth: 0, leaves: 1, span: Span::NONE }
+    }
+}
+
+/// Set in a key that is only a hash.
+const INEXACT: u64 = 1 << 63;
+
+/// The common types fit in their keys whole, so that no more must be compared.
+#[inline(always)]
+fn key_of(data: TypeData) -> u64 {
+    let exact = |kind: u64, number: u32, inner: Type| kind << 60 | u64::from(number) << 32 | u64::from(inner.0);
+    match data {
+        TypeData::Vector { element, count: count @ ..=0xFFFF, stride: None } => exact(0, count, element),
+        TypeData::Pointer(Pointer { space: StorageClass(space @ ..=0xFFFF), pointee, stride: None }) => {
+            exact(1, space, pointee)
+        }
+        TypeData::Matrix { column, count: count @ ..=0xFFFF, layout: None } => exact(2, count, column),
+        _ => FxBuildHasher.hash_one(data) | INEXACT,
+    }
+}
+
+fn key_of_struct(definition: &Struct) -> u64 {
+    FxBuildHasher.hash_one(definition) | INEXACT
 }
 
 impl std::ops::Index<Type> for Types {
@@ -240,46 +287,93 @@ impl std::ops::Index<Type> for Types {
 /// Making types.
 impl Types {
     pub fn intern(&mut self, data: TypeData) -> Type {
-        if let Some(&found) = self.interned.get(&data) {
-            return found;
+        match data {
+            TypeData::Void => Type::VOID,
+            TypeData::Scalar(scalar) => self.scalar(scalar),
+            _ => self.find_or_add(data),
         }
-        let plain_data = match data {
-            TypeData::Vector { element, count, .. } => TypeData::Vector { element, count, stride: None },
-            TypeData::Matrix { column, count, .. } => TypeData::Matrix { column, count, layout: None },
-            TypeData::Array { element, length, .. } => {
-                TypeData::Array { element: self.plain(element), length, stride: Stride::None }
-            }
-            other => other,
-        };
-        let twin = (plain_data != data).then(|| self.intern(plain_data));
-        let (mut contents, depth, leaves) = self.measure(data);
-        contents.set(Contents::LAYOUT, twin.is_some());
-        let plain = twin.unwrap_or(self.entries.next_key());
-        let ty = self.entries.push(Entry { data, plain, contents, depth, leaves, span: Span::NONE });
-        self.interned.insert(data, ty);
+    }
+
+    #[inline(always)]
+    fn find_or_add(&mut self, data: TypeData) -> Type {
+        let key = key_of(data);
+        self.find(key, |ty| key & INEXACT == 0 || self[ty] == data).unwrap_or_else(|| self.add(data, key))
+    }
+
+    #[inline(always)]
+    fn find(&self, key: u64, is_same: impl Fn(Type) -> bool) -> Option<Type> {
+        self.interned.find(FxBuildHasher.hash_one(key), |&(other, ty)| other == key && is_same(ty)).map(|found| found.1)
+    }
+
+    fn find_struct(&self, key: u64, definition: &Struct) -> Option<Type> {
+        self.find(key, |ty| self.as_struct(ty) == Some(definition))
+    }
+
+    fn list(&mut self, key: u64, ty: Type) -> Type {
+        self.interned.insert_unique(FxBuildHasher.hash_one(key), (key, ty), |each| FxBuildHasher.hash_one(each.0));
         ty
     }
 
-    fn measure(&self, data: TypeData) -> (Contents, u32, u32) {
+    #[inline(never)]
+    fn add(&mut self, data: TypeData, key: u64) -> Type {
+        let plain_data = match data {
+            TypeData::Vector { element, count, stride: Some(_) } => {
+                Some(TypeData::Vector { element, count, stride: None })
+            }
+            TypeData::Matrix { column, count, layout: Some(_) } => {
+                Some(TypeData::Matrix { column, count, layout: None })
+            }
+            TypeData::Array { element, length, stride } if stride != Stride::None || self.plain(element) != element => {
+                Some(TypeData::Array { element: self.plain(element), length, stride: Stride::None })
+            }
+            _ => None,
+        };
+        let twin = plain_data.map(|plain| self.intern(plain));
+        let mut entry = self.measure(Entry::leaf(data, twin.unwrap_or(self.entries.next_key())));
+        entry.contents.set(Contents::LAYOUT, twin.is_some());
+        self.all_contents |= entry.contents;
+        let ty = self.entries.push(entry);
+        self.list(key, ty)
+    }
+
+    fn measure(&self, leaf: Entry) -> Entry {
         let around = |inner: Type, count: u32, own: Contents| {
             let inner = &self.entries[inner];
-            (inner.contents | own, inner.depth + 1, inner.leaves.saturating_mul(count))
+            let (contents, leaves) = (inner.contents | own, inner.leaves.saturating_mul(count));
+            Entry { contents, depth: inner.depth + 1, leaves, ..leaf }
         };
-        match data {
-            TypeData::Matrix { column, count, .. } => around(column, count, Contents::MATRIX),
-            TypeData::Array { element, length: Length::Fixed(count), .. } => around(element, count, Contents::empty()),
-            TypeData::Array { element, length: Length::Spec(_), .. } => around(element, 1, Contents::SPEC_LENGTH),
-            TypeData::Array { element, length: Length::Runtime, .. } => around(element, 1, Contents::RUNTIME_ARRAY),
+        let when = |holds: bool, contents: Contents| if holds { contents } else { Contents::empty() };
+        match leaf.data {
+            TypeData::Scalar(_) => Entry { contents: Contents::UNCOMMON_SCALAR, ..leaf },
+            TypeData::Vector { element, count, .. } => {
+                let of_element = self.entries[element].contents & Contents::UNCOMMON_SCALAR;
+                Entry { contents: of_element | when(!(2..=4).contains(&count), Contents::LONG_VECTOR), ..leaf }
+            }
+            TypeData::Matrix { column, count, layout } => around(
+                column,
+                count,
+                Contents::MATRIX | when(layout.is_some_and(|it| it.row_major), Contents::ROW_MAJOR),
+            ),
+            TypeData::Array { element, length, .. } => match length {
+                Length::Fixed(count) => around(element, count, Contents::AGGREGATE),
+                Length::Spec(_) => around(element, 1, Contents::AGGREGATE | Contents::SPEC_LENGTH),
+                Length::Runtime => around(element, 1, Contents::AGGREGATE | Contents::RUNTIME_ARRAY),
+            },
             TypeData::Pointer(Pointer { space, pointee, .. }) => {
                 let is_physical = space == StorageClass::PhysicalStorageBuffer;
                 let contents = if is_physical { Contents::PHYSICAL_POINTER } else { Contents::LOGICAL_POINTER };
-                (contents, self.depth(pointee) + 1, 1)
+                let target = &self.entries[pointee];
+                let is_undefined = target.leaves == 0;
+                let behind = target.contents | target.behind | when(is_undefined, Contents::all());
+                Entry { pointee, contents, behind, depth: target.depth + 1, ..leaf }
             }
-            TypeData::Image(_) | TypeData::Sampler | TypeData::SampledImage(_) => (Contents::HANDLE, 0, 1),
-            TypeData::Other { element, .. } => (Contents::OTHER, self.depth(element) + 1, 1),
-            TypeData::Void | TypeData::Scalar(_) | TypeData::Vector { .. } | TypeData::Struct(_) => {
-                (Contents::empty(), 0, 1)
+            TypeData::Image(_) | TypeData::Sampler | TypeData::SampledImage(_) => {
+                Entry { contents: Contents::HANDLE, ..leaf }
             }
+            TypeData::Other { element, .. } => {
+                Entry { contents: Contents::OTHER, depth: self.depth(element) + 1, ..leaf }
+            }
+            TypeData::Void | TypeData::Struct(_) => leaf,
         }
     }
 
@@ -290,13 +384,17 @@ impl Types {
             Scalar::Int { bits: 32, signed: true } => Type::I32,
             Scalar::Int { bits: 32, signed: false } => Type::U32,
             Scalar::Float { bits: 32, encoding: None } => Type::F32,
-            _ => self.intern(TypeData::Scalar(scalar)),
+            _ => self.uncommon_scalar(scalar),
         }
+    }
+
+    fn uncommon_scalar(&mut self, scalar: Scalar) -> Type {
+        self.find_or_add(TypeData::Scalar(scalar))
     }
 
     /// A vector, or `element` itself if `count` is 1.
     pub fn vector(&mut self, element: Type, count: u32) -> Type {
-        if count == 1 { element } else { self.intern(TypeData::Vector { element, count, stride: None }) }
+        if count == 1 { element } else { self.find_or_add(TypeData::Vector { element, count, stride: None }) }
     }
 
     pub fn array(&mut self, element: Type, length: u32) -> Type {
@@ -304,7 +402,7 @@ impl Types {
     }
 
     pub fn pointer(&mut self, space: StorageClass, pointee: Type) -> Type {
-        self.intern(TypeData::Pointer(Pointer { space, pointee, stride: None }))
+        self.find_or_add(TypeData::Pointer(Pointer { space, pointee, stride: None }))
     }
 
     /// The scalar or vector that has as many components as `shape`, of `scalar`.
@@ -319,10 +417,11 @@ impl Types {
         let data = TypeData::Struct(self.structs.len() as u32);
         self.structs.push(Struct::default());
         let plain = self.entries.next_key();
-        self.entries.push(Entry { data, plain, contents: Contents::empty(), depth: 0, leaves: 0, span: Span::NONE })
+        self.entries.push(Entry { contents: Contents::AGGREGATE, leaves: 0, ..Entry::leaf(data, plain) })
     }
 
     /// Remembers the first place that declared a type, for messages.
+    #[inline]
     pub fn note_span(&mut self, ty: Type, span: Span) {
         let entry = &mut self.entries[ty];
         entry.span = entry.span.min(span);
@@ -332,18 +431,18 @@ impl Types {
 impl Module {
     /// A struct that none of its members points to. Structs with the same names, members and decorations are one.
     pub fn intern_struct(&mut self, definition: Struct) -> Type {
-        if let Some(&found) = self.types.interned_structs.get(&definition) {
+        let key = key_of_struct(&definition);
+        if let Some(found) = self.types.find_struct(key, &definition) {
             return found;
         }
         let ty = self.types.reserve_struct();
-        self.types.interned_structs.insert(definition.clone(), ty);
         self.define_struct(ty, definition);
-        ty
+        self.types.list(key, ty)
     }
 
     pub fn define_struct(&mut self, reserved: Type, definition: Struct) {
         let TypeData::Struct(index) = self.types[reserved] else { return };
-        let (mut contents, mut depth, mut leaves) = (Contents::empty(), 0, 0u32);
+        let (mut contents, mut depth, mut leaves) = (Contents::AGGREGATE, 0, 0u32);
         for member in &definition.members {
             let inner = &self.types.entries[member.ty];
             contents |= inner.contents;
@@ -355,6 +454,7 @@ impl Module {
         }
         let plain = if contents.contains(Contents::LAYOUT) { self.plain_struct(&definition) } else { reserved };
         self.types.structs[index as usize] = definition;
+        self.types.all_contents |= contents;
         let entry = &mut self.types.entries[reserved];
         *entry = Entry { plain, contents, depth: depth + 1, leaves: leaves.max(1), ..*entry };
     }
@@ -386,7 +486,32 @@ impl Types {
         self.entries[ty].contents.intersects(any_of)
     }
 
+    /// False only if no type has any of these, so that a pass can be skipped.
+    #[inline]
+    pub fn may_contain(&self, any_of: Contents) -> bool {
+        self.all_contents.intersects(any_of)
+    }
+
+    /// False only if it is no pointer to what contains any of these, nor a pointer to such a pointer.
+    #[inline]
+    pub fn may_point_to(&self, ty: Type, any_of: Contents) -> bool {
+        self.entries[ty].behind.intersects(any_of)
+    }
+
+    /// `contains` or `may_point_to`.
+    #[inline]
+    pub fn may_reach(&self, ty: Type, any_of: Contents) -> bool {
+        self.entries[ty].contents.union(self.entries[ty].behind).intersects(any_of)
+    }
+
+    /// `Type::VOID` for an untyped pointer or any other type.
+    #[inline]
+    pub fn pointee(&self, ty: Type) -> Type {
+        self.entries[ty].pointee
+    }
+
     /// How deeply the type nests. A pointer to a struct that was only reserved at the time counts as a leaf.
+    #[inline]
     pub fn depth(&self, ty: Type) -> u32 {
         self.entries[ty].depth
     }
@@ -396,6 +521,7 @@ impl Types {
         self.entries[ty].leaves
     }
 
+    #[inline]
     pub fn span(&self, ty: Type) -> Span {
         self.entries[ty].span
     }
@@ -407,7 +533,7 @@ impl Types {
 
     /// Whether it is a struct from `reserve_struct`, and so distinct from any other with the same definition.
     pub fn is_reserved(&self, ty: Type) -> bool {
-        self.as_struct(ty).is_some_and(|definition| self.interned_structs.get(definition) != Some(&ty))
+        self.as_struct(ty).is_some_and(|definition| self.find_struct(key_of_struct(definition), definition) != Some(ty))
     }
 
     /// Empty for anything but a struct.

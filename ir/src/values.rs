@@ -1,14 +1,16 @@
 //! Values. Constants, variables, parameters and instructions are all `Node`s in one module-wide arena.
 
-use std::hash::BuildHasher;
+use std::hash::{Hash, Hasher};
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHasher;
 use smallvec::{SmallVec, smallvec};
 
-use crate::spirv::{OpInfo, StorageClass, bits, number_words};
-use crate::{Decorations, EntityRef, FunctionId, Module, Op, Pointer, Scalar, Span, Symbol, Type, TypeData};
+use crate::spirv::{StorageClass, number_words};
+use crate::{
+    Contents, Decorations, EntityRef, FunctionId, Module, Op, OpSet, Pointer, Scalar, Span, Symbol, Type, TypeData,
+};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Value(u32);
@@ -66,23 +68,25 @@ pub struct Node {
     literals: Run,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Values {
     nodes: PrimaryMap<Value, Node>,
     args: Vec<Value>,
     literals: Vec<u32>,
     constants: HashTable<Value>,
-    ops_seen: [u32; Op::COUNT.div_ceil(32)],
-}
-
-impl Default for Values {
-    fn default() -> Values {
-        let (nodes, constants) = Default::default();
-        Values { nodes, args: Vec::new(), literals: Vec::new(), constants, ops_seen: [0; _] }
-    }
+    ops_seen: OpSet,
 }
 
 type Key<'a> = (Op, Type, &'a [Value], &'a [u32]);
+
+#[inline(always)]
+fn hash_of((op, ty, args, literals): Key) -> u64 {
+    let mut hasher = FxHasher::default();
+    (op, ty).hash(&mut hasher);
+    args.iter().for_each(|arg| arg.hash(&mut hasher));
+    literals.iter().for_each(|literal| literal.hash(&mut hasher));
+    hasher.finish()
+}
 
 impl Values {
     #[inline]
@@ -91,11 +95,12 @@ impl Values {
         (node.op, node.ty, &self.args[node.args.range()], &self.literals[node.literals.range()])
     }
 
-    #[inline]
-    fn note(&mut self, op: Op) {
-        if let Some(index) = op.index() {
-            self.ops_seen[index / 32] |= 1 << (index % 32);
-        }
+    #[inline(always)]
+    fn add(&mut self, place: Place, op: Op, ty: Type, args: Run, literals: &[u32], span: Span) -> Value {
+        self.ops_seen.insert(op);
+        let (name, decorations, literals) =
+            (Symbol::EMPTY, Decorations::NONE, Run::append(&mut self.literals, literals));
+        self.nodes.push(Node { op, place, ty, name, decorations, span, args, literals })
     }
 }
 
@@ -130,19 +135,25 @@ impl Module {
     /// A new node. The caller puts it in a region, a parameter list or `globals`.
     #[inline]
     pub fn add(&mut self, place: Place, op: Op, ty: Type, args: &[Value], literals: &[u32], span: Span) -> Value {
-        let values = &mut self.values;
-        values.note(op);
-        let (args, literals) = (Run::append(&mut values.args, args), Run::append(&mut values.literals, literals));
-        values.nodes.push(Node {
-            op,
-            place,
-            ty,
-            name: Symbol::EMPTY,
-            decorations: Decorations::NONE,
-            span,
-            args,
-            literals,
-        })
+        let args = Run::append(&mut self.values.args, args);
+        self.values.add(place, op, ty, args, literals, span)
+    }
+
+    /// `add` for a local node whose operands are looked up as they are stored. Nothing is added if one is missing.
+    #[inline]
+    pub fn try_add(
+        &mut self,
+        op: Op,
+        ty: Type,
+        args: impl ExactSizeIterator<Item = Option<Value>>,
+        literals: &[u32],
+        span: Span,
+    ) -> Option<Value> {
+        let run = Run { start: self.values.args.len() as u32, len: args.len() as u32 };
+        for arg in args {
+            self.values.args.push(arg?);
+        }
+        Some(self.values.add(Place::Local, op, ty, run, literals, span))
     }
 
     /// A new node with all that `value` has.
@@ -156,7 +167,7 @@ impl Module {
 
     /// Changes what a node computes. Its uses, type, name and decorations stay.
     pub fn redefine(&mut self, value: Value, op: Op, args: &[Value], literals: &[u32]) {
-        self.values.note(op);
+        self.values.ops_seen.insert(op);
         self.set_args(value, args);
         self[value].op = op;
         self[value].literals = Run::append(&mut self.values.literals, literals);
@@ -190,20 +201,37 @@ impl Module {
 /// Constants. A scalar is always `Constant`, `ConstantTrue` or `ConstantFalse`, never `ConstantNull`.
 impl Module {
     pub fn intern(&mut self, op: Op, ty: Type, args: &[Value], literals: &[u32]) -> Value {
-        let key: Key = (op, ty, args, literals);
-        let hash = FxBuildHasher.hash_one(key);
-        if let Some(&found) = self.values.constants.find(hash, |&each| self.values.key(each) == key) {
+        self.find_or_add((op, ty, args, literals))
+    }
+
+    /// Inlined, so that for a key of a known shape no loop is left.
+    #[inline(always)]
+    fn find_or_add(&mut self, key: Key) -> Value {
+        let (hash, (op, ty, args, literals)) = (hash_of(key), key);
+        let is_same = |&each: &Value| {
+            (self[each].op, self[each].ty) == (op, ty)
+                && self.literals(each).iter().eq(literals)
+                && self.args(each).iter().eq(args)
+        };
+        if let Some(&found) = self.values.constants.find(hash, is_same) {
             return found;
         }
         let value = self.add(Place::Constant, op, ty, args, literals, Span::NONE);
+        self.list_constant(value, hash)
+    }
+
+    fn list_constant(&mut self, value: Value, hash: u64) -> Value {
         let mut constants = std::mem::take(&mut self.values.constants);
-        constants.insert_unique(hash, value, |&each| FxBuildHasher.hash_one(self.values.key(each)));
+        constants.insert_unique(hash, value, |&each| hash_of(self.values.key(each)));
         self.values.constants = constants;
         value
     }
 
     /// The scalar with the low bits of `bits`, or the vector with that in every component.
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
+        if ty.is_word() {
+            return self.find_or_add((Op::Constant, ty, &[], &[bits as u32]));
+        }
         match self.types[ty] {
             TypeData::Vector { element, count, .. } => {
                 let parts: SmallVec<[Value; 4]> = smallvec![self.constant(element, bits); count as usize];
@@ -269,16 +297,15 @@ impl Module {
     /// False only if no node ever had this opcode, so that a pass can be skipped.
     #[inline]
     pub fn may_use(&self, op: Op) -> bool {
-        op.index().is_none_or(|index| self.values.ops_seen[index / 32] >> (index % 32) & 1 != 0)
+        self.values.ops_seen.contains(op)
     }
 
-    /// The opcodes of the grammar for which `may_use` holds.
-    pub fn ops_used(&self) -> impl Iterator<Item = Op> {
-        let indices =
-            |(number, &word): (usize, &u32)| bits(word).map(move |bit| 32 * number + bit.trailing_zeros() as usize);
-        self.values.ops_seen.iter().enumerate().flat_map(indices).filter_map(|index| Some(OpInfo::at(index)?.op))
+    /// The opcodes for which `may_use` holds.
+    pub fn ops_used(&self) -> &OpSet {
+        &self.values.ops_seen
     }
 
+    #[inline]
     pub fn may_use_any(&self, ops: &[Op]) -> bool {
         ops.iter().any(|&op| self.may_use(op))
     }
@@ -286,6 +313,36 @@ impl Module {
     #[inline]
     pub fn args(&self, value: Value) -> &[Value] {
         &self.values.args[self[value].args.range()]
+    }
+
+    /// Visits the operands in order, but a lone one twice. Most instructions have one or two, and to take the first and
+    /// the last needs no branch that depends on which.
+    #[inline(always)]
+    pub fn for_each_arg_loosely(&self, value: Value, mut visit: impl FnMut(Value)) {
+        let args = self.args(value);
+        if let (Some(&first), Some(&last)) = (args.first(), args.last()) {
+            visit(first);
+            if let [_, second, middle @ .., _] = args {
+                visit(*second);
+                middle.iter().for_each(|&arg| visit(arg));
+            }
+            visit(last);
+        }
+    }
+
+    /// `any` over the operands, for a cheap test that seldom holds. It may be asked twice.
+    #[inline(always)]
+    pub fn any_arg(&self, value: Value, holds: impl Fn(Value) -> bool) -> bool {
+        let mut is_found = false;
+        self.for_each_arg_loosely(value, |arg| is_found |= holds(arg));
+        is_found
+    }
+
+    /// False only if neither the result nor an operand is, holds or leads to any of these.
+    #[inline(always)]
+    pub fn may_touch(&self, inst: Value, any_of: Contents) -> bool {
+        let may_reach = |value: Value| self.types.may_reach(self[value].ty, any_of);
+        may_reach(inst) | self.any_arg(inst, may_reach)
     }
 
     /// A copy of `args`, for use while the module changes.
@@ -316,7 +373,7 @@ impl Module {
     /// What a pointer points to; `Type::VOID` for an untyped pointer or any other value.
     #[inline]
     pub fn pointee(&self, value: Value) -> Type {
-        self.pointer_type(value).map_or(Type::VOID, |pointer| pointer.pointee)
+        self.types.pointee(self[value].ty)
     }
 
     #[inline]
@@ -327,7 +384,16 @@ impl Module {
     /// The bits of a scalar constant, extended with zeros.
     #[inline]
     pub fn constant_bits(&self, value: Value) -> Option<u64> {
-        if self[value].place == Place::Constant { self.default_bits(value) } else { None }
+        match self[value] {
+            Node { op: Op::Constant, ty, .. }
+                if ty.is_word()
+                    && let &[word] = self.literals(value) =>
+            {
+                Some(word.into())
+            }
+            Node { place: Place::Constant, .. } => self.default_bits(value),
+            _ => None,
+        }
     }
 
     /// Like `constant_bits`, but also the default of a scalar specialisation constant.
@@ -346,11 +412,7 @@ impl Module {
 
     #[inline]
     pub fn constant_u32(&self, value: Value) -> Option<u32> {
-        let node = &self[value];
-        match (node.place, node.op, node.ty) {
-            (Place::Constant, Op::Constant, Type::I32 | Type::U32) if let &[word] = self.literals(value) => Some(word),
-            _ => self.constant_bits(value)?.try_into().ok(),
-        }
+        self.constant_bits(value)?.try_into().ok()
     }
 
     /// An integer constant read as signed, whatever its type says.

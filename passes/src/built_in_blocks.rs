@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use spivot_ir::spirv::StorageClass;
-use spivot_ir::{Builder, Module, Op, Place, Result, Rewrite, Span, Type, TypeData, Value, unsupported};
+use spivot_ir::{Builder, EntitySet, Module, Op, Place, Result, Rewrite, Span, Type, TypeData, Value, unsupported};
 
 /// For the variable of each block that is split, those of its members, as far as they have been made.
 pub type BlockMembers = FxHashMap<Value, Vec<Option<Value>>>;
@@ -19,12 +19,10 @@ pub fn split_built_in_blocks(module: &mut Module, blocks: &mut BlockMembers) -> 
     if blocks.is_empty() {
         return Ok(());
     }
+    let mut in_blocks = EntitySet::new();
+    in_blocks.extend(blocks.keys().copied());
     module.rewrite(|builder, inst| {
-        let is_in_block = |&pointer: &Value| {
-            matches!(builder.space(pointer), Some(StorageClass::Input | StorageClass::Output))
-                && blocks.contains_key(&builder.root(pointer))
-        };
-        if builder[inst].op.is_on_numbers() || !builder.args(inst).iter().any(is_in_block) {
+        if !builder.any_arg(inst, |arg| in_blocks.contains(arg)) {
             return Ok(Rewrite::Keep);
         }
         if !builder[inst].op.is_access_chain() {
@@ -35,6 +33,7 @@ pub fn split_built_in_blocks(module: &mut Module, blocks: &mut BlockMembers) -> 
         let levels = builder.types.array_levels(builder.pointee(block)).count();
         // A chain that ends at a block is dead once those that go on from it are replaced.
         if indices.len() <= levels {
+            in_blocks.insert(inst);
             return Ok(Rewrite::Keep);
         }
         let index = builder.constant_u32(indices.remove(levels)).unwrap_or(0);

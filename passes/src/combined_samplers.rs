@@ -8,7 +8,9 @@ use spivot_ir::{
 /// Afterwards a sampled image is always the direct result of `OpSampledImage`, and `OpImage` is gone. The sampler
 /// variable has the decorations of the image variable. Returns each (image, sampler) pair of variables.
 pub fn split_combined_samplers(module: &mut Module) -> Result<Vec<(Value, Value)>> {
-    if !module.types.all().any(|ty| matches!(module.types[ty], TypeData::SampledImage(_))) {
+    if !module.types.may_contain(Contents::HANDLE)
+        || !module.types.all().any(|ty| matches!(module.types[ty], TypeData::SampledImage(_)))
+    {
         return Ok(Vec::new());
     }
     // The sampler half of each pointer, parameter and array, which is itself retyped as the image half.
@@ -25,7 +27,9 @@ pub fn split_combined_samplers(module: &mut Module) -> Result<Vec<(Value, Value)
     let mut images = Substitution::default();
     module.rewrite(|builder, inst| {
         let has_handle = |&value: &Value| holds_handle(builder, value);
-        if builder[inst].op.is_on_numbers() || !has_handle(&inst) && !builder.args(inst).iter().any(has_handle) {
+        if !builder.may_touch(inst, Contents::HANDLE)
+            || !has_handle(&inst) && !builder.args(inst).iter().any(has_handle)
+        {
             return Ok(Rewrite::Keep);
         }
         let extracted = Some(inst)
@@ -43,7 +47,7 @@ pub fn split_combined_samplers(module: &mut Module) -> Result<Vec<(Value, Value)
 #[inline]
 pub fn holds_handle(module: &Module, value: Value) -> bool {
     let ty = module[value].ty;
-    module.types.contains(module.types.as_pointer(ty).map_or(ty, |pointer| pointer.pointee), Contents::HANDLE)
+    module.types.contains(ty, Contents::HANDLE) | module.types.contains(module.types.pointee(ty), Contents::HANDLE)
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -76,14 +80,21 @@ fn split(module: &mut Module, value: Value, samplers: &mut Substitution) -> Opti
     let sampler = module.duplicate(value);
     module[sampler].ty = sampler_type;
     if !module.name(value).is_empty() {
-        module[sampler].name = module.symbol(&format!("{}_sampler", module.name(value)));
+        module[sampler].name = module.symbol(&[module.name(value), "_sampler"].concat());
     }
     samplers.insert(value, sampler);
     Some(sampler)
 }
 
 fn split_each(module: &mut Module, values: Vec<Value>, samplers: &mut Substitution) -> Vec<Value> {
-    values.into_iter().flat_map(|value| [Some(value), split(module, value, samplers)]).flatten().collect()
+    let mut halves = Vec::with_capacity(2 * values.len());
+    for value in values {
+        halves.push(value);
+        if holds_handle(module, value) {
+            halves.extend(split(module, value, samplers));
+        }
+    }
+    halves
 }
 
 /// The image and the sampler of an operand that was a sampled image, or held some.

@@ -1,17 +1,17 @@
 //! Removes instructions and join parameters whose results nothing needs.
 
 use spivot_ir::{
-    Construct, ConstructKind, Effects, EntityRef, Join, Label, Module, Op, Place, Region, SecondaryMap, Statement,
+    Construct, ConstructKind, Effects, EntityRef, Label, Module, Op, Place, Region, SecondaryMap, Statement,
     Terminator, Value,
 };
 
 /// Calls and stores always stay.
 pub fn remove_dead_code(module: &mut Module) {
-    let mut liveness =
-        Liveness { live: vec![false; module.value_count()], unvisited: Vec::with_capacity(64), ..Liveness::default() };
+    let mut liveness = Liveness { live: vec![false; module.value_count()], ..Liveness::default() };
     module.for_each_body(|module, _, body| {
-        liveness.survey(module, body);
-        liveness.propagate(module);
+        liveness.unproven = 0;
+        liveness.mark(module, body);
+        liveness.follow_back_edges(module);
         if liveness.unproven > 0 {
             liveness.sweep(body);
         }
@@ -22,75 +22,78 @@ pub fn remove_dead_code(module: &mut Module) {
 struct Liveness {
     /// By value.
     live: Vec<bool>,
-    unvisited: Vec<Value>,
     /// How many of this function's instructions and parameters of joins are not yet known to be live.
     unproven: usize,
     params: SecondaryMap<Label, Vec<Value>>,
-    /// For each parameter, the arguments that it can get.
-    incoming: SecondaryMap<Value, Vec<Value>>,
-}
-
-fn initial_args(construct: &Construct) -> Vec<(&Join, &[Value])> {
-    match &construct.kind {
-        ConstructKind::Loop(cycle) if !cycle.initial.is_empty() => vec![(&cycle.head, &cycle.initial)],
-        ConstructKind::Switch { cases, .. } => cases.iter().map(|case| (&case.start, &case.initial[..])).collect(),
-        _ => Vec::new(),
-    }
+    /// Each parameter that was not known to be live when an argument was passed to it, with that argument.
+    waiting: Vec<(Value, Value)>,
 }
 
 impl Liveness {
-    fn note_args(&mut self, target: Label, args: &[Value]) {
-        for (&arg, &param) in args.iter().zip(&self.params[target]) {
-            self.incoming[param].push(arg);
+    /// Goes backwards, so that it has seen all uses of a value when it gets there, but for those over a back edge.
+    fn mark(&mut self, module: &Module, region: &Region) {
+        match &region.end {
+            Terminator::Exit { target, args } => self.pass(*target, args),
+            other => other.operands().iter().for_each(|operand| self.live[operand.index()] = true),
         }
-    }
-
-    fn survey(&mut self, module: &Module, body: &Region) {
-        self.unproven = 0;
-        body.for_each_region(&mut |region| {
-            self.unproven += region.statements.len();
-            for statement in &region.statements {
-                match statement {
-                    Statement::Inst(inst) if module.effects(*inst).contains(Effects::WRITES) => {
-                        self.unvisited.push(*inst)
-                    }
-                    Statement::Inst(_) => {}
-                    Statement::Construct(construct) => self.survey_construct(construct),
+        for statement in region.statements.iter().rev() {
+            match statement {
+                Statement::Inst(inst) => {
+                    let is_live = self.live[inst.index()] | module.effects(*inst).contains(Effects::WRITES);
+                    self.live[inst.index()] = is_live;
+                    self.unproven += usize::from(!is_live);
+                    module.for_each_arg_loosely(*inst, |arg| self.live[arg.index()] |= is_live);
                 }
+                Statement::Construct(construct) => self.mark_construct(module, construct),
             }
-            match &region.end {
-                Terminator::Exit { target, args } => self.note_args(*target, args),
-                other => self.unvisited.extend(other.operands()),
-            }
-        });
-    }
-
-    fn survey_construct(&mut self, construct: &Construct) {
-        self.unproven -= 1;
-        for join in construct.joins().filter(|join| !join.params.is_empty()) {
-            self.unproven += join.params.len();
-            self.params[join.label].clone_from(&join.params);
-        }
-        for (join, args) in initial_args(construct) {
-            self.note_args(join.label, args);
-        }
-        if let ConstructKind::If { condition: chooser, .. } | ConstructKind::Switch { selector: chooser, .. } =
-            construct.kind
-        {
-            self.unvisited.push(chooser);
         }
     }
 
-    fn propagate(&mut self, module: &Module) {
-        while let Some(value) = self.unvisited.pop() {
+    fn mark_construct(&mut self, module: &Module, construct: &Construct) {
+        let with_params = || construct.joins().filter(|join| !join.params.is_empty());
+        with_params().for_each(|join| self.params[join.label].clone_from(&join.params));
+        construct.regions().rev().for_each(|inner| self.mark(module, inner));
+        match &construct.kind {
+            ConstructKind::If { condition, .. } => self.live[condition.index()] = true,
+            ConstructKind::Loop(cycle) => self.pass(cycle.head.label, &cycle.initial),
+            ConstructKind::Switch { selector, cases } => {
+                self.live[selector.index()] = true;
+                cases.iter().for_each(|case| self.pass(case.start.label, &case.initial));
+            }
+            ConstructKind::Block(_) => {}
+        }
+        self.unproven += with_params().flat_map(|join| &join.params).filter(|param| !self.live[param.index()]).count();
+    }
+
+    fn pass(&mut self, target: Label, args: &[Value]) {
+        for (&arg, &param) in args.iter().zip(&self.params[target]) {
+            if self.live[param.index()] {
+                self.live[arg.index()] = true;
+            } else {
+                self.waiting.push((param, arg));
+            }
+        }
+    }
+
+    /// Marks what only the next iteration of a loop needs.
+    fn follow_back_edges(&mut self, module: &Module) {
+        if self.waiting.is_empty() {
+            return;
+        }
+        self.waiting.sort_unstable();
+        let mut unvisited =
+            Vec::from_iter(self.waiting.iter().filter(|edge| self.live[edge.0.index()]).map(|edge| edge.1));
+        while let Some(value) = unvisited.pop() {
             if !std::mem::replace(&mut self.live[value.index()], true) && module[value].place == Place::Local {
                 self.unproven -= usize::from(module[value].op != Op::FunctionParameter);
-                let needed = if module[value].op == Op::Phi { &self.incoming[value] } else { module.args(value) };
-                for &operand in needed.iter().filter(|operand| !self.live[operand.index()]) {
-                    self.unvisited.push(operand);
+                unvisited.extend(module.args(value));
+                if module[value].op == Op::Phi {
+                    let later = &self.waiting[self.waiting.partition_point(|edge| edge.0 < value)..];
+                    unvisited.extend(later.iter().take_while(|edge| edge.0 == value).map(|edge| edge.1));
                 }
             }
         }
+        self.waiting.clear();
     }
 
     fn sweep_args(&self, target: Label, args: &mut Vec<Value>) {

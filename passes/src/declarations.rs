@@ -5,14 +5,16 @@ use spivot_ir::{ConstructKind, EntityRef, Loop, Module, Op, Region, Statement, T
 
 use crate::VariableUses;
 
-pub fn sink_declarations(module: &mut Module) {
-    let Some(uses) = VariableUses::of_locals(module) else { return };
+/// Returns how the local variables are used, which it changes only in their numbers of stores.
+pub fn sink_declarations(module: &mut Module) -> VariableUses {
+    let Some(uses) = VariableUses::of_locals(module) else { return VariableUses::default() };
     let mut sinker =
         Sinker { sites: vec![Site::default(); module.value_count()], open: Vec::new(), arriving: Vec::new(), time: 0 };
     module.for_each_body(|module, _, body| {
         sinker.survey(module, &uses, body, false);
         sinker.place(module, body, 0);
     });
+    uses
 }
 
 /// Where a variable goes. Depths count regions from the function's body.
@@ -26,6 +28,8 @@ struct Site {
     /// The region of its first use, if that use sets all of it.
     depth_of_initialiser: Option<u16>,
     first_use: u32,
+    /// Of an instruction: it is a variable that moves, or the first use of one.
+    is_involved: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -91,12 +95,13 @@ impl Sinker {
     }
 
     fn survey_inst(&mut self, module: &Module, uses: &VariableUses, inst: Value) {
-        if module[inst].op.is_on_numbers() {
+        let may_move = |arg: Value| self.sites[arg.index()].state != State::Stays;
+        if !((module[inst].op == Op::Variable) | module.any_arg(inst, may_move)) {
             return;
         }
         let here = self.open.len() as u16 - 1;
         if module[inst].op == Op::Variable && module.args(inst).is_empty() && !uses[inst].escapes {
-            self.sites[inst.index()] = Site { state: State::Unused, depth: here, ..Site::default() };
+            self.sites[inst.index()] = Site { state: State::Unused, depth: here, is_involved: true, ..Site::default() };
         }
         for &arg in module.args(inst) {
             let site = &mut self.sites[arg.index()];
@@ -113,7 +118,9 @@ impl Sinker {
                         depth_outside_loops,
                         depth_of_initialiser,
                         first_use: self.time,
+                        is_involved: true,
                     };
+                    self.sites[inst.index()].is_involved = true;
                 }
                 State::Used => {
                     site.depth = site.depth.min(here);
@@ -130,6 +137,12 @@ impl Sinker {
         // A variable arrives once, so few regions need more room than they had.
         let room = Vec::with_capacity(region.statements.len() + 4);
         for mut statement in std::mem::replace(&mut region.statements, room) {
+            if let Statement::Inst(inst) = statement
+                && !self.sites[inst.index()].is_involved
+            {
+                Statement::push_inst(&mut region.statements, inst);
+                continue;
+            }
             let is_kept = match &mut statement {
                 Statement::Inst(inst) => self.place_inst(module, *inst, depth),
                 Statement::Construct(construct) => {
@@ -152,9 +165,6 @@ impl Sinker {
     /// Sends the variables that this is the first use of to their places. Returns whether the instruction stays.
     fn place_inst(&mut self, module: &mut Module, inst: Value, depth: usize) -> bool {
         let mut is_kept = self.sites[inst.index()].state == State::Stays;
-        if module.args(inst).iter().all(|arg| self.sites[arg.index()].state != State::Used) {
-            return is_kept;
-        }
         for position in 0..module.args(inst).len() {
             let variable = module.args(inst)[position];
             let site = self.sites[variable.index()];
@@ -180,7 +190,7 @@ mod tests {
     #[track_caller]
     fn check(before: &str, after: &str) {
         let function = |body| format!("fn @f(%a: bool, %n: u32, %out: ptr<Function, u32>) {{ {body}\nreturn }}");
-        testing::check(sink_declarations, &function(before), &function(after));
+        testing::check(|module| _ = sink_declarations(module), &function(before), &function(after));
     }
 
     #[test]

@@ -46,7 +46,13 @@ impl Demoter {
 
     /// `loads` start the region.
     fn region(&mut self, builder: &mut Builder, region: &mut Region, loads: &[Value]) {
+        if loads.is_empty() && region.constructs().next().is_none() {
+            let start = builder.statements.len();
+            self.store_exit_args(builder, &mut region.end);
+            return region.statements.extend(builder.statements.drain(start..));
+        }
         let start = builder.statements.len();
+        builder.statements.reserve(loads.len() + region.statements.len());
         builder.statements.extend(loads.iter().map(|&load| Statement::Inst(load)));
         if let Some(last) = region.statements.last().and_then(Statement::as_construct) {
             self.share_with_exit(&last.merge, &region.end, |_| true);
@@ -54,7 +60,7 @@ impl Demoter {
         for statement in std::mem::take(&mut region.statements) {
             match statement {
                 Statement::Construct(construct) => self.construct(builder, construct),
-                inst => builder.statements.push(inst),
+                Statement::Inst(inst) => _ = builder.push(inst),
             }
         }
         self.store_exit_args(builder, &mut region.end);

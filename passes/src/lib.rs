@@ -69,7 +69,7 @@ pub use separate_samplers::{SamplerPair, combine_samplers, flat_index};
 pub use signs::{Overflow, make_signs_explicit, with_sign};
 pub use spec_defaults::spec_defaults;
 pub use spivot_ir::spirv::{float_bits, float_value};
-pub use split_accesses::split_accesses;
+pub use split_accesses::{split_accesses, split_accesses_but_to_vectors};
 pub use steps::{Observer, Steps};
 pub use switches::replace_switches;
 pub use temporaries::{forward_temporaries, has_fixed_path, pass_by_value};

@@ -16,6 +16,7 @@ pub fn localize_private_variables(module: &mut Module, stays_global: impl Fn(Val
         return;
     }
     let (globals, uses) = (global_uses(module), VariableUses::new(module));
+    // The variables, and the pointers into them.
     let mut moved = EntitySet::new();
     for index in 0..module.entry_points.len() {
         let function = module.entry_points[index].function;
@@ -26,12 +27,19 @@ pub fn localize_private_variables(module: &mut Module, stays_global: impl Fn(Val
         let can_move =
             |&global: &Value| is_candidate(module, global) && uses[global].is_direct() && !in_callees.contains(global);
         let variables: Vec<Value> = globals[function].iter().copied().filter(can_move).collect();
+        if variables.is_empty() {
+            continue;
+        }
         moved.extend(variables.iter().copied());
         module.entry_points[index].interface.retain(|&global| !moved.contains(global));
         module.with_body(function, |module, body| {
             body.statements.splice(0..0, variables.into_iter().map(Statement::Inst));
             body.for_each_inst(&mut |inst| {
-                if module.pointer_type(inst).is_some() && moved.contains(module.root(inst)) {
+                if moved.contains(inst) | module.any_arg(inst, |arg| moved.contains(arg))
+                    && module.pointer_type(inst).is_some()
+                    && moved.contains(module.root(inst))
+                {
+                    moved.insert(inst);
                     module[inst].place = Place::Local;
                     module[inst].ty = module.types.pointer(StorageClass::Function, module.pointee(inst));
                 }

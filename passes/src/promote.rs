@@ -145,7 +145,7 @@ impl Promoter {
     /// Returns whether the instruction stays.
     #[inline(never)]
     fn rename_inst(&mut self, module: &mut Module, inst: Value) -> bool {
-        self.loads.apply(module.args_mut(inst));
+        self.loads.apply_to_args(module, inst);
         let pointer = match module[inst].op {
             Op::Variable | Op::AccessChain | Op::InBoundsAccessChain => inst,
             Op::Load | Op::Store => module.args(inst)[0],

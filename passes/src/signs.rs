@@ -2,7 +2,7 @@
 //! operands and results so that the two agree.
 
 use spivot_ir::spirv::Decoration;
-use spivot_ir::{Builder, Module, Op, Result, Rewrite, Scalar, Type, Value};
+use spivot_ir::{Builder, Module, Op, OpSet, Result, Rewrite, Scalar, Type, Value, ops_where};
 
 /// What a language does when signed arithmetic overflows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,7 +29,7 @@ type Rule = (Sign, std::ops::Range<usize>, bool);
 
 #[rustfmt::skip]
 #[inline]
-fn rule(op: Op) -> Option<Rule> {
+const fn rule(op: Op) -> Option<Rule> {
     use Sign::*;
     Some(match op {
         Op::IAdd | Op::ISub | Op::IMul => (Wrapping, 0..2, true),
@@ -59,15 +59,20 @@ fn rule(op: Op) -> Option<Rule> {
 }
 
 pub fn make_signs_explicit(module: &mut Module, overflow: Overflow) -> Result<()> {
-    if !module.ops_used().any(|op| op == Op::Bitcast || rule(op).is_some()) {
+    static WITH_RULES: OpSet = ops_where!(|op| rule(op).is_some());
+    if !module.ops_used().intersects(&WITH_RULES) && !module.may_use(Op::Bitcast) {
         return Ok(());
     }
     module.rewrite_with_spec_expressions(|builder, inst| {
         let op = builder[inst].op;
-        if op.is_access_chain() && builder.may_use(Op::Bitcast) {
+        if builder.may_use(Op::Bitcast) && op.is_access_chain() {
             drop_index_casts(builder, inst);
         }
-        Ok(rule(op).map_or(Rewrite::Keep, |rule| fix_signs(builder, inst, rule, overflow)))
+        Ok(WITH_RULES
+            .contains(op)
+            .then(|| rule(op))
+            .flatten()
+            .map_or(Rewrite::Keep, |rule| fix_signs(builder, inst, rule, overflow)))
     })
 }
 

@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spivot_ir::spirv::{Decoration, MemoryAccess};
 use spivot_ir::{
-    Builder, Decorations, EntitySet, MemoryOperands, Module, Op, Result, Rewrite, Span, Substitution, Symbol, TypeData,
-    Value, invalid,
+    Builder, Contents, Decorations, EntitySet, MemoryOperands, Module, Op, OpSet, Result, Rewrite, Span, Substitution,
+    Symbol, TypeData, Value, invalid,
 };
 
 use crate::expansion::{Budget, unrolled_parts};
@@ -18,8 +18,25 @@ use crate::expansion::{Budget, unrolled_parts};
 /// A load that is only taken apart reads just the parts that are used. A long array is copied by a loop, through a
 /// temporary variable that is itself loaded or initialised whole.
 pub fn split_accesses(module: &mut Module, should_split: impl Fn(&Module, Value) -> bool) -> Result<()> {
-    let mut splitter = Splitter { should_split: &should_split, budget: Budget::new(module), loaded: Decorations::NONE };
-    if !module.any_inst(|inst| splitter.applies_to(module, inst)) {
+    split_some(module, None, &should_split)
+}
+
+/// `split_accesses` where `should_split` never holds for a plain vector. It is quicker to find that nothing is to do.
+pub fn split_accesses_but_to_vectors(module: &mut Module, should_split: impl Fn(&Module, Value) -> bool) -> Result<()> {
+    split_some(module, Some(Contents::AGGREGATE | Contents::MATRIX | Contents::LAYOUT), &should_split)
+}
+
+fn split_some(
+    module: &mut Module,
+    only_to: Option<Contents>,
+    should_split: &dyn Fn(&Module, Value) -> bool,
+) -> Result<()> {
+    static ACCESSES: OpSet = OpSet::of(&[Op::Load, Op::Store, Op::CopyMemory]);
+    let may_split = |arg: Value| only_to.is_none_or(|contents| module.types.may_point_to(module[arg].ty, contents));
+    let mut splitter = Splitter { should_split, budget: Budget::new(module), loaded: Decorations::NONE };
+    if !module.any_inst(|inst| {
+        ACCESSES.contains(module[inst].op) & module.any_arg(inst, may_split) && splitter.applies_to(module, inst)
+    }) {
         return Ok(());
     }
     let mut partial = PartialLoads::find(module, &splitter);

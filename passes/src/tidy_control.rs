@@ -19,9 +19,8 @@ pub fn tidy_control(module: &mut Module) {
             body.for_each_region(&mut |region| {
                 region.end.target().into_iter().for_each(|target| tidier.exit_counts[target] += 1)
             });
-            tidier.is_changed = false;
             body.for_each_region_mut(&mut |region| tidier.region(module, region));
-            if tidier.is_changed {
+            if !tidier.replaced.is_empty() {
                 tidier.apply_replacements(module, body);
             }
         }
@@ -34,12 +33,10 @@ struct Tidier {
     /// Parameters of joins that are gone, each with its one argument.
     replaced: Vec<(Value, Value)>,
     substitution: Substitution,
-    is_changed: bool,
 }
 
 impl Tidier {
     fn replace(&mut self, params: Vec<Value>, args: &[Value]) {
-        self.is_changed |= !params.is_empty();
         self.replaced.extend(params.into_iter().zip(args.iter().copied()));
     }
 
@@ -64,9 +61,12 @@ impl Tidier {
         let mut builder = Builder::new(module, Span::NONE);
         builder.statements.reserve(region.statements.len());
         for statement in std::mem::take(&mut region.statements) {
-            let Statement::Construct(mut construct) = statement else {
-                builder.statements.push(statement);
-                continue;
+            let mut construct = match statement {
+                Statement::Construct(construct) => construct,
+                Statement::Inst(inst) => {
+                    builder.push(inst);
+                    continue;
+                }
             };
             builder.span = construct.span;
             if let ConstructKind::Loop(cycle) = &mut construct.kind {

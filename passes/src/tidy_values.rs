@@ -1,7 +1,9 @@
 //! Rewrites operations on composites into the forms that source code has: swizzles and constructors.
 
 use smallvec::SmallVec;
-use spivot_ir::{Builder, Member, Module, Op, Place, Result, Rewrite, Struct, Symbol, Type, TypeData, Value};
+use spivot_ir::{
+    Builder, Member, Module, Op, OpSet, Place, Result, Rewrite, Struct, Symbol, Type, TypeData, Value, ops_where,
+};
 
 /// A composite with more parts than this is copied and changed in a variable, not built again.
 const MAX_REBUILT_PARTS: u32 = 16;
@@ -18,11 +20,12 @@ pub fn tidy_values(module: &mut Module) -> Result<()> {
 
 /// A quick test that most instructions pass.
 fn is_plainly_tidy(module: &Module, inst: Value) -> bool {
-    match module[inst].op {
-        Op::Load | Op::Store | Op::Variable => true,
-        Op::CompositeExtract => module.literals(inst).len() == 1 && !is_built(module, module.args(inst)[0]),
-        op => op.is_on_numbers() && op != Op::VectorShuffle,
-    }
+    static ALWAYS: OpSet = ops_where!(|op| {
+        matches!(op, Op::Load | Op::Store | Op::Variable) || op.is_on_numbers() && !matches!(op, Op::VectorShuffle)
+    });
+    let op = module[inst].op;
+    ALWAYS.contains(op) | (op == Op::AccessChain) & (module.args(inst).len() > 1)
+        || op == Op::CompositeExtract && module.literals(inst).len() == 1 && !is_built(module, module.args(inst)[0])
 }
 
 fn tidy(builder: &mut Builder, inst: Value) -> Option<Value> {
@@ -60,11 +63,10 @@ fn tidy(builder: &mut Builder, inst: Value) -> Option<Value> {
             Some(builder.construct(node.ty, &vec![part; count as usize]))
         }
         (Op::CompositeConstruct, parts) if builder.types.width(node.ty) > 1 => {
-            let parts: SmallVec<[Value; 4]> = SmallVec::from_slice(parts);
             let has_run = parts
                 .windows(2)
                 .any(|pair| component_of(builder, pair[0]).is_some() && component_of(builder, pair[1]).is_some());
-            (has_run || parts.len() == 1).then(|| gather(builder, node.ty, &parts))
+            (has_run || parts.len() == 1).then(|| gather(builder, node.ty, &builder.copy_args(inst)))
         }
         _ => None,
     }
@@ -108,11 +110,12 @@ fn insert_through_variable(builder: &mut Builder, whole: Value, indices: &[Value
 }
 
 fn shuffle(builder: &mut Builder, inst: Value, first: Value, second: Value) -> Option<Value> {
-    let (ty, split, indices) = (builder[inst].ty, builder.types.width(builder[first].ty), builder.copy_literals(inst));
+    let (ty, split, indices) = (builder[inst].ty, builder.types.width(builder[first].ty), builder.literals(inst));
     let is_identity = ty == builder[first].ty && indices.iter().copied().eq(0..split);
     if first == second && !is_identity && !is_built(builder, first) && indices.iter().all(|&index| index < split) {
         return None;
     }
+    let indices = builder.copy_literals(inst);
     let part = |&index: &u32| match index {
         UNDEFINED_COMPONENT => builder.module.undef(builder.module.types.component(ty)),
         _ if index < split => builder.extract(first, index),
@@ -144,20 +147,29 @@ fn is_same_vector(module: &Module, a: Value, b: Value) -> bool {
 
 /// Builds a vector, with a swizzle for each run of components from one vector.
 fn gather(builder: &mut Builder, ty: Type, parts: &[Value]) -> Value {
-    let sources: SmallVec<[_; 4]> = parts.iter().map(|&part| (part, component_of(builder, part))).collect();
-    let runs: SmallVec<[_; 4]> = sources
-        .chunk_by(|(_, a), (_, b)| a.zip(*b).is_some_and(|((a, _), (b, _))| is_same_vector(builder, a, b)))
-        .collect();
-    let mut merged: SmallVec<[Value; 4]> = SmallVec::new();
-    for run in runs {
-        let indices: SmallVec<[u32; 4]> = run.iter().filter_map(|(_, source)| source.map(|(_, index)| index)).collect();
-        merged.push(match run[0] {
-            (_, Some((vector, _))) if indices.iter().copied().eq(0..builder.types.width(builder[vector].ty)) => vector,
-            (_, Some((vector, _))) if run.len() > 1 => {
-                let swizzled = builder.module.types.vector(builder.module.types.component(ty), run.len() as u32);
-                builder.emit_with(Op::VectorShuffle, swizzled, &[vector, vector], &indices)
-            }
-            (part, _) => part,
+    let (mut merged, mut rest) = (SmallVec::<[Value; 4]>::new(), parts);
+    while let [part, later @ ..] = rest {
+        rest = later;
+        let Some((vector, first)) = component_of(builder, *part) else {
+            merged.push(*part);
+            continue;
+        };
+        let (mut indices, mut previous) = (SmallVec::<[u32; 4]>::new(), vector);
+        indices.push(first);
+        while let [next, later @ ..] = rest
+            && let Some((source, index)) = component_of(builder, *next)
+            && is_same_vector(builder, previous, source)
+        {
+            indices.push(index);
+            (previous, rest) = (source, later);
+        }
+        merged.push(if indices.iter().copied().eq(0..builder.types.width(builder[vector].ty)) {
+            vector
+        } else if indices.len() > 1 {
+            let swizzled = builder.module.types.vector(builder.module.types.component(ty), indices.len() as u32);
+            builder.emit_with(Op::VectorShuffle, swizzled, &[vector, vector], &indices)
+        } else {
+            *part
         });
     }
     builder.construct(ty, &merged)

@@ -1,6 +1,6 @@
 //! How each variable and pointer parameter is used, for the passes that may only act on well-behaved ones.
 
-use spivot_ir::{Contents, EntityRef, Module, Op, Place, Value};
+use spivot_ir::{Contents, EntityRef, Module, Op, OpSet, Place, Region, Statement, Value};
 
 /// Accesses through an access chain count for the root of the chain.
 #[derive(Clone, Copy, Debug, Default)]
@@ -45,35 +45,87 @@ impl VariableUses {
     }
 
     pub fn new(module: &Module) -> VariableUses {
-        let mut uses = VariableUses(vec![VariableUse::default(); module.value_count()]);
-        let mut lent = Vec::new();
-        module.for_each_inst(|inst| {
-            if module[inst].op.is_on_numbers() || module[inst].op == Op::CompositeExtract {
-                return;
-            }
-            for (position, &arg) in module.args(inst).iter().enumerate() {
-                if module[arg].place != Place::Constant && module.pointer_type(arg).is_some() {
-                    uses.note(module, inst, position, arg, &mut lent);
-                }
-            }
-        });
-        for body in module.bodies() {
-            body.for_each_control_operand(&mut |operand| uses.0[module.root(operand).index()].escapes = true);
-        }
+        let mut survey = Survey {
+            module,
+            uses: vec![VariableUse::default(); module.value_count()],
+            roots: (0..module.value_count()).map(Value::new).collect(),
+            lent: Vec::new(),
+        };
+        module.bodies().for_each(|body| survey.region(body));
+        let mut uses = VariableUses(survey.uses);
         for &global in &module.globals {
             module.args(global).iter().for_each(|&initial| uses.0[initial.index()].escapes = true);
         }
         // Callees come first, so a parameter's use is settled before that of its arguments.
-        for (root, param) in lent {
+        for (root, param) in survey.lent {
             uses.0[Value::index(root)].escapes |= uses[param].escapes;
         }
         uses
     }
+}
 
+struct Survey<'a> {
+    module: &'a Module,
+    uses: Vec<VariableUse>,
+    /// `Module::root` of each value so far.
+    roots: Vec<Value>,
+    /// Each root that is an argument, with its parameter.
+    lent: Vec<(Value, Value)>,
+}
+
+impl Survey<'_> {
+    fn region(&mut self, region: &Region) {
+        for statement in &region.statements {
+            match statement {
+                Statement::Inst(inst) => self.inst(*inst),
+                Statement::Construct(construct) => {
+                    construct.operands().for_each(|&operand| self.escape(operand));
+                    construct.regions().for_each(|inner| self.region(inner));
+                }
+            }
+        }
+        region.end.operands().iter().for_each(|&operand| self.escape(operand));
+    }
+
+    fn escape(&mut self, value: Value) {
+        self.uses[self.roots[value.index()].index()].escapes = true;
+    }
+
+    /// Plain accesses, chains and all that takes no pointer go one way, without a branch that depends on which it is.
     #[inline]
-    fn note(&mut self, module: &Module, inst: Value, position: usize, pointer: Value, lent: &mut Vec<(Value, Value)>) {
-        let root = module.root(pointer);
-        let found = &mut self.0[root.index()];
+    fn inst(&mut self, inst: Value) {
+        static ACCESSES: OpSet = OpSet::of(&[Op::Load, Op::Store]);
+        static CHAINS: OpSet = OpSet::of(&[Op::AccessChain, Op::InBoundsAccessChain, Op::CopyObject]);
+        let module = self.module;
+        let (op, args) = (module[inst].op, module.args(inst));
+        let (Some(&first), Some(&last)) = (args.first(), args.last()) else { return };
+        let (root, is_access, is_chain) = (self.roots[first.index()], ACCESSES.contains(op), CHAINS.contains(op));
+        self.roots[inst.index()] = std::hint::select_unpredictable(is_chain, root, inst);
+        let has_pointer = |&arg: &Value| {
+            module.types.contains(module[arg].ty, Contents::LOGICAL_POINTER | Contents::PHYSICAL_POINTER)
+        };
+        let is_unusual = has_pointer(&first) & !(is_access | is_chain)
+            | has_pointer(&last) & (args.len() > 1)
+            | is_access & !module.literals(inst).is_empty();
+        if is_unusual || args.len() > 2 && args[1..].iter().any(has_pointer) {
+            return self.each_pointer(inst);
+        }
+        let found = &mut self.uses[root.index()];
+        found.stores += u32::from(op == Op::Store);
+        found.is_indexed |= is_chain;
+    }
+
+    #[inline(never)]
+    fn each_pointer(&mut self, inst: Value) {
+        for (position, &arg) in self.module.args(inst).iter().enumerate() {
+            if self.module[arg].place != Place::Constant && self.module.pointer_type(arg).is_some() {
+                self.note(inst, position, self.roots[arg.index()]);
+            }
+        }
+    }
+
+    fn note(&mut self, inst: Value, position: usize, root: Value) {
+        let (module, found) = (self.module, &mut self.uses[root.index()]);
         match (module[inst].op, position) {
             (Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject, 0) => found.is_indexed = true,
             (op @ (Op::Load | Op::Store), 0) => {
@@ -83,7 +135,7 @@ impl VariableUses {
             (Op::ArrayLength, _) => {}
             (Op::FunctionCall, _) => {
                 found.is_lent = true;
-                lent.extend(
+                self.lent.extend(
                     module.as_call(inst).map(|(callee, _)| (root, module.functions[callee].params[position - 1])),
                 );
             }

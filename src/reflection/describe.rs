@@ -43,7 +43,7 @@ impl Reflection {
         };
         Reflection {
             version: FORMAT_VERSION,
-            target: target.map(|target| target.to_string()),
+            target: target.map(Target::name),
             entry_points: module.entry_points.iter().map(entry_point).collect(),
             specialization_constants: Vec::new(),
             structs: Vec::new(),

@@ -2,7 +2,7 @@
 //! So each declaration gets the strongest ordering, and the weakest alignment, among its accesses.
 
 use spivot_ir::spirv::{Decoration, EnumKind, ImageOperands, Kind, MemoryAccess, OperandWalk, Scope, StorageClass};
-use spivot_ir::{Module, Op, Type, Value};
+use spivot_ir::{Module, Op, OpSet, Type, Value};
 
 use crate::physical::is_physical;
 use crate::pointers::is_followed;
@@ -46,7 +46,8 @@ pub fn gather(module: &Module, program: &mut Program) {
         if has_promises && let Some((block, member, promise)) = belied_promise(module, inst) {
             program.belied.entry(block).or_default().insert((member, promise));
         }
-        if module.literals(inst).is_empty() || matches!(op, Op::CompositeExtract | Op::VectorShuffle) {
+        static ON_COMPONENTS: OpSet = OpSet::of(&[Op::CompositeExtract, Op::VectorShuffle]);
+        if module.literals(inst).is_empty() | ON_COMPONENTS.contains(op) {
             return;
         }
         for &pointer in module.args(inst).iter().take(if op == Op::CopyMemory { 2 } else { 1 }) {

@@ -69,6 +69,8 @@ pub struct Layouts {
     forms: FxHashMap<(Type, Rules), Option<Form>>,
     /// By the block's type, and whether it is a uniform buffer.
     blocks: FxHashMap<(Type, bool), Option<BlockLayout>>,
+    /// Some block has a member that is not plain.
+    pub has_padding: bool,
 }
 
 /// The members of a block. What a physical pointer points to is the only member of one, unless it is a struct.
@@ -98,8 +100,8 @@ impl Layouts {
         let mut layouts = Layouts::default();
         let variables = module.globals.iter().filter(|&&global| module[global].place == Place::Global);
         let of_variables = variables.filter_map(|&global| Some((block_type(module, global)?, module.space(global)?)));
-        let pointers = module.types.all().filter_map(|ty| module.types.as_pointer(ty));
-        let references = pointers.filter(|pointer| pointer.space == StorageClass::PhysicalStorageBuffer);
+        let physical = module.types.all().filter(|&ty| module.types.contains(ty, Contents::PHYSICAL_POINTER));
+        let references = physical.filter_map(|ty| module.types.as_pointer(ty));
         for (ty, space) in of_variables.chain(references.map(|pointer| (pointer.pointee, pointer.space))) {
             let key = (ty, space == StorageClass::Uniform);
             if !layouts.blocks.contains_key(&key) {
@@ -176,7 +178,9 @@ impl Layouts {
         use Packing::*;
         let packings = if is_uniform { [Std140, Std430, Scalar] } else { [Std430, Std140, Scalar] };
         let mut choices = [false, true].into_iter().flat_map(|may_pad| packings.map(|packing| (packing, may_pad)));
-        choices.find_map(|(packing, may_pad)| self.fit(module, members, packing, may_pad))
+        choices.find_map(|(packing, may_pad)| {
+            self.fit(module, members, packing, may_pad).inspect(|_| self.has_padding |= may_pad)
+        })
     }
 
     fn fit(&mut self, module: &Module, members: &[Member], packing: Packing, may_pad: bool) -> Option<BlockLayout> {

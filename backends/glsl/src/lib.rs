@@ -102,7 +102,7 @@ pub fn write(steps: &mut Steps, target: Target, options: Options) -> Result<Writ
     }
     steps.run("expand-logical-copies", passes::expand_logical_copies)?;
     steps.run("split-accesses", |module| {
-        passes::split_accesses(module, |module, pointer| {
+        passes::split_accesses_but_to_vectors(module, |module, pointer| {
             // An array whose length is specialised cannot be assigned.
             module.types.contains(module.pointee(pointer), Contents::SPEC_LENGTH)
                 || layouts.needs_split(module, pointer)
@@ -135,7 +135,7 @@ pub fn write(steps: &mut Steps, target: Target, options: Options) -> Result<Writ
     if target.has_precisions() {
         steps.run("keep-precise-operations", precision::keep_precise_operations)?;
     }
-    steps.apply("sink-declarations", passes::sink_declarations)?;
+    let uses = steps.apply("sink-declarations", passes::sink_declarations)?;
     if !has_array_values {
         opengl::arrays::refuse_array_values(&steps.module, &mut program)?;
     }
@@ -144,7 +144,7 @@ pub fn write(steps: &mut Steps, target: Target, options: Options) -> Result<Writ
         layouts.measure_pointees(&steps.module);
     }
 
-    let (text, mut host_names) = print::print(&steps.module, program, &layouts)?;
+    let (text, mut host_names) = print::print(&steps.module, program, &layouts, &uses)?;
     let names = &mut host_names.resources;
     resources.retain_mut(|report| names.remove(&report.variable).map(|name| report.output_name = name).is_some());
     Ok(Written { text, resources, attributes: host_names.attributes })

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
-use spivot_backend_text::{is_numbered, starts_with_any};
+use spivot_backend_text::{Prefixes, is_numbered};
 
 #[rustfmt::skip]
 const KEYWORDS: &[&str] = &[
@@ -41,16 +41,16 @@ const FUNCTIONS: &[&str] = &[
 
 /// How the names of families of functions start.
 #[rustfmt::skip]
-const FAMILIES: &[&str] = &[
+static FAMILIES: Prefixes = Prefixes::new(&[
     "atomicCounter", "coopMat", "imageAtomic", "interpolateAt", "memoryBarrier", "spirv_", "spv_", "subgroup",
     "texelFetch", "textureGather", "textureGrad", "textureLod", "textureOffset", "textureProj", "textureQuery",
     "textureSamples", "textureSize",
-];
+]);
 
 const VENDORS: &[&str] = &["AMD", "ARB", "ARM", "EXT", "INTEL", "KHR", "NV", "OES", "QCOM"];
 
 /// No suffix frees a name that starts with one of these.
-pub const PREFIXES: &[&str] = &["gl_", "GL_", "SPIVOT_", "webgl_"];
+pub static PREFIXES: Prefixes = Prefixes::new(&["gl_", "GL_", "SPIVOT_", "webgl_"]);
 
 /// Such as `vec3`, `f16mat2x4`, `uint8_t` and `isampler2DArray`.
 fn is_type(name: &str) -> bool {
@@ -67,7 +67,10 @@ fn is_type(name: &str) -> bool {
             || after(&["int", "float"]).is_some_and(|rest| rest.ends_with("_t"))
     };
     let longest_prefix = if name.bytes().any(|byte| byte.is_ascii_digit()) { 7 } else { 1 };
-    (0..=longest_prefix)
+    static STEMS: Prefixes =
+        Prefixes::new(&["vec", "mat", "sampler", "texture", "image", "shadow", "subpassInput", "int", "float"]);
+    (0..name.len().saturating_sub(3).min(longest_prefix + 1))
+        .filter(|&at| STEMS.may_start(&name.as_bytes()[at..]))
         .filter_map(|at| name.split_at_checked(at))
         .any(|(prefix, rest)| is_stem(rest) && is_prefix(prefix))
 }
@@ -100,7 +103,8 @@ pub fn is_reserved(name: &str) -> bool {
     };
     LISTED.contains_key(name)
         || has_reserved_form(name)
-        || (starts_with_any(name, FAMILIES) || name.contains("BitsTo") || is_packing()) && !is_numbered(name)
+        || (FAMILIES.start(name) || name.as_bytes().windows(6).any(|part| part == b"BitsTo") || is_packing())
+            && !is_numbered(name)
 }
 
 #[rustfmt::skip]
@@ -110,19 +114,19 @@ const LAYOUT_NAMES: &[&str] = &[
     "vertices",
 ];
 #[rustfmt::skip]
-const LAYOUT_FAMILIES: &[&str] = &[
+static LAYOUT_FAMILIES: Prefixes = Prefixes::new(&[
     "buffer_reference", "column_major", "constant_id", "depth_", "derivative_group_", "early_", "equal_spacing",
     "fractional_", "full_quads", "input_attachment_index", "line_strip", "lines_adjacency", "local_size_",
     "max_primitives", "max_vertices", "member_offset", "origin_upper_left", "pixel_", "point_mode",
     "post_depth_coverage", "push_constant", "quad_derivatives", "row_major", "sample_interlock_", "shaderRecord",
     "shading_rate_", "triangle_strip", "triangles_adjacency", "xfb_",
-];
+]);
 
 /// Whether it may stand in a `layout`, where glslang takes no name of a type.
 pub fn may_be_layout_name(name: &str) -> bool {
     let is_format = name.starts_with('r')
         && name.trim_start_matches(['r', 'g', 'b', 'a']).starts_with(|next: char| next.is_ascii_digit());
-    is_format || LAYOUT_NAMES.contains(&name) || starts_with_any(name, LAYOUT_FAMILIES)
+    is_format || LAYOUT_NAMES.contains(&name) || LAYOUT_FAMILIES.start(name)
 }
 
 #[cfg(test)]

@@ -1,10 +1,12 @@
 //! GLSL switches only on 32-bit integers.
 
-use spivot_ir::{Builder, Case, ConstructKind, Module, Op, Scalar, Statement, Type, Value};
+use spivot_ir::{Builder, Case, ConstructKind, Contents, Module, Op, Scalar, Statement, Type, Value};
 use spivot_passes::{convert, with_sign};
 
 pub fn narrow_selectors(module: &mut Module) {
-    if !module.types.all().any(|ty| module.types.scalar_of(ty).is_some_and(is_odd_integer)) {
+    if !module.types.may_contain(Contents::UNCOMMON_SCALAR)
+        || !module.types.all().any(|ty| module.types.scalar_of(ty).is_some_and(is_odd_integer))
+    {
         return;
     }
     module.for_each_body(|module, _, body| {

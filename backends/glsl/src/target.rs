@@ -1,5 +1,6 @@
 //! GLSL's versions, and the extensions that one output asks for.
 
+use spivot_backend_text::with_number;
 use spivot_ir::{Result, Span, unsupported};
 
 use crate::features::{Availability, Feature, NEVER};
@@ -64,6 +65,12 @@ impl Requirements {
     /// Asks for the feature's extension if the target needs it. The error has no span; the caller knows the place.
     #[inline]
     pub fn require(&mut self, feature: &Feature) -> Result<()> {
+        let is_in_core = self.target.version >= self.target.availability(feature).core;
+        if is_in_core & (self.target.is_vulkan | !feature.needs_vulkan) { Ok(()) } else { self.require_more(feature) }
+    }
+
+    #[inline(never)]
+    fn require_more(&mut self, feature: &Feature) -> Result<()> {
         let availability = self.target.availability(feature);
         if !self.target.has(feature) {
             return Err(self.refusal(feature.name, feature));
@@ -95,7 +102,7 @@ impl Requirements {
     /// The `#version` and `#extension` lines.
     pub fn directives(&mut self) -> String {
         let is_es = self.target.profile == Profile::Es && self.target.version > 100;
-        let mut text = format!("#version {}{}\n", self.target.version, if is_es { " es" } else { "" });
+        let mut text = with_number("#version ", self.target.version, if is_es { " es\n" } else { "\n" });
         self.extensions.sort_unstable();
         self.extensions.iter().for_each(|extension| text.extend(["#extension ", extension, " : require\n"]));
         text

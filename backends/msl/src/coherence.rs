@@ -5,7 +5,8 @@
 
 use spivot_ir::spirv::{Decoration, MemoryAccess, StorageClass};
 use spivot_ir::{
-    Builder, Decorations, EntitySet, MemoryOperands, Module, Op, Result, Rewrite, SecondaryMap, Type, TypeData, Value,
+    Builder, Decorations, EntitySet, MemoryOperands, Module, Op, OpSet, Result, Rewrite, SecondaryMap, Type, TypeData,
+    Value,
 };
 use spivot_passes::VariableUses;
 
@@ -28,7 +29,8 @@ impl OrderedRoots {
 
 /// Also turns each `CopyMemory` into a load and a store.
 pub fn mark_accesses(module: &mut Module, target: Target) -> Result<OrderedRoots> {
-    let has_operands = |inst| matches!(module[inst].op, Op::Load | Op::Store) && !module.literals(inst).is_empty();
+    static ACCESSES: OpSet = OpSet::of(&[Op::Load, Op::Store]);
+    let has_operands = |inst| ACCESSES.contains(module[inst].op) & !module.literals(inst).is_empty();
     if !module.may_have_any(&[Decoration::Coherent, Decoration::Volatile])
         && !module.may_use(Op::CopyMemory)
         && !module.any_inst(has_operands)

@@ -10,8 +10,11 @@
 use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use spivot_ir::spirv::StorageClass;
-use spivot_ir::{Contents, Length, MatrixLayout, Module, Op, Scalar, SecondaryMap, Stride, Type, TypeData, Value};
+use spivot_ir::{
+    Contents, Length, MatrixLayout, Module, Op, Pointer, Scalar, SecondaryMap, Stride, Type, TypeData, Value,
+};
 
 /// Vulkan's minimum offset alignments are coarser than this, and no Metal type needs more.
 const BUFFER_ALIGNMENT: u64 = 16;
@@ -101,17 +104,22 @@ fn placements<'a>(
 impl Layouts {
     pub fn new(module: &Module) -> Layouts {
         let types = &module.types;
-        let mut structs: Vec<Type> =
-            types.all().filter(|&ty| types.as_struct(ty).is_some() && types.contains(ty, Contents::LAYOUT)).collect();
+        let (mut structs, mut pointers) = (Vec::new(), SmallVec::<[Pointer; 8]>::new());
+        for ty in types.all().filter(|&ty| types.may_reach(ty, Contents::LAYOUT)) {
+            match types[ty] {
+                TypeData::Struct(_) => structs.push(ty),
+                TypeData::Pointer(pointer) if types.contains(pointer.pointee, Contents::LAYOUT) => {
+                    pointers.push(pointer)
+                }
+                _ => {}
+            }
+        }
         structs.sort_by_key(|&ty| Reverse(types.depth(ty)));
-        let pointers = || types.all().filter_map(|ty| types.as_pointer(ty));
-        let has_workgroup_blocks = pointers().any(|pointer| {
-            pointer.space == StorageClass::Workgroup && types.contains(pointer.pointee, Contents::LAYOUT)
-        });
+        let has_workgroup_blocks = pointers.iter().any(|pointer| pointer.space == StorageClass::Workgroup);
 
         // Bounds flow from the outside in, and then sizes from the inside out.
         let mut bounds: FxHashMap<Type, Bounds> = FxHashMap::default();
-        for pointer in pointers().filter(|pointer| types.contains(pointer.pointee, Contents::LAYOUT)) {
+        for pointer in &pointers {
             // An address that the shader is given may be aligned only for the scalars behind it.
             let alignment = if pointer.space == StorageClass::PhysicalStorageBuffer { 1 } else { BUFFER_ALIGNMENT };
             let room = pointer.stride.map_or(u64::MAX, u64::from);
@@ -162,14 +170,15 @@ impl Layouts {
         };
         for (index, offset, room) in placements(module, ty, &order, bounds.room) {
             let member = members[index].ty;
-            let fits = self.alignment(module, member, false) <= bounds.alignment.min(lowest_bit(offset))
-                && self.size(module, member, false) <= room;
+            let measure = |is_packed| (self.size(module, member, is_packed), self.alignment(module, member, is_packed));
+            let unpacked = measure(false);
+            let fits = unpacked.0 <= room && unpacked.1 <= bounds.alignment.min(lowest_bit(offset));
             let is_packed = !fits
                 && !matches!(
                     module.types[module.types.innermost_element(member)],
                     TypeData::Scalar(_) | TypeData::Struct(_) | TypeData::Pointer(_)
                 );
-            let (size, alignment) = (self.size(module, member, is_packed), self.alignment(module, member, is_packed));
+            let (size, alignment) = if is_packed { measure(true) } else { unpacked };
             let is_displaced = size > room;
             let padding =
                 if is_displaced || form.size.next_multiple_of(alignment) == offset { 0 } else { offset - form.size };

@@ -108,7 +108,7 @@ pub fn write(steps: &mut Steps, options: Options, map: &BindingMap) -> Result<(S
     steps.run("share-workgroup-memory", |module| workgroup::prepare(module, &mut program, &layouts))?;
     steps.run("expand-logical-copies", passes::expand_logical_copies)?;
     steps.run("split-accesses", |module| {
-        passes::split_accesses(module, |module, pointer| {
+        passes::split_accesses_but_to_vectors(module, |module, pointer| {
             layouts.needs_split(module, pointer)
                 || ordered.needs_split(module, pointer)
                 || interface::is_built_in_block(module, pointer)
@@ -126,6 +126,6 @@ pub fn write(steps: &mut Steps, options: Options, map: &BindingMap) -> Result<(S
     // From SSA to statements.
     steps.apply("join-variables", passes::join_params_to_variables)?;
     steps.apply("flatten-exits", |module| passes::flatten_exits(module, ExitRules::CLike))?;
-    steps.apply("sink-declarations", passes::sink_declarations)?;
-    print::print(&steps.module, program, &layouts)
+    let uses = steps.apply("sink-declarations", passes::sink_declarations)?;
+    print::print(&steps.module, program, &layouts, &uses)
 }

@@ -1,7 +1,7 @@
 //! Metal's vectors have 2 to 4 components. Any other becomes an array, and is computed component by component.
 
 use spivot_ir::spirv::Class;
-use spivot_ir::{Builder, Module, Op, Result, Rewrite, Span, Type, TypeData, Value, over_limit, unsupported};
+use spivot_ir::{Builder, Contents, Module, Op, Result, Rewrite, Span, Type, TypeData, Value, over_limit, unsupported};
 
 use crate::lower::{convert, float_constant};
 use crate::retype::replace_with_arrays;
@@ -20,7 +20,9 @@ fn long_vector(module: &Module, ty: Type) -> Option<(Type, u32)> {
 
 /// The values must have been tidied.
 pub fn expand(module: &mut Module) -> Result<()> {
-    if !module.types.all().any(|ty| long_vector(module, ty).is_some()) {
+    if !module.types.may_contain(Contents::LONG_VECTOR)
+        || !module.types.all().any(|ty| long_vector(module, ty).is_some())
+    {
         return Ok(());
     }
     let limit = module.value_count() + MAX_NEW_VALUES;

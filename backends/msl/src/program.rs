@@ -48,10 +48,35 @@ pub enum Group {
     Primitive,
 }
 
+/// By variable. A role is large, and few values have one.
+pub struct Roles {
+    /// One more than the index in `all`, or 0.
+    links: SecondaryMap<Value, u32>,
+    all: Vec<Option<Role>>,
+}
+
+impl std::ops::Index<Value> for Roles {
+    type Output = Option<Role>;
+
+    fn index(&self, variable: Value) -> &Option<Role> {
+        self.links[variable].checked_sub(1).map_or(&None, |index| &self.all[index as usize])
+    }
+}
+
+impl std::ops::IndexMut<Value> for Roles {
+    fn index_mut(&mut self, variable: Value) -> &mut Option<Role> {
+        if self.links[variable] == 0 {
+            self.all.push(None);
+            self.links[variable] = self.all.len() as u32;
+        }
+        &mut self.all[self.links[variable] as usize - 1]
+    }
+}
+
 pub struct Program {
     pub target: Target,
     pub choices: Choices,
-    pub roles: SecondaryMap<Value, Option<Role>>,
+    pub roles: Roles,
     /// For each entry point, its variables that have a role, in the order to declare them.
     pub bound: Vec<Vec<Value>>,
     /// For each entry point.
@@ -79,7 +104,10 @@ impl Program {
         Program {
             target,
             choices: Choices::default(),
-            roles: SecondaryMap::new(),
+            roles: Roles {
+                links: SecondaryMap::with_capacity(2 * module.value_count()),
+                all: Vec::with_capacity(module.globals.len()),
+            },
             bound: vec![Vec::new(); count],
             indices: vec![Indices::default(); count],
             auxiliary_indices: Vec::new(),

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
-use spivot_backend_text::{is_numbered, starts_with_any};
+use spivot_backend_text::{Prefixes, is_numbered};
 
 /// Keywords of C++ and Metal, type names and macros: nothing can have these names.
 #[rustfmt::skip]
@@ -52,12 +52,12 @@ const LIBRARY: &[&str] = &[
     "visible_function_table",
 ];
 
-const MACRO_PREFIXES: &[&str] = &[
+static MACRO_PREFIXES: Prefixes = Prefixes::new(&[
     "CHAR_", "DBL_", "FLT_", "FP_", "HALF_", "HUGE_", "INT_", "LONG_", "METAL_", "M_", "SCHAR_", "SHRT_", "SPIVOT_",
     "BFLT_",
-];
-const LIBRARY_PREFIXES: &[&str] =
-    &["atomic_", "memory_", "pack_", "quad_", "simd_", "simdgroup_", "spv_", "thread_scope", "unpack_"];
+]);
+static LIBRARY_PREFIXES: Prefixes =
+    Prefixes::new(&["atomic_", "memory_", "pack_", "quad_", "simd_", "simdgroup_", "spv_", "thread_scope", "unpack_"]);
 const SCALARS: &[&str] = &[
     "bfloat", "bool", "char", "double", "float", "half", "int", "llong", "long", "short", "uchar", "uint", "ullong",
     "ulong", "ushort",
@@ -66,7 +66,7 @@ const SCALARS: &[&str] = &[
 /// Such as `float`, `packed_int3` or `half4x4`.
 fn is_numeric_type(name: &str) -> bool {
     let name = name.strip_prefix("packed_").unwrap_or(name);
-    if !starts_with_any(name, SCALARS) {
+    if !const { Prefixes::new(SCALARS) }.may_start(name.as_bytes()) {
         return false;
     }
     let (scalar, shape) = name.split_at(name.find(|c: char| c.is_ascii_digit()).unwrap_or(name.len()));
@@ -74,8 +74,8 @@ fn is_numeric_type(name: &str) -> bool {
 }
 
 /// A name with a prefix that is reserved as a whole is free once it has the suffix that numbering gives it.
-fn has_prefix(name: &str, prefixes: &[&str]) -> bool {
-    starts_with_any(name, prefixes) && !is_numbered(name)
+fn has_prefix(name: &str, prefixes: &Prefixes) -> bool {
+    prefixes.start(name) && !is_numbered(name)
 }
 
 /// For each listed name, whether a member cannot have it either.
@@ -83,14 +83,14 @@ static LISTED: LazyLock<FxHashMap<&str, bool>> =
     LazyLock::new(|| WORDS.iter().map(|&word| (word, true)).chain(LIBRARY.iter().map(|&name| (name, false))).collect());
 
 pub fn is_reserved_for_members(name: &str) -> bool {
-    LISTED.get(name) == Some(&true) || is_numeric_type(name) || has_prefix(name, MACRO_PREFIXES)
+    LISTED.get(name) == Some(&true) || is_numeric_type(name) || has_prefix(name, &MACRO_PREFIXES)
 }
 
 pub fn is_reserved(name: &str) -> bool {
     LISTED.contains_key(name)
         || is_numeric_type(name)
-        || has_prefix(name, MACRO_PREFIXES)
-        || has_prefix(name, LIBRARY_PREFIXES)
+        || has_prefix(name, &MACRO_PREFIXES)
+        || has_prefix(name, &LIBRARY_PREFIXES)
 }
 
 #[cfg(test)]

@@ -2,8 +2,8 @@
 
 use spivot_ir::spirv::{Class, Decoration, Dim, ExecutionMode, ExecutionModel, FPEncoding, StorageClass};
 use spivot_ir::{
-    Decorations, Effects, EntitySet, Image, Length, Module, Op, Place, Result, Scalar, Span, Type, TypeData, Value,
-    unsupported,
+    Contents, Decorations, Effects, EntitySet, Image, Length, Module, Op, OpSet, Place, Result, Scalar, Span, Type,
+    TypeData, Value, unsupported,
 };
 
 use crate::helpers::Helpers;
@@ -113,15 +113,10 @@ pub fn check_contents(module: &Module, program: &mut Program) -> Result<()> {
         module.entry_points.iter().any(|entry| exact_modes.iter().any(|&mode| entry.has_mode(mode)));
     program.forbids_contraction =
         module.entry_points.iter().any(|entry| entry.has_mode(ExecutionMode::FPFastMathDefault));
-    let mut checker = Checker {
-        module,
-        program,
-        types: EntitySet::new(),
-        values: EntitySet::new(),
-        pending: Vec::with_capacity(16),
-        pointees: Vec::new(),
-        has_ray_types: has_ray_types(module),
-    };
+    if Checker::new(module, program).accepts_all_that_exists() {
+        return Ok(());
+    }
+    let mut checker = Checker::new(module, program);
     for entry in &module.entry_points {
         let is_kept =
             |global| checker.program.keeps_unused && spivot_passes::resource_binding(module, global).is_some();
@@ -162,11 +157,27 @@ struct Checker<'a> {
     has_ray_types: bool,
 }
 
-fn needs_precise_math(op: Op) -> bool {
-    matches!(op, Op::IsNan | Op::IsInf | Op::GlslNMin | Op::GlslNMax | Op::GlslNClamp)
-}
+static NEED_PRECISE_MATH: OpSet = OpSet::of(&[Op::IsNan, Op::IsInf, Op::GlslNMin, Op::GlslNMax, Op::GlslNClamp]);
 
-impl Checker<'_> {
+impl<'a> Checker<'a> {
+    fn new(module: &'a Module, program: &'a mut Program) -> Checker<'a> {
+        let (types, values, has_ray_types) = (EntitySet::new(), EntitySet::new(), has_ray_types(module));
+        Checker { module, program, types, values, pending: Vec::new(), pointees: Vec::new(), has_ray_types }
+    }
+
+    /// Whether no operation, decoration or type is refused or asks for anything. Then it need not be found which are used.
+    fn accepts_all_that_exists(&mut self) -> bool {
+        let module = self.module;
+        let asks_nothing = |kind| {
+            is_understood(kind)
+                && !matches!(kind, Decoration::NoContraction | Decoration::FPFastMathMode | Decoration::FPRoundingMode)
+        };
+        !self.has_ray_types
+            && !module.ops_used().intersects(&NEED_PRECISE_MATH)
+            && module.all_annotations().iter().all(|annotation| asks_nothing(annotation.kind))
+            && module.types.all().all(|ty| self.check_type(ty).is_ok())
+    }
+
     /// Whether all that `check_value` looks at has been checked before, as it has for most instructions.
     #[inline]
     fn has_nothing_new(&self, inst: Value) -> bool {
@@ -174,7 +185,7 @@ impl Checker<'_> {
         self.types.contains(node.ty)
             && node.decorations == Decorations::NONE
             && !self.has_ray_types
-            && !needs_precise_math(node.op)
+            && !NEED_PRECISE_MATH.contains(node.op)
             && !self.module.args(inst).iter().any(|&arg| self.is_new(arg))
     }
 
@@ -205,7 +216,7 @@ impl Checker<'_> {
                 self.pending.push(arg);
             }
         }
-        self.program.report.needs_precise_math |= needs_precise_math(node.op);
+        self.program.report.needs_precise_math |= NEED_PRECISE_MATH.contains(node.op);
         let held = module.pointer_type(value).map_or(node.ty, |pointer| pointer.pointee);
         let held = if node.op == Op::CopyMemory { module.pointee(module.args(value)[0]) } else { held };
         if let Some(kind) = ray_type(module, held) {
@@ -246,7 +257,11 @@ impl Checker<'_> {
         let lacking = |what: std::fmt::Arguments| Err(unsupported!(Span::NONE, "Metal has no {what}"));
         let held = types.members(ty).iter().map(|member| member.ty).chain(types.part(ty, 0));
         let mut pointers = held.chain(types.as_pointer(ty).map(|it| it.pointee)).filter_map(|it| types.as_pointer(it));
-        if pointers.any(|pointer| matches!(pointer.space, StorageClass::Input | StorageClass::Output)) {
+        let may_hold_pointers = types.is_aggregate(ty) & types.contains(ty, Contents::LOGICAL_POINTER)
+            | types.may_point_to(ty, Contents::LOGICAL_POINTER);
+        if may_hold_pointers
+            && pointers.any(|pointer| matches!(pointer.space, StorageClass::Input | StorageClass::Output))
+        {
             return lacking(format_args!("pointers to inputs and outputs that can be stored"));
         }
         match types[ty] {

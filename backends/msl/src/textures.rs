@@ -7,8 +7,8 @@
 use rustc_hash::FxHashMap;
 use spivot_ir::spirv::{Class, Decoration, Dim, ImageOperands, StorageClass};
 use spivot_ir::{
-    EntitySet, FunctionId, Image, Module, Op, Pointer, Result, Rewrite, SecondaryMap, Span, Substitution, Type,
-    TypeData, Value, unsupported,
+    Contents, EntitySet, FunctionId, Image, Module, Op, Pointer, Result, Rewrite, SecondaryMap, Span, Substitution,
+    Type, TypeData, Value, unsupported,
 };
 use spivot_passes::{GrowthLimit, clone_function, holds_handle};
 
@@ -32,7 +32,9 @@ pub const READ_WRITE: u8 = 2;
 
 /// Afterwards `Image::depth` is 1 exactly for a depth texture.
 pub fn specialise(module: &mut Module, program: &mut Program) -> Result<()> {
-    if !module.types.all().any(|ty| matches!(module.types[ty], TypeData::Image(_))) {
+    if !module.types.may_contain(Contents::HANDLE)
+        || !module.types.all().any(|ty| matches!(module.types[ty], TypeData::Image(_)))
+    {
         return Ok(());
     }
     let needs = find_needs(module)?;
@@ -109,7 +111,7 @@ fn find_needs(module: &Module) -> Result<SecondaryMap<Value, Needs>> {
     };
     let mut stray = None;
     module.for_each_inst(|inst| {
-        if module[inst].op.is_on_numbers() {
+        if !module.may_touch(inst, Contents::HANDLE) {
             return;
         }
         let (op, args) = (module[inst].op, module.args(inst));
@@ -189,7 +191,7 @@ fn spread_types(module: &mut Module) -> Result<()> {
     while let Some(function) = unvisited.pop() {
         let mut insts = Vec::new();
         module.functions[function].body.for_each_inst(&mut |inst| {
-            if module[inst].op == Op::FunctionCall || holds_handle(module, inst) {
+            if (module[inst].op == Op::FunctionCall) | holds_handle(module, inst) {
                 insts.push(inst);
             }
         });

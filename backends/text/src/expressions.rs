@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use spivot_ir::{Decorations, Module, Op, Place, Scalar, Type, TypeData, Value, unsupported};
+use spivot_ir::{Contents, Decorations, Module, Op, OpSet, Place, Scalar, Type, TypeData, Value, unsupported};
 
 use crate::plan::written_operands;
 use crate::{Dialect, Form, Name, Writer};
@@ -76,17 +76,20 @@ pub fn has_operator(op: Op) -> bool {
 /// Whether every C-like language writes the instruction as it is. That is most of a shader, so lowering asks this first.
 #[inline]
 pub fn is_plain_instruction(module: &Module, inst: Value) -> bool {
-    let node = &module[inst];
-    let first = || &module[module.args(inst)[0]];
-    let is_on_floats = || module.types.component(first().ty) == Type::F32;
-    match node.op {
-        Op::Variable | Op::Load | Op::AccessChain => true,
-        _ if node.decorations != Decorations::NONE => false,
-        Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FNegate | Op::VectorTimesScalar | Op::CompositeExtract => {
-            is_on_floats()
-        }
-        _ => false,
-    }
+    static ALWAYS: OpSet = OpSet::of(&[Op::Variable, Op::Load, Op::AccessChain]);
+    #[rustfmt::skip]
+    static ON_COMMON_NUMBERS: OpSet = OpSet::of(&[
+        Op::Store, Op::CompositeExtract, Op::CompositeConstruct, Op::VectorShuffle, Op::FAdd, Op::FSub, Op::FMul, Op::FDiv,
+        Op::FNegate, Op::IAdd, Op::ISub, Op::IMul, Op::VectorTimesScalar, Op::MatrixTimesVector, Op::VectorTimesMatrix,
+        Op::MatrixTimesMatrix, Op::Dot, Op::ConvertSToF, Op::ConvertUToF, Op::ConvertFToS, Op::ConvertFToU, Op::GlslFMin,
+        Op::GlslFMax, Op::GlslFClamp, Op::GlslFMix, Op::GlslPow, Op::GlslSqrt, Op::GlslSin, Op::GlslCos,
+    ]);
+    let uncommon =
+        Contents::AGGREGATE | Contents::UNCOMMON_SCALAR | Contents::LONG_VECTOR | Contents::ROW_MAJOR | Contents::OTHER;
+    let (node, first) = (&module[inst], module.args(inst).first().copied().unwrap_or(inst));
+    let is_uncommon = module.types.contains(node.ty, uncommon) | module.types.may_reach(module[first].ty, uncommon);
+    ALWAYS.contains(node.op)
+        | ON_COMMON_NUMBERS.contains(node.op) & !is_uncommon & (node.decorations == Decorations::NONE)
 }
 
 /// The comparison that holds exactly when this one does not. With NaNs, only equality of floats has one.
@@ -114,8 +117,7 @@ impl<D: Dialect> Writer<'_, D> {
     #[inline]
     pub fn value(&mut self, value: Value, context: Precedence) {
         // An expression of specialisation constants that has no name of its own is part of the one that uses it.
-        let is_unnamed_spec = self.module[value].place == Place::Spec && self.name_of(value) == Name::None;
-        if self.is_inlined(value) || is_unnamed_spec {
+        if self.is_inlined(value) || self.module[value].place == Place::Spec && self.name_of(value) == Name::None {
             D::write_operation(self, value, context)
         } else {
             D::write_atom(self, value, context)
@@ -161,7 +163,8 @@ impl<D: Dialect> Writer<'_, D> {
         self.grouped(own, context, |writer| {
             writer.value(args[0], if is_chain { own } else { left });
             writer.out.push(' ');
-            writer.text(symbol);
+            // So short a text is not worth a call of `memcpy`.
+            symbol.bytes().for_each(|byte| writer.out.push(char::from(byte)));
             writer.out.push(' ');
             writer.value(args[1], right);
         });

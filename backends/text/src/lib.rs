@@ -7,11 +7,15 @@ mod expressions;
 mod loops;
 mod memory;
 mod names;
+mod numbers;
 mod plan;
+mod prefixes;
 mod statements;
 mod writer;
 
 pub use expressions::{Precedence, has_operator, is_plain_instruction};
-pub use names::{Name, Names, is_numbered, sanitize, starts_with_any};
+pub use names::{Name, Names, is_numbered, sanitize};
+pub use numbers::{with_number, write_float};
 pub use plan::{Form, Plan};
+pub use prefixes::Prefixes;
 pub use writer::{Dialect, Writer};

@@ -129,7 +129,8 @@ impl CallEffects {
         if !module.may_use(Op::FunctionCall) {
             return calls;
         }
-        for &function in &module.function_order {
+        // The last function has no caller.
+        for &function in module.function_order.iter().rev().skip(1).rev() {
             let mut effects = Effects::empty();
             module.functions[function].body.for_each_inst(&mut |inst| {
                 let is_access = matches!(module[inst].op, Op::Load | Op::Store);

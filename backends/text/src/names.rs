@@ -4,8 +4,12 @@ use std::borrow::Cow;
 
 use spivot_ir::{Symbol, Symbols};
 
+use crate::Prefixes;
+
 /// Longer names are cut, since some compilers have limits and all readers do.
 const MAX_LENGTH: usize = 128;
+/// A table by spelling grows by this many more than it must.
+const SPARE_ENTRIES: usize = 64;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Name {
@@ -26,20 +30,25 @@ struct Entry {
 pub struct Names {
     is_reserved: fn(&str) -> bool,
     /// No suffix can free a name that starts with one of these, so it loses the prefix.
-    pub reserved_prefixes: &'static [&'static str],
+    pub reserved_prefixes: Option<&'static Prefixes>,
     spellings: Symbols,
     /// By spelling, for those that were ever wanted.
     entries: Vec<Option<Entry>>,
     /// The names of the open scopes, each with the one that it is a numbered form of.
     taken: Vec<(Symbol, Symbol)>,
     temporaries: u32,
+    /// By spelling: the number of the last struct that had such a member. They count from 1.
+    members: Vec<u32>,
+    structs: u32,
 }
 
 fn is_plain(text: &str) -> bool {
-    let follows = |last: u8, byte: u8| (byte.is_ascii_alphanumeric() || byte == b'_' && last != b'_').then_some(byte);
+    let follows = |(is_plain, last): (bool, u8), byte: u8| {
+        (is_plain & (byte.is_ascii_alphanumeric() | (byte == b'_') & (last != b'_')), byte)
+    };
     text.len() <= MAX_LENGTH
         && text.bytes().next().is_none_or(|first| first.is_ascii_alphabetic())
-        && text.bytes().try_fold(0, follows).is_some()
+        && text.bytes().fold((true, 0), follows).0
 }
 
 /// Whether it ends in the suffix that `Names::claim` gives a name that is taken.
@@ -47,24 +56,33 @@ pub fn is_numbered(name: &str) -> bool {
     name.rsplit_once('_').is_some_and(|(_, last)| last.parse::<u32>().is_ok())
 }
 
-pub fn starts_with_any(name: &str, prefixes: &[&str]) -> bool {
-    // The first letter rules most out.
-    prefixes.iter().any(|prefix| prefix.as_bytes().first() == name.as_bytes().first() && name.starts_with(prefix))
-}
-
 /// Turns any text into an identifier of ASCII letters, digits and single underscores that starts with a letter.
 /// It is empty if the text has no letter. What follows a parenthesis is a mangled signature, and goes.
+#[inline]
 pub fn sanitize(text: &str) -> Cow<'_, str> {
     if is_plain(text) {
         return text.into();
     }
-    let text = text.split('(').next().unwrap_or("").trim_start_matches(|c: char| !c.is_ascii_alphabetic());
+    make_plain(text)
+}
+
+#[inline(never)]
+fn make_plain(text: &str) -> Cow<'_, str> {
+    let text = &text[..text.bytes().position(|byte| byte == b'(').unwrap_or(text.len())];
+    let text = &text[text.bytes().position(|byte| byte.is_ascii_alphabetic()).unwrap_or(text.len())..];
     if is_plain(text) {
         return text.into();
     }
     let mut joined = String::with_capacity(text.len());
-    for word in text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()) {
-        joined.extend([if joined.is_empty() { "" } else { "_" }, word]);
+    // It starts with a letter, and any other character parts two words.
+    let mut is_parted = false;
+    for byte in text.bytes() {
+        if std::mem::replace(&mut is_parted, !byte.is_ascii_alphanumeric()) && !is_parted {
+            joined.push('_');
+        }
+        if !is_parted {
+            joined.push(char::from(byte));
+        }
     }
     joined.truncate(MAX_LENGTH);
     joined.into()
@@ -75,28 +93,29 @@ impl Names {
     pub fn new(is_reserved: fn(&str) -> bool) -> Names {
         Names {
             is_reserved,
-            reserved_prefixes: &[],
+            reserved_prefixes: None,
             spellings: Symbols::default(),
-            entries: Vec::with_capacity(64),
+            entries: Vec::new(),
             taken: Vec::with_capacity(32),
             temporaries: 0,
+            members: Vec::new(),
+            structs: 0,
         }
     }
 
     fn entry(&mut self, spelling: Symbol) -> &mut Entry {
         if self.entries.len() <= spelling.0 as usize {
-            self.entries.resize(self.spellings.count(), None);
+            self.entries.resize(self.spellings.count() + SPARE_ENTRIES, None);
         }
         self.entries[spelling.0 as usize]
             .get_or_insert_with(|| Entry { is_taken: (self.is_reserved)(self.spellings.get(spelling)), next_suffix: 1 })
     }
 
     /// `sanitize`, without any reserved prefix.
+    #[inline]
     pub fn legalize<'t>(&self, text: &'t str) -> Cow<'t, str> {
         let mut name = sanitize(text);
-        while starts_with_any(&name, self.reserved_prefixes)
-            && let Some(rest) = self.reserved_prefixes.iter().find_map(|prefix| name.strip_prefix(prefix))
-        {
+        while let Some(rest) = self.reserved_prefixes.and_then(|prefixes| prefixes.strip(&name)) {
             name = sanitize(rest).into_owned().into();
         }
         name
@@ -127,6 +146,21 @@ impl Names {
         }
         self.taken.push((chosen, base));
         Name::Given(chosen)
+    }
+
+    /// Starts on the members of another struct.
+    pub fn start_members(&mut self) {
+        self.structs += 1;
+    }
+
+    /// This very name, unless the struct has such a member already.
+    pub fn claim_member(&mut self, text: &str) -> Option<Name> {
+        let spelling = self.spellings.intern(text);
+        if self.members.len() <= spelling.0 as usize {
+            self.members.resize(self.spellings.count() + SPARE_ENTRIES, 0);
+        }
+        let last = std::mem::replace(&mut self.members[spelling.0 as usize], self.structs);
+        (last != self.structs).then_some(Name::Given(spelling))
     }
 
     /// Text that stands in the place of a name and claims none, such as `in.color`.

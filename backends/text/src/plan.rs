@@ -5,8 +5,8 @@
 
 use spivot_ir::spirv::StorageClass;
 use spivot_ir::{
-    Construct, ConstructKind, Contents, Effects, EntityRef, Label, Module, Op, Place, Region, SecondaryMap, Statement,
-    Symbol, Value,
+    Construct, ConstructKind, Contents, Effects, EntityRef, Label, Module, Op, OpSet, Place, Region, SecondaryMap,
+    Statement, Symbol, Value,
 };
 use spivot_passes::VariableUses;
 
@@ -42,7 +42,8 @@ struct Facts {
     /// A use is in an expression or statement that evaluates something else too.
     has_company: bool,
     is_idle_store: bool,
-    region: u32,
+    /// How many regions are around it. A use with as many is in the same one.
+    region_depth: u16,
     time: Time,
     /// When it is last evaluated if it is inlined.
     last_use: Time,
@@ -75,18 +76,17 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// The joins of the module must have no parameters.
-    pub fn new(module: &Module) -> Plan {
-        Plan::make(module, false)
+    /// The joins of the module must have no parameters. `uses` are from `sink_declarations`.
+    pub fn new(module: &Module, uses: &VariableUses) -> Plan {
+        Plan::make(module, uses, false)
     }
 
     /// Like `new`, but a variable that the source named and set is declared even if nothing reads it.
-    pub fn keeping_unread_variables(module: &Module) -> Plan {
-        Plan::make(module, true)
+    pub fn keeping_unread_variables(module: &Module, uses: &VariableUses) -> Plan {
+        Plan::make(module, uses, true)
     }
 
-    fn make(module: &Module, keeps_unread_variables: bool) -> Plan {
-        let uses = VariableUses::of_locals(module).unwrap_or_default();
+    fn make(module: &Module, uses: &VariableUses, keeps_unread_variables: bool) -> Plan {
         let plan = Plan {
             facts: vec![Facts::default(); module.value_count()],
             exit_counts: SecondaryMap::new(),
@@ -96,11 +96,11 @@ impl Plan {
             module,
             plan,
             keeps_unread_variables,
-            uses: &uses,
-            calls: CallEffects::new(module, &uses),
-            writes: Writes::new(module, &uses),
+            uses,
+            calls: CallEffects::new(module, uses),
+            writes: Writes::new(module, uses),
             time: 0,
-            region: 0,
+            region_depth: 0,
             loop_ends: Vec::new(),
             next_statement: NEVER,
             next_control: NEVER,
@@ -167,8 +167,7 @@ struct Planner<'a> {
     calls: CallEffects,
     writes: Writes<'a>,
     time: Time,
-    /// The time at which the current region ends, which names it.
-    region: Time,
+    region_depth: u16,
     /// When each enclosing loop ends, outermost first.
     loop_ends: Vec<Time>,
     next_statement: Time,
@@ -179,6 +178,7 @@ struct Planner<'a> {
 /// The walk forward: where each value is defined.
 impl Planner<'_> {
     fn survey(&mut self, region: &Region, loop_depth: u16) {
+        self.region_depth += 1;
         for statement in &region.statements {
             self.time += 1;
             match statement {
@@ -192,9 +192,7 @@ impl Planner<'_> {
             }
         }
         self.time += 1;
-        for inst in region.statements.iter().filter_map(Statement::as_inst) {
-            self.plan.facts[inst.index()].region = self.time;
-        }
+        self.region_depth -= 1;
         if let Some(target) = region.end.target() {
             self.plan.exit_counts[target] += 1;
         }
@@ -202,7 +200,8 @@ impl Planner<'_> {
 
     fn survey_inst(&mut self, inst: Value, loop_depth: u16) {
         let (module, facts) = (self.module, &mut self.plan.facts);
-        (facts[inst.index()].time, facts[inst.index()].loop_depth) = (self.time, loop_depth);
+        let own = &mut facts[inst.index()];
+        (own.time, own.loop_depth, own.region_depth) = (self.time, loop_depth, self.region_depth);
         if module[inst].op != Op::Store {
             return;
         }
@@ -230,7 +229,7 @@ impl Planner<'_> {
 impl Planner<'_> {
     fn decide_region(&mut self, region: &Region) {
         self.time -= 1;
-        let outer = std::mem::replace(&mut self.region, self.time);
+        self.region_depth += 1;
         self.next_statement = self.time;
         for &operand in region.end.operands() {
             self.note_use(operand, Use::by_statement(self.time));
@@ -241,7 +240,7 @@ impl Planner<'_> {
             self.decide_construct(construct);
             rest = self.decide_instructions(earlier);
         }
-        self.region = outer;
+        self.region_depth -= 1;
     }
 
     fn decide_construct(&mut self, construct: &Construct) {
@@ -266,7 +265,7 @@ impl Planner<'_> {
         facts.last_use = facts.last_use.max(time);
         facts.uses = facts.uses.saturating_add(at.count);
         facts.depth = facts.depth.max(at.depth);
-        facts.is_far |= at.is_far || facts.region != self.region;
+        facts.is_far |= at.is_far | (facts.region_depth != self.region_depth);
         facts.is_lazy |= at.is_lazy;
         facts.has_company |= at.has_company;
     }
@@ -323,11 +322,12 @@ impl Planner<'_> {
         }
         let is_alone = form != Form::Inlined
             && (op == Op::Variable || op == Op::Store && is_fixed_place(module, module.args(inst)[0]));
-        let can_skip = matches!(op, Op::LogicalAnd | Op::LogicalOr | Op::Select);
+        static LAZY: OpSet = OpSet::of(&[Op::LogicalAnd, Op::LogicalOr, Op::Select]);
+        let can_skip = LAZY.contains(op);
         for (position, &operand) in written_operands(module, inst).iter().enumerate() {
             self.note_use(
                 operand,
-                Use { is_lazy: at.is_lazy || can_skip && position > 0, has_company: !is_alone, ..at },
+                Use { is_lazy: at.is_lazy | can_skip & (position > 0), has_company: !is_alone, ..at },
             );
         }
         if form != Form::Inlined || effects.contains(Effects::WRITES) {
@@ -336,7 +336,7 @@ impl Planner<'_> {
     }
 
     fn can_inline(&self, inst: Value, facts: Facts, effects: Effects) -> bool {
-        let (module, node) = (self.module, self.module[inst]);
+        let (module, node) = (self.module, &self.module[inst]);
         if is_alias(module, inst) {
             return true;
         }

@@ -90,8 +90,8 @@ impl<'a, D: Dialect> Writer<'a, D> {
         self.error.is_some()
     }
 
-    pub fn finish(self) -> Result<String, Error> {
-        self.error.map_or(Ok(self.out), Err)
+    pub fn finish(&mut self) -> Result<String, Error> {
+        self.error.take().map_or(Ok(std::mem::take(&mut self.out)), Err)
     }
 
     #[inline]
@@ -101,7 +101,10 @@ impl<'a, D: Dialect> Writer<'a, D> {
 
     #[inline]
     pub fn number(&mut self, number: impl itoa::Integer) {
-        self.out.push_str(itoa::Buffer::new().format(number));
+        match itoa::Buffer::new().format(number) {
+            digit if digit.len() == 1 => self.out.push(char::from(digit.as_bytes()[0])),
+            digits => self.out.push_str(digits),
+        }
     }
 
     #[inline]

@@ -1,7 +1,7 @@
 //! Names and decorations. They precede what they describe, so they are indexed by id and decoded when it is defined.
 
 use smallvec::SmallVec;
-use spivot_ir::spirv::{Count, Decoration, EnumKind, Kind, Operand};
+use spivot_ir::spirv::{BuiltIn, Count, Decoration, EnumKind, Kind, Operand};
 use spivot_ir::{Annotation, Decorations, Op, Result, Span, Symbol, Value, invalid, over_limit};
 
 use crate::binary::Instruction;
@@ -15,13 +15,13 @@ const MAX_NOTES_PER_WORD: usize = 16;
 struct Note {
     position: u32,
     member: Option<u32>,
-    /// One more than the index of the id's previous note.
-    previous: u32,
+    /// One more than the index of the id's next note, or 0.
+    next: u32,
 }
 
 pub struct Annotations {
-    /// For each id, one more than the index of its last note.
-    last: Vec<u32>,
+    /// For each id, one more than the indices of its first and its last note, or 0.
+    ends: Vec<[u32; 2]>,
     notes: Vec<Note>,
 }
 
@@ -32,15 +32,43 @@ pub struct Description {
     pub list: SmallVec<[Annotation; 2]>,
 }
 
+/// What is said of a member. The IR keeps its layout apart from its decorations.
+#[derive(Clone, Default)]
+pub struct MemberDescription {
+    pub description: Description,
+    pub offset: Option<u32>,
+    pub matrix_stride: Option<u32>,
+    pub is_row_major: bool,
+}
+
+impl MemberDescription {
+    /// Returns whether these operands of an `OpMemberDecorate` were about the layout.
+    fn note_layout(&mut self, operands: &[u32]) -> bool {
+        match operands.split_first().map(|(&kind, rest)| (Decoration(kind), rest)) {
+            Some((Decoration::Offset, &[offset])) => _ = self.offset.get_or_insert(offset),
+            Some((Decoration::MatrixStride, &[stride])) => _ = self.matrix_stride.get_or_insert(stride),
+            Some((Decoration::RowMajor, [])) => self.is_row_major = true,
+            Some((Decoration::ColMajor, [])) => {}
+            _ => return false,
+        }
+        true
+    }
+}
+
 impl Description {
     /// Removes the decoration of this kind, for those that the IR keeps elsewhere.
     #[inline]
     pub fn take(&mut self, kind: Decoration) -> Option<Annotation> {
-        let found = self.list.remove(self.list.iter().position(|each| each.kind == kind)?);
-        self.list.retain(|each| each.kind != kind);
-        Some(found)
+        self.list.iter().position(|each| each.kind == kind).map(|index| self.remove(index, kind))
     }
 
+    fn remove(&mut self, index: usize, kind: Decoration) -> Annotation {
+        let found = self.list.remove(index);
+        self.list.retain(|each| each.kind != kind);
+        found
+    }
+
+    #[inline]
     pub fn take_literal(&mut self, kind: Decoration) -> Option<u32> {
         self.take(kind)?.literals.first().copied()
     }
@@ -48,7 +76,7 @@ impl Description {
 
 impl Annotations {
     pub fn new(bound: usize) -> Annotations {
-        Annotations { last: vec![0; bound], notes: Vec::with_capacity(bound.min(64)) }
+        Annotations { ends: vec![[0; 2]; bound], notes: Vec::with_capacity(bound.min(64)) }
     }
 
     pub fn is_annotation(op: Op) -> bool {
@@ -59,27 +87,39 @@ impl Annotations {
 
     #[inline]
     pub fn has_any(&self, id: u32) -> bool {
-        self.last.get(id as usize).is_some_and(|&last| last != 0)
+        self.first(id) != 0
     }
 
     fn add(&mut self, inst: Instruction, id: u32, position: u32, member: Option<u32>) -> Result<()> {
-        let Some(last) = self.last.get_mut(id as usize) else {
+        let Some([first, last]) = self.ends.get_mut(id as usize) else {
             return Err(invalid!(inst.span(), "%{id} is outside the id bound in the header"));
         };
-        self.notes.push(Note { position, member, previous: *last });
-        *last = self.notes.len() as u32;
+        self.notes.push(Note { position, member, next: 0 });
+        let link = self.notes.len() as u32;
+        match std::mem::replace(last, link) {
+            0 => *first = link,
+            previous => self.notes[previous as usize - 1].next = link,
+        }
         Ok(())
     }
 
-    /// In the order of the module.
+    /// The link to an id's first note.
     #[inline]
-    fn of(&self, id: u32) -> SmallVec<[Note; 8]> {
-        let note = |link: u32| link.checked_sub(1).map(|index| self.notes[index as usize]);
-        let last = self.last.get(id as usize).and_then(|&link| note(link));
-        let mut notes: SmallVec<[Note; 8]> = SmallVec::new();
-        std::iter::successors(last, |later| note(later.previous)).for_each(|each| notes.push(each));
-        notes.reverse();
-        notes
+    fn first(&self, id: u32) -> u32 {
+        self.ends.get(id as usize).map_or(0, |ends| ends[0])
+    }
+
+    /// Follows a link, and moves it on. The notes come in the order of the module.
+    #[inline]
+    fn follow(&self, link: &mut u32) -> Option<Note> {
+        let note = self.notes[link.checked_sub(1)? as usize];
+        *link = note.next;
+        Some(note)
+    }
+
+    fn of(&self, id: u32) -> Vec<Note> {
+        let mut link = self.first(id);
+        std::iter::from_fn(|| self.follow(&mut link)).collect()
     }
 }
 
@@ -87,8 +127,9 @@ fn is_for_member(op: Op) -> bool {
     matches!(op, Op::MemberName | Op::MemberDecorate | Op::MemberDecorateString | Op::MemberDecorateIdEXT)
 }
 
-fn is_one_integer(operands: &[Operand]) -> bool {
-    matches!(operands, [Operand { kind: Kind::Integer, count: Count::One }])
+/// Whether the word is all of the operand.
+fn is_whole(operand: Operand, word: u32) -> bool {
+    operand.kind == Kind::Integer || operand.kind == Kind::Enum(EnumKind::BuiltIn) && BuiltIn(word).info().is_some()
 }
 
 impl Reader<'_> {
@@ -125,35 +166,44 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// The description of an id. Those of its members go into `members`, which must have one for each.
-    pub fn describe_with_members(&mut self, id: u32, members: &mut [Description]) -> Result<Description> {
-        let mut own = Description::default();
-        for note in self.annotations.of(id) {
+    /// Adds to the description of an id. Those of its members go into `members`, which must have one for each.
+    pub fn describe_with_members(
+        &mut self,
+        id: u32,
+        own: &mut Description,
+        members: &mut [MemberDescription],
+    ) -> Result<()> {
+        let mut link = self.annotations.first(id);
+        while let Some(note) = self.annotations.follow(&mut link) {
             let inst = Instruction::at(self.words, note.position as usize)?;
+            let words = &inst.operands[1 + usize::from(is_for_member(inst.op))..];
+            let is_name = matches!(inst.op, Op::Name | Op::MemberName);
             let description = match note.member.map(|member| members.get_mut(member as usize)) {
-                None => &mut own,
-                Some(Some(member)) => member,
+                None => &mut *own,
+                Some(Some(member)) => match !is_name && member.note_layout(words) {
+                    true => continue,
+                    false => &mut member.description,
+                },
                 // Optimisers that remove members have been known to leave their names.
                 Some(None) if inst.op == Op::MemberName => continue,
                 Some(None) => return Err(invalid!(inst.span(), "%{id} has no such member")),
             };
-            self.add_note(inst, description).map_err(|error| error.or_at(inst.span()))?;
+            if is_name {
+                description.name = self.symbol(inst, words)?;
+            } else {
+                self.add_decoration(inst, words, description).map_err(|error| error.or_at(inst.span()))?;
+            }
         }
-        Ok(own)
+        Ok(())
     }
 
-    fn add_note(&mut self, inst: Instruction, description: &mut Description) -> Result<()> {
+    fn add_decoration(&mut self, inst: Instruction, words: &[u32], description: &mut Description) -> Result<()> {
         const DECORATION: &[Operand] = &[Operand { kind: Kind::Enum(EnumKind::Decoration), count: Count::One }];
-        let words = &inst.operands[1 + usize::from(is_for_member(inst.op))..];
-        if matches!(inst.op, Op::Name | Op::MemberName) {
-            description.name = self.symbol(inst, words)?;
-            return Ok(());
-        }
-        let annotation = match *words {
-            // Most have one number: a location, a binding or an offset.
-            [kind, number] if Decoration(kind).info().is_some_and(|info| is_one_integer(info.operands)) => {
-                Annotation::new(Decoration(kind), &[number])
-            }
+        let operands = words.first().and_then(|&kind| Decoration(kind).info()).map(|info| info.operands);
+        // Most have no operand, or one that is a number or a built-in.
+        let annotation = match (words, operands) {
+            (&[kind], Some([])) => Annotation::new(Decoration(kind), &[]),
+            (&[kind, word], Some(&[operand])) if is_whole(operand, word) => Annotation::new(Decoration(kind), &[word]),
             _ => {
                 let mut operands = Operands::default();
                 self.decode(inst, DECORATION, words, &mut operands)?;
@@ -180,7 +230,7 @@ impl Reader<'_> {
     pub fn check_decoration_targets(&mut self) -> Result<()> {
         for id in 0..self.ids.len() as u32 {
             let is_taken = |id| matches!(id, Id::Type { .. } | Id::Value(_) | Id::Function(_) | Id::DecorationGroup);
-            if !self.annotations.has_any(id) || is_taken(self.id(id)) {
+            if !self.annotations.has_any(id) | is_taken(self.id(id)) {
                 continue;
             }
             for note in self.annotations.of(id) {
@@ -206,12 +256,17 @@ impl Reader<'_> {
 
     #[inline]
     pub fn describe(&mut self, id: u32) -> Result<Description> {
-        if self.annotations.has_any(id) { self.describe_with_members(id, &mut []) } else { Ok(Description::default()) }
+        let mut description = Description::default();
+        if self.annotations.has_any(id) {
+            self.describe_with_members(id, &mut description, &mut [])?;
+        }
+        Ok(description)
     }
 
     #[inline(never)]
     pub fn name_and_decorations(&mut self, id: u32) -> Result<(Symbol, Decorations)> {
-        let description = self.describe(id)?;
+        let mut description = Description::default();
+        self.describe_with_members(id, &mut description, &mut [])?;
         Ok((description.name, self.module.intern_decorations(&description.list)))
     }
 

@@ -1,5 +1,7 @@
 //! The physical layout of a module: byte order, header and instruction boundaries.
 
+use std::borrow::Cow;
+
 use spivot_ir::spirv::{MAGIC, Version, Yields, decode_string, string_words};
 use spivot_ir::{Error, Op, Result, Span, invalid, over_limit, unsupported};
 
@@ -99,9 +101,10 @@ impl<'a> Instruction<'a> {
     }
 
     /// The string at the start of `words`, and the words after it.
-    pub fn string(&self, words: &'a [u32]) -> Result<(String, &'a [u32])> {
+    #[inline]
+    pub fn string(&self, words: &'a [u32]) -> Result<(Cow<'a, str>, &'a [u32])> {
         let (text, rest) = words.split_at(self.string_length(words)?);
-        Ok((decode_string(text), rest))
+        Ok((string_in_place(text).map_or_else(|| decode_string(text).into(), Cow::Borrowed), rest))
     }
 
     pub fn string_length(&self, words: &[u32]) -> Result<usize> {
@@ -112,6 +115,14 @@ impl<'a> Instruction<'a> {
     pub fn too_short(&self) -> Error {
         invalid!(self.span(), "the instruction has too few operands")
     }
+}
+
+/// The string that ends in the last of these words, if it is UTF-8 and the host's byte order is SPIR-V's.
+#[inline]
+fn string_in_place(words: &[u32]) -> Option<&str> {
+    let last = words.last().filter(|_| cfg!(target_endian = "little"))?;
+    let length = 4 * (words.len() - 1) + last.to_le_bytes().iter().position(|&byte| byte == 0)?;
+    str::from_utf8(&bytemuck::cast_slice(words)[..length]).ok()
 }
 
 #[cold]

@@ -3,13 +3,30 @@
 use std::ops::Range;
 
 use smallvec::SmallVec;
-use spivot_ir::{Op, Result, Span, Type, invalid};
+use spivot_ir::{Op, OpSet, Result, Span, Type, invalid, ops_where};
 
 use crate::binary::Instruction;
 use crate::reader::{Id, Reader};
 
 /// An index into `Blocks::list`.
 pub type BlockIndex = usize;
+
+/// What `scan_instruction` may do more with than list it.
+static STRUCTURAL: OpSet = ops_where!(|op| is_terminator(op)
+    || matches!(
+        op,
+        Op::Nop
+            | Op::Line
+            | Op::NoLine
+            | Op::ExtInst
+            | Op::ExtInstWithForwardRefsKHR
+            | Op::Label
+            | Op::FunctionEnd
+            | Op::Undef
+            | Op::Phi
+            | Op::SelectionMerge
+            | Op::LoopMerge
+    ));
 
 pub struct Block {
     /// The position of its `OpLabel`.
@@ -58,6 +75,10 @@ impl Blocks {
         loop {
             let inst = Instruction::at(reader.words, position)?;
             position = inst.end();
+            if open.is_some() && !STRUCTURAL.contains(inst.op) {
+                self.instructions.push(inst.position as u32);
+                continue;
+            }
             if inst.op == Op::FunctionEnd && open.is_none() {
                 break;
             }
@@ -167,7 +188,7 @@ impl Blocks {
     }
 }
 
-fn is_terminator(op: Op) -> bool {
+const fn is_terminator(op: Op) -> bool {
     matches!(op, Op::Branch | Op::BranchConditional | Op::Switch | Op::Return | Op::ReturnValue | Op::Unreachable)
         || op.is_abort()
 }

@@ -10,13 +10,17 @@ impl Reader<'_> {
     pub fn constant(&mut self, inst: Instruction) -> Result<()> {
         let ([ty, id], words) = inst.split()?;
         let ty = self.value_type(ty)?;
+        if let (Op::Constant, &[word]) = (inst.op, words)
+            && ty.is_word()
+            && !self.annotations.has_any(id)
+        {
+            let value = self.module.constant(ty, word.into());
+            return self.define(id, Id::Value(value));
+        }
         let (mut op, mut operands) = (inst.op, Operands::default());
         match op {
             Op::Constant | Op::SpecConstant => {
                 let normalised = self.number(inst, ty, words)?;
-                if op == Op::Constant && !self.annotations.has_any(id) {
-                    return self.define(id, Id::Value(normalised));
-                }
                 operands.literals.extend_from_slice(self.module.literals(normalised));
             }
             Op::SpecConstantOp => {
@@ -98,16 +102,20 @@ impl Reader<'_> {
     }
 
     pub fn variable(&mut self, inst: Instruction, place: Place) -> Result<Value> {
-        let ([ty, id, space], _) = inst.split()?;
+        let ([ty, id, space], rest) = inst.split()?;
         let (ty, space) = (self.value_type(ty)?, StorageClass(space));
         if self.module.types.as_pointer(ty).is_some_and(|pointer| !self.can_be_declared_in(pointer.space, space)) {
             return Err(invalid!(inst.span(), "the variable is in {space} memory, but its type points elsewhere"));
         }
-        let mut operands = Operands::default();
-        self.decode(inst, inst.op.info().map_or(&[], |info| info.operands), &inst.operands[2..], &mut operands)?;
-        // The pointer type has the storage class.
-        let literals = if inst.op == Op::Variable { &[] } else { &operands.literals[..] };
-        let variable = self.module.add(place, inst.op, ty, &operands.args, literals, inst.span());
+        let variable = if inst.op == Op::Variable && rest.is_empty() && self.module.types.as_pointer(ty).is_some() {
+            self.module.add(place, Op::Variable, ty, &[], &[], inst.span())
+        } else {
+            let mut operands = Operands::default();
+            self.decode(inst, inst.op.info().map_or(&[], |info| info.operands), &inst.operands[2..], &mut operands)?;
+            // The pointer type has the storage class.
+            let literals = if inst.op == Op::Variable { &[] } else { &operands.literals[..] };
+            self.module.add(place, inst.op, ty, &operands.args, literals, inst.span())
+        };
         self.define_value(id, variable)?;
         Ok(variable)
     }

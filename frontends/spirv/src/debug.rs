@@ -43,7 +43,7 @@ impl Reader<'_> {
         let (mut text, mut position) = (inst.string(words)?.0, inst.end());
         while let Some(next) = Instruction::at(self.words, position).ok().filter(|next| next.op == Op::SourceContinued)
         {
-            text += &next.string(next.operands)?.0;
+            text += next.string(next.operands)?.0;
             position = next.end();
         }
         Ok(self.module.symbol(&text))

@@ -1,6 +1,5 @@
 //! Entry points and their execution modes.
 
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spivot_ir::spirv::{Count, EnumKind, ExecutionMode, ExecutionModel, Kind, Operand};
 use spivot_ir::{EntryPoint, FunctionId, Mode, Op, Place, Result, Span, Value, invalid, unsupported};
@@ -10,22 +9,24 @@ use crate::reader::{Id, Operands, Reader};
 
 impl Reader<'_> {
     pub fn read_entry_points(&mut self) -> Result<()> {
-        let mut by_function: FxHashMap<FunctionId, SmallVec<[usize; 1]>> = FxHashMap::default();
+        let mut by_function: SmallVec<[(FunctionId, usize); 2]> = SmallVec::new();
         let deferred = std::mem::take(&mut self.deferred);
         for &inst in deferred.iter().filter(|inst| inst.op == Op::EntryPoint) {
             let entry = self.entry_point(inst).map_err(|error| error.or_at(inst.span()))?;
-            by_function.entry(entry.function).or_default().push(self.module.entry_points.len());
+            by_function.push((entry.function, self.module.entry_points.len()));
             self.module.entry_points.push(entry);
         }
         if by_function.is_empty() {
             return Err(unsupported!(Span::NONE, "the module has no entry point"));
         }
+        by_function.sort_unstable();
         for &inst in deferred.iter().filter(|inst| inst.op != Op::EntryPoint) {
             let (function, mode) = self.mode(inst).map_err(|error| error.or_at(inst.span()))?;
-            let Some(indices) = by_function.get(&function) else {
+            let later = &by_function[by_function.partition_point(|each| each.0 < function)..];
+            if later.first().is_none_or(|each| each.0 != function) {
                 return Err(invalid!(inst.span(), "the function of an execution mode must be an entry point"));
-            };
-            for &index in indices {
+            }
+            for &(_, index) in later.iter().take_while(|each| each.0 == function) {
                 self.apply_mode(index, &mode);
             }
         }
@@ -47,8 +48,10 @@ impl Reader<'_> {
             variable if self.module[variable].place == Place::Global => Ok(variable),
             _ => Err(self.not_a(id, "a global variable")),
         };
+        let mut interface = Vec::with_capacity(listed.len());
+        listed.iter().try_for_each(|id| global(id).map(|variable| interface.push(variable)))?;
         Ok(EntryPoint {
-            interface: listed.iter().map(global).collect::<Result<_>>()?,
+            interface,
             name: self.module.symbol(&name),
             stage,
             function: self.function(function)?,

@@ -1,6 +1,6 @@
 //! The instructions inside blocks. Most are decoded by the grammar alone; pointers need their types worked out.
 
-use spivot_ir::spirv::{Count, Kind, Operand, Yields};
+use spivot_ir::spirv::{Count, Kind, OpInfo, Operand, Yields};
 use spivot_ir::{Contents, Op, Place, Result, Statement, Type, Value, invalid, unsupported};
 
 use crate::binary::Instruction;
@@ -24,62 +24,71 @@ impl Reader<'_> {
             Yields::Typed => inst.split().and_then(|([ty, id], words)| Ok((self.memory_type(ty)?, Some(id), words)))?,
             _ => (Type::VOID, None, inst.operands),
         };
-        let mut operands = Operands::default();
-        let op = match inst.op {
-            Op::ExtInst | Op::ExtInstWithForwardRefsKHR => self.extended(inst, &mut operands)?,
-            op => self.decode_operands(inst, info, words, &mut operands).map(|()| op)?,
+        let ty = self.module.types.plain(declared);
+        let value = match inst.op {
+            Op::ExtInst | Op::ExtInstWithForwardRefsKHR => self.add_extended(inst, ty)?,
+            _ => self.add_instruction(inst, info, ty, words)?,
         };
-        self.check_handed_on(op, &operands.args)?;
-        let plain = self.module.types.plain(declared);
-        let mut ty = plain;
-        match (op, &mut operands.args[..], id) {
-            (Op::CopyObject | Op::CopyLogical, &mut [source], Some(id)) if self.is_plain_copy(source, ty, id) => {
+        self.check_handed_on(inst.op, self.module.args(value))?;
+        match (inst.op, self.module.args(value), id) {
+            (Op::CopyObject | Op::CopyLogical, &[source], Some(id)) if self.is_plain_copy(source, ty, id) => {
                 return self.define(id, Id::Value(source));
             }
-            (Op::AccessChain | Op::InBoundsAccessChain, [base, indices @ ..], _) => {
-                ty = self.chain_type(inst, ty, *base, indices)?
+            (Op::AccessChain | Op::InBoundsAccessChain, [_, ..], _) => self.refine_chain(inst, value, 1)?,
+            (Op::PtrAccessChain | Op::InBoundsPtrAccessChain, [_, _, ..], _) => self.refine_chain(inst, value, 2)?,
+            (Op::CopyObject, &[source], _) | (Op::Select, &[_, source, _], _) if self.is_refinement(source, ty) => {
+                self.refine(value, self.module[source].ty)
             }
-            (Op::PtrAccessChain | Op::InBoundsPtrAccessChain, [base, _, indices @ ..], _) => {
-                ty = self.chain_type(inst, ty, *base, indices)?;
+            _ if !self.has_untyped_pointers => {}
+            (Op::Load, &[pointer, ..], _) => {
+                self.module.args_mut(value)[0] = self.typed_view(inst, pointer, declared, out)
             }
-            (Op::CopyObject, &mut [source], _) | (Op::Select, &mut [_, source, _], _)
-                if self.is_refinement(source, ty) =>
-            {
-                ty = self.module[source].ty;
-            }
-            (Op::Load, [pointer, ..], _) => *pointer = self.typed_view(inst, *pointer, declared, out),
-            (Op::Store, [pointer, stored, ..], _)
-                if self.module.pointee(*pointer) == Type::VOID
-                    && self.module.types.is_aggregate(self.module[*stored].ty) =>
+            (Op::Store, &[pointer, stored, ..], _)
+                if self.module.pointee(pointer) == Type::VOID
+                    && self.module.types.is_aggregate(self.module[stored].ty) =>
             {
                 let stored = self.declared_type_of(inst.split::<2>()?.0[1])?;
-                *pointer = self.typed_view(inst, *pointer, stored, out);
+                self.module.args_mut(value)[0] = self.typed_view(inst, pointer, stored, out);
             }
             _ => {}
         }
-        let value = self.module.add(Place::Local, op, ty, &operands.args, &operands.literals, inst.span());
-        if ty != plain {
-            self.refined.insert(value);
-        }
-        out.push(Statement::Inst(value));
-        if let Some(id) = id {
-            self.define_value(id, value)?;
-        }
-        Ok(())
+        Statement::push_inst(out, value);
+        id.map_or(Ok(()), |id| self.define_value(id, value))
     }
 
-    fn extended(&mut self, inst: Instruction, out: &mut Operands) -> Result<Op> {
+    /// Most instructions are some values and then some numbers, and need no walk through the grammar.
+    #[inline(always)]
+    fn add_instruction(&mut self, inst: Instruction, info: &'static OpInfo, ty: Type, words: &[u32]) -> Result<Value> {
+        let value_of =
+            |&id: &u32| if let Some(&Id::Value(value)) = self.ids.get(id as usize) { Some(value) } else { None };
+        if let Some((ids, literals)) = info.outline.id_count(words.len()).map(|count| words.split_at(count))
+            && let Some(value) = self.module.try_add(info.op, ty, ids.iter().map(value_of), literals, inst.span())
+        {
+            return Ok(value);
+        }
+        self.add_by_grammar(inst, info, ty, words)
+    }
+
+    #[inline(never)]
+    fn add_by_grammar(&mut self, inst: Instruction, info: &'static OpInfo, ty: Type, words: &[u32]) -> Result<Value> {
+        let mut operands = Operands::default();
+        self.decode(inst, info.operands, words, &mut operands)?;
+        Ok(self.module.add(Place::Local, info.op, ty, &operands.args, &operands.literals, inst.span()))
+    }
+
+    fn add_extended(&mut self, inst: Instruction, ty: Type) -> Result<Value> {
         const IDS: &[Operand] = &[Operand { kind: Kind::Id, count: Count::Many }];
         let ([_, _, _, number], words) = inst.split()?;
         if let InstructionSet::Other(name) = self.instruction_set(inst)? {
-            out.args.push(name);
-            out.literals.push(number);
-            return self.decode(inst, IDS, words, out).map(|()| Op::ExtInst);
+            let mut operands = Operands::default();
+            operands.args.push(name);
+            self.decode(inst, IDS, words, &mut operands)?;
+            return Ok(self.module.add(Place::Local, Op::ExtInst, ty, &operands.args, &[number], inst.span()));
         }
         let Some(info) = Op::from_glsl(number).and_then(Op::info) else {
             return Err(unsupported!(inst.span(), "GLSL.std.450 has no instruction {number}"));
         };
-        self.decode_operands(inst, info, words, out).map(|()| info.op)
+        self.add_instruction(inst, info, ty, words)
     }
 
     /// A copy that changes nothing and carries no name or decoration needs no instruction.

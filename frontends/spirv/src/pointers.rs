@@ -13,7 +13,7 @@ impl Reader<'_> {
             || self.has_buffer_block && (actual, declared) == (StorageClass::StorageBuffer, StorageClass::Uniform)
     }
 
-    /// Whether `pointer` has the declared type, but for what `chain_type` adds to it.
+    /// Whether `pointer` has the declared type, but for what `refine_chain` adds to it.
     pub fn is_refinement(&self, pointer: Value, declared: Type) -> bool {
         let types = &self.module.types;
         let (Some(actual), Some(declared)) = (self.module.pointer_type(pointer), types.as_pointer(declared)) else {
@@ -26,7 +26,8 @@ impl Reader<'_> {
 
     /// The declared type of an access chain cannot tell a storage buffer of the old kind from a uniform one, nor
     /// the layout of a matrix. The base's type can.
-    pub fn chain_type(&mut self, inst: Instruction, declared: Type, base: Value, indices: &[Value]) -> Result<Type> {
+    pub fn refine_chain(&mut self, inst: Instruction, chain: Value, first_index: usize) -> Result<()> {
+        let (base, declared) = (self.module.args(chain)[0], self.module[chain].ty);
         let (Some(from), Some(to)) = (self.module.pointer_type(base), self.module.types.as_pointer(declared)) else {
             return Err(invalid!(inst.span(), "the base and the result of an access chain must be pointers"));
         };
@@ -39,27 +40,37 @@ impl Reader<'_> {
             ));
         }
         let mut pointee = from.pointee;
-        for (number, &index) in indices.iter().enumerate() {
-            let index = self.module.constant_u32(index).unwrap_or(u32::MAX);
+        for (number, position) in (first_index..self.module.args(chain).len()).enumerate() {
+            let index = self.module.constant_u32(self.module.args(chain)[position]).unwrap_or(u32::MAX);
             let Some(part) = self.module.types.part_in_memory(pointee, index) else {
                 return Err(invalid!(inst.span(), "index {} of the access chain selects nothing", number + 1));
             };
             pointee = part;
         }
         if pointee == to.pointee && from.space == to.space {
-            return Ok(declared);
+            return Ok(());
         }
         if self.module.types.plain(pointee) != self.module.types.plain(to.pointee) {
             return Err(invalid!(inst.span(), "the indices do not lead to the type that the result points to"));
         }
-        Ok(self.module.types.intern(TypeData::Pointer(Pointer { space: from.space, pointee, stride: to.stride })))
+        let ty = self.module.types.intern(TypeData::Pointer(Pointer { space: from.space, pointee, stride: to.stride }));
+        self.refine(chain, ty);
+        Ok(())
+    }
+
+    pub fn refine(&mut self, pointer: Value, ty: Type) {
+        if std::mem::replace(&mut self.module[pointer].ty, ty) != ty {
+            self.refined.insert(pointer);
+        }
     }
 
     /// Refuses the operands that an instruction would hand on under their declared types.
     #[inline]
     pub fn check_handed_on(&self, op: Op, args: &[Value]) -> Result<()> {
+        if self.refined.is_empty() {
+            return Ok(());
+        }
         let handed_on = match (op, args) {
-            _ if self.refined.is_empty() => return Ok(()),
             (Op::FunctionCall | Op::CompositeConstruct | Op::CompositeInsert, _) => args,
             (Op::Store, [_, stored @ ..]) => stored,
             (Op::Select, &[_, yes, no]) if self.module[yes].ty != self.module[no].ty => &args[1..],

@@ -1,9 +1,7 @@
 //! The reader's state, the meaning of ids, and the walk over everything that precedes the functions.
 
 use smallvec::SmallVec;
-use spivot_ir::spirv::{
-    AddressingModel, Capability, Class, ExtendedSet, Kind, MemoryModel, OpInfo, Operand, OperandWalk, decode_string_in,
-};
+use spivot_ir::spirv::{AddressingModel, Capability, Class, ExtendedSet, Kind, MemoryModel, Operand, OperandWalk};
 use spivot_ir::{
     EntitySet, Error, FunctionId, Module, Op, Result, Span, Symbol, Type, Value, Warning, invalid, unsupported,
 };
@@ -69,11 +67,11 @@ pub struct Reader<'a> {
     pub workgroup_size: Option<Value>,
     /// Worked out when it is first needed.
     pub has_workgroup_layout: Option<bool>,
-    /// Pointers whose type says more than the one that they were declared with; see `chain_type`.
+    /// Pointers whose type says more than the one that they were declared with; see `refine_chain`.
     pub refined: EntitySet<Value>,
     pub has_buffer_block: bool,
+    pub has_untyped_pointers: bool,
     pub has_warned_of_dropping: bool,
-    text_buffer: Vec<u8>,
 }
 
 impl<'a> Reader<'a> {
@@ -95,8 +93,8 @@ impl<'a> Reader<'a> {
             has_workgroup_layout: None,
             refined: EntitySet::new(),
             has_buffer_block: false,
+            has_untyped_pointers: false,
             has_warned_of_dropping: false,
-            text_buffer: Vec::with_capacity(64),
         })
     }
 
@@ -109,8 +107,7 @@ impl<'a> Reader<'a> {
                 break;
             }
             has_memory_model |= inst.op == Op::MemoryModel;
-            has_declarations |= inst.op.class() == Class::Type;
-            self.module_instruction(inst, has_declarations).map_err(|error| error.or_at(inst.span()))?;
+            self.module_instruction(inst, &mut has_declarations).map_err(|error| error.or_at(inst.span()))?;
             position = inst.end();
         }
         if !has_memory_model {
@@ -122,13 +119,14 @@ impl<'a> Reader<'a> {
         self.module.order_functions()
     }
 
-    fn module_instruction(&mut self, inst: Instruction<'a>, has_declarations: bool) -> Result<()> {
+    fn module_instruction(&mut self, inst: Instruction<'a>, has_declarations: &mut bool) -> Result<()> {
         if Annotations::is_annotation(inst.op) {
-            if has_declarations {
+            if *has_declarations {
                 return Err(invalid!(inst.span(), "names and decorations must come before the types"));
             }
             return self.note_annotation(inst);
         }
+        *has_declarations |= inst.op.class() == Class::Type;
         match inst.op {
             Op::Nop | Op::ModuleProcessed => {}
             Op::Capability => self.capability(inst)?,
@@ -168,7 +166,7 @@ impl<'a> Reader<'a> {
 
     fn import(&mut self, inst: Instruction) -> Result<()> {
         let ([id], rest) = inst.split()?;
-        let set = match inst.string(rest)?.0.as_str() {
+        let set = match &*inst.string(rest)?.0 {
             ExtendedSet::GLSL => InstructionSet::Glsl,
             name if name.starts_with("NonSemantic.Shader.DebugInfo.") => InstructionSet::DebugInfo,
             name @ ("NonSemantic.DebugPrintf" | "NonSemantic.DebugBreak") => {
@@ -282,28 +280,7 @@ impl<'a> Reader<'a> {
 
     /// The symbol for the string at the start of `words`.
     pub fn symbol(&mut self, inst: Instruction, words: &[u32]) -> Result<Symbol> {
-        let words = &words[..inst.string_length(words)?];
-        Ok(self.module.symbol(&decode_string_in(words, &mut self.text_buffer)))
-    }
-
-    /// `decode` for the operands of an opcode.
-    #[inline(always)]
-    pub fn decode_operands(
-        &mut self,
-        inst: Instruction,
-        info: &OpInfo,
-        words: &[u32],
-        out: &mut Operands,
-    ) -> Result<()> {
-        let Some(count) = info.outline.id_count(words.len()) else {
-            return self.decode(inst, info.operands, words, out);
-        };
-        let (ids, literals) = words.split_at(count);
-        for &id in ids {
-            out.args.push(self.operand(id)?);
-        }
-        literals.iter().for_each(|&literal| out.literals.push(literal));
-        Ok(())
+        Ok(self.module.symbol(&inst.string(words)?.0))
     }
 
     /// Appends `words`, a tail of `inst`, to `out` as `grammar` describes them.

@@ -100,13 +100,14 @@ impl Scopes {
 
     #[inline]
     fn check<'a>(&mut self, module: &Module, uses: impl IntoIterator<Item = &'a Value>) {
-        for &value in uses {
-            if module[value].place == Place::Local {
-                let definition = self.definitions[value];
-                self.has_outliving_value |=
-                    definition.time < self.function_start || self.list[definition.scope as usize].end != OPEN;
-            }
-        }
+        uses.into_iter().for_each(|&value| self.has_outliving_value |= self.is_outliving(module, value));
+    }
+
+    #[inline]
+    fn is_outliving(&self, module: &Module, value: Value) -> bool {
+        let definition = self.definitions[value];
+        let has_ended = self.list.get(definition.scope as usize).is_none_or(|scope| scope.end != OPEN);
+        (module[value].place == Place::Local) & ((definition.time < self.function_start) | has_ended)
     }
 
     fn survey_region(&mut self, module: &Module, region: &Region, params: &[Value], parent: ScopeIndex) -> usize {
@@ -115,7 +116,7 @@ impl Scopes {
             self.time += 1;
             match statement {
                 Statement::Inst(inst) => {
-                    self.check(module, module.args(*inst));
+                    self.has_outliving_value |= module.any_arg(*inst, |arg| self.is_outliving(module, arg));
                     self.define(&[*inst], scope);
                 }
                 Statement::Construct(construct) => self.survey_construct(module, construct, scope),

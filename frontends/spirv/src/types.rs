@@ -7,7 +7,7 @@ use spivot_ir::{
     Struct, Type, TypeData, invalid, over_limit, stack, unsupported,
 };
 
-use crate::annotations::Description;
+use crate::annotations::{Description, MemberDescription};
 use crate::binary::{HEADER_WORDS, Instruction};
 use crate::reader::{Id, Operands, Reader};
 
@@ -161,6 +161,7 @@ impl Reader<'_> {
         if space.info().is_none() {
             return Err(unsupported!(inst.span(), "storage class {space} is unknown"));
         }
+        self.has_untyped_pointers |= pointee == Type::VOID;
         let stride = description.take_literal(Decoration::ArrayStride);
         // Older tools share laid-out types with spaces in which layout has no meaning.
         let has_layout = match space {
@@ -212,8 +213,9 @@ impl Reader<'_> {
     /// The type, and whether it was a `BufferBlock`, which the IR spells as a `Block` in `StorageBuffer`.
     fn struct_type(&mut self, inst: Instruction) -> Result<(Type, bool)> {
         let ([id], member_ids) = inst.split()?;
-        let mut descriptions = vec![Description::default(); member_ids.len()];
-        let mut own = self.describe_with_members(id, &mut descriptions)?;
+        let mut descriptions = Vec::from_iter(member_ids.iter().map(|_| MemberDescription::default()));
+        let mut own = Description::default();
+        self.describe_with_members(id, &mut own, &mut descriptions)?;
         let is_buffer_block = own.take(Decoration::BufferBlock).is_some();
         if is_buffer_block {
             self.has_buffer_block = true;
@@ -221,13 +223,10 @@ impl Reader<'_> {
             own.list.push(Annotation::new(Decoration::Block, &[]));
         }
         let mut members = Vec::with_capacity(member_ids.len());
-        for (&ty, description) in member_ids.iter().zip(&mut descriptions) {
-            let mut ty = self.memory_type(ty)?;
-            let offset = description.take_literal(Decoration::Offset);
-            let row_major = description.take(Decoration::RowMajor).is_some();
-            description.take(Decoration::ColMajor);
-            if let Some(stride) = description.take_literal(Decoration::MatrixStride) {
-                ty = self.with_matrix_layout(ty, MatrixLayout { stride, row_major });
+        for (&ty, member) in member_ids.iter().zip(&descriptions) {
+            let (mut ty, description, offset) = (self.memory_type(ty)?, &member.description, member.offset);
+            if let Some(stride) = member.matrix_stride {
+                ty = self.with_matrix_layout(ty, MatrixLayout { stride, row_major: member.is_row_major });
             }
             let decorations = self.module.intern_decorations(&description.list);
             members.push(Member { name: description.name, ty, offset, decorations });

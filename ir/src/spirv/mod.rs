@@ -6,15 +6,15 @@ mod context;
 mod generated;
 mod number;
 mod op;
+mod op_set;
 mod rounding;
 mod walk;
-
-use std::borrow::Cow;
 
 pub use context::{Import, LiteralContext};
 pub use generated::names::*;
 pub use number::{number_words, parse_number, write_number_words};
 pub use op::{Class, Op, OpInfo, Yields};
+pub use op_set::OpSet;
 pub use rounding::{float_bits, float_value};
 pub use walk::{OperandWalk, Outline, Slot};
 
@@ -198,8 +198,7 @@ impl ExtendedSet {
 pub fn encode_string(text: &str, words: &mut impl Extend<u32>) {
     let (whole, rest) = text.as_bytes().as_chunks::<4>();
     let last = rest.iter().rfold(0, |word, &byte| word << 8 | u32::from(byte));
-    words.extend(whole.iter().map(|bytes| u32::from_le_bytes(*bytes)));
-    words.extend([last]);
+    words.extend(whole.iter().map(|bytes| u32::from_le_bytes(*bytes)).chain([last]));
 }
 
 /// How many words the literal string at the start of `words` takes, if it ends within them.
@@ -209,19 +208,8 @@ pub fn string_words(words: &[u32]) -> Option<usize> {
 
 /// The literal string at the start of `words`. Bytes that are not UTF-8 become U+FFFD.
 pub fn decode_string(words: &[u32]) -> String {
-    decode_string_in(words, &mut Vec::new()).into_owned()
-}
-
-/// `decode_string`, in a buffer that serves many strings.
-pub fn decode_string_in<'a>(words: &[u32], buffer: &'a mut Vec<u8>) -> Cow<'a, str> {
-    let words = &words[..string_words(words).unwrap_or(words.len())];
-    buffer.clear();
-    buffer.reserve(4 * words.len());
-    words.iter().for_each(|word| buffer.extend_from_slice(&word.to_le_bytes()));
-    let last_word = buffer.len().saturating_sub(4);
-    let bytes =
-        &buffer[..buffer[last_word..].iter().position(|&byte| byte == 0).map_or(buffer.len(), |at| last_word + at)];
-    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+    let bytes = words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0).collect();
+    String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
 }
 
 /// The literal string at the start of `words`, if `encode_string` gives the same words back.

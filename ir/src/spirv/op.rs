@@ -80,46 +80,32 @@ static IR_OPS: [OpInfo; 4] = [
     ),
 ];
 
-/// SPIR-V's own opcodes are below this, so the others fit in the slots after it.
-const CORE_SLOTS: usize = 0x1C00;
-const SLOTS: usize = CORE_SLOTS + 0x100;
+/// SPIR-V's own opcodes are below this.
+const CORE_END: u16 = 0x1C00;
 
+/// Turns the opcodes round so that those from `GLSL_BASE` on come first, and SPIR-V's follow them.
 const fn slot(op: Op) -> usize {
-    match op.0 {
-        GLSL_BASE.. => CORE_SLOTS + (op.0 - GLSL_BASE) as usize,
-        core if (core as usize) < CORE_SLOTS => core as usize,
-        _ => SLOTS,
-    }
+    op.0.wrapping_sub(GLSL_BASE) as usize
 }
 
-static ROW_OF_SLOT: [u16; SLOTS] = {
-    let mut rows = [u16::MAX; SLOTS];
-    let mut row = 0;
-    while row < Op::COUNT {
-        let op = if row < OPS.len() { OPS[row].op } else { IR_OPS[row - OPS.len()].op };
-        rows[slot(op)] = row as u16;
+static ROW_OF_SLOT: [u16; slot(Op(CORE_END))] = {
+    let (mut rows, mut row) = ([Op::COUNT as u16; _], 0);
+    while let Some(info) = OpInfo::at(row) {
+        rows[slot(info.op)] = row as u16;
         row += 1;
     }
     rows
 };
 
-/// Nearly every instruction has one of SPIR-V's first opcodes, and is asked about in each pass. This finds it at once.
-static FIRST_OPS: [Option<&OpInfo>; 0x200] = {
-    let (mut infos, mut row) = ([None; _], 0);
-    while row < OPS.len() {
-        if (OPS[row].op.0 as usize) < infos.len() {
-            infos[OPS[row].op.0 as usize] = Some(&OPS[row]);
-        }
-        row += 1;
-    }
-    infos
-};
-
 impl OpInfo {
-    /// By `Op::index`.
+    /// By `Op::row`.
     #[inline]
-    pub(crate) fn at(index: usize) -> Option<&'static OpInfo> {
-        OPS.get(index).or_else(|| IR_OPS.get(index - OPS.len()))
+    pub const fn at(row: usize) -> Option<&'static OpInfo> {
+        match row {
+            _ if row < OPS.len() => Some(&OPS[row]),
+            _ if row < Op::COUNT => Some(&IR_OPS[row - OPS.len()]),
+            _ => None,
+        }
     }
 }
 
@@ -127,23 +113,15 @@ impl Op {
     /// How many opcodes the grammar has.
     pub const COUNT: usize = OPS.len() + IR_OPS.len();
 
-    /// A dense index below `COUNT`, for an opcode that the grammar has.
+    /// A dense index. It is `COUNT` for every opcode that the grammar lacks.
     #[inline]
-    pub fn index(self) -> Option<usize> {
-        ROW_OF_SLOT.get(slot(self)).map(|&row| usize::from(row)).filter(|&row| row < Op::COUNT)
+    pub const fn row(self) -> usize {
+        if slot(self) < ROW_OF_SLOT.len() { ROW_OF_SLOT[slot(self)] as usize } else { Op::COUNT }
     }
 
     #[inline]
-    pub fn info(self) -> Option<&'static OpInfo> {
-        match FIRST_OPS.get(usize::from(self.0)) {
-            Some(&info) => info,
-            None => self.later_info(),
-        }
-    }
-
-    #[inline(never)]
-    fn later_info(self) -> Option<&'static OpInfo> {
-        OpInfo::at(self.index()?)
+    pub const fn info(self) -> Option<&'static OpInfo> {
+        OpInfo::at(self.row())
     }
 
     pub fn all() -> impl Iterator<Item = &'static OpInfo> {
@@ -181,7 +159,7 @@ impl Op {
 
     /// Whether this ends the invocation, or its part in it, so that nothing follows in its region.
     #[inline]
-    pub fn is_abort(self) -> bool {
+    pub const fn is_abort(self) -> bool {
         matches!(
             self,
             Op::Kill
@@ -218,8 +196,8 @@ impl Op {
     /// Whether it is one of the common operations that have no pointer and no resource for an operand or a result.
     /// A walk that looks for those can pass over them at once.
     #[inline]
-    pub fn is_on_numbers(self) -> bool {
-        (Op::SNegate..=Op::Dot).contains(&self) || self == Op::VectorShuffle
+    pub const fn is_on_numbers(self) -> bool {
+        Op::SNegate.0 <= self.0 && self.0 <= Op::Dot.0 || matches!(self, Op::VectorShuffle)
     }
 
     /// Whether the result points into what the first operand points to, by the indices that follow.

@@ -102,12 +102,15 @@ impl<'a> Walk<'a, '_> {
     #[inline(never)]
     fn instructions(&mut self, mut statements: &'a [Statement], may_end_in_abort: bool) -> Result<&'a [Statement]> {
         while let [Statement::Inst(value), later @ ..] = statements {
-            self.instruction(*value, may_end_in_abort && later.is_empty())?;
+            if !self.scope.add_common(*value) {
+                self.instruction(*value, may_end_in_abort && later.is_empty())?;
+            }
             statements = later;
         }
         Ok(statements)
     }
 
+    #[inline(never)]
     fn instruction(&mut self, value: Value, may_abort: bool) -> Result<()> {
         let module = self.scope.module;
         let inst = Inst::new(module, value, module[value].span);

@@ -6,6 +6,7 @@
 
 mod arithmetic;
 mod built_ins;
+mod common;
 mod composites;
 mod constants;
 mod control;

@@ -2,7 +2,7 @@
 
 use super::composites::MatchingTypes;
 use super::rules::Inst;
-use super::{check_operation, constants};
+use super::{check_operation, common, constants};
 use crate::spirv::Class;
 use crate::{EntityRef, EntitySet, FunctionId, Module, Op, Place, Result, Span, Type, Value, invalid};
 
@@ -10,6 +10,8 @@ use crate::{EntityRef, EntitySet, FunctionId, Module, Op, Place, Result, Span, T
 enum State {
     Unseen,
     Usable,
+    /// A `TypeRef`, which is usable but no value.
+    Named,
     /// An instruction without a result.
     Void,
     /// A local value whose region has ended.
@@ -37,10 +39,27 @@ impl<'a> Scope<'a> {
             functions: EntitySet::new(),
             entry_functions,
             matching_types: MatchingTypes::default(),
-            states: vec![State::Unseen; module.value_count()],
+            states: (0..module.value_count()).map(|index| first_state(module, Value::new(index))).collect(),
             defined: Vec::with_capacity(module.value_count()),
             unchecked_constants: Vec::new(),
         }
+    }
+
+    /// `add` for a local instruction that plainly needs no more checks. Returns whether it is one.
+    #[inline(always)]
+    pub fn add_common(&mut self, value: Value) -> bool {
+        let module = self.module;
+        let is_common = module[value].place == Place::Local
+            && self.states[value.index()] == State::Unseen
+            && !module.any_arg(value, |arg| self.states.get(arg.index()) != Some(&State::Usable))
+            && common::is_valid_instruction(module, value);
+        if is_common {
+            debug_assert!(check_operation(&Inst::new(module, value, Span::NONE), self).is_ok());
+            debug_assert!(expect_plain(module, module[value].ty, Span::NONE).is_ok());
+            self.states[value.index()] = if module[value].ty == Type::VOID { State::Void } else { State::Usable };
+            self.defined.push(value);
+        }
+        is_common
     }
 
     /// Checks an instruction or a global, and brings it into scope.
@@ -88,6 +107,7 @@ impl<'a> Scope<'a> {
     fn refer_to_new(&mut self, value: Value, span: Span) -> Result<()> {
         match self.states.get(value.index()) {
             Some(State::Unseen) if self.module[value].place == Place::Constant => self.check_constant(value, span),
+            Some(State::Named) => Ok(()),
             Some(State::Void) => Err(invalid!(span, "an operand is an instruction that has no result")),
             _ => Err(invalid!(span, "an operand ({value} in the IR) is not defined on every path that leads here")),
         }
@@ -98,7 +118,8 @@ impl<'a> Scope<'a> {
         let module = self.module;
         self.unchecked_constants.push(first);
         while let Some(constant) = self.unchecked_constants.pop() {
-            if std::mem::replace(&mut self.states[constant.index()], State::Usable) == State::Usable {
+            let checked = if module[constant].op == Op::TypeRef { State::Named } else { State::Usable };
+            if std::mem::replace(&mut self.states[constant.index()], checked) == checked {
                 continue;
             }
             let inst = Inst::new(module, constant, span);
@@ -115,6 +136,10 @@ impl<'a> Scope<'a> {
         }
         Ok(())
     }
+}
+
+fn first_state(module: &Module, value: Value) -> State {
+    if common::is_valid_constant(module, value) { State::Usable } else { State::Unseen }
 }
 
 #[inline]

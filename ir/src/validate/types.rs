@@ -13,14 +13,19 @@ use crate::{
 pub fn check(scope: &mut Scope) -> Result<()> {
     let (module, types) = (scope.module, &scope.module.types);
     // A fault in a declared type is in its plain twin too, and the twin has no place to report.
-    let declared = types.all().filter(|&ty| types.span(ty) != Span::NONE);
-    let derived = types.all().filter(|&ty| types.span(ty) == Span::NONE);
-    for ty in declared.chain(derived) {
-        check_type(module, ty).map_err(|error| error.or_at(types.span(ty)))?;
+    let mut without_place = Ok(());
+    for ty in types.all().filter(|&ty| ty > Type::F32) {
+        match check_type(module, ty) {
+            Ok(()) => {}
+            Err(error) if types.span(ty) != Span::NONE => return Err(error.or_at(types.span(ty))),
+            error => without_place = without_place.and(error),
+        }
     }
+    without_place?;
 
     let mut layouts = Layouts { module, complete: EntitySet::new() };
-    for ty in types.all() {
+    let may_need_more = Contents::AGGREGATE | Contents::OTHER | Contents::PHYSICAL_POINTER;
+    for ty in types.all().filter(|&ty| types.contains(ty, may_need_more)) {
         check_constants(scope, ty)?;
         if let Some(pointer) = types.as_pointer(ty)
             && pointer.space == StorageClass::PhysicalStorageBuffer

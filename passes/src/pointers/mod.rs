@@ -15,7 +15,8 @@ mod tests;
 
 use spivot_ir::spirv::{Capability, StorageClass};
 use spivot_ir::{
-    Contents, EntityRef, MAX_NESTING, Module, Op, Region, Result, Span, Type, Value, over_limit, unsupported,
+    Contents, EntityRef, MAX_NESTING, Module, Node, Op, OpSet, Region, Result, Span, Type, Value, over_limit,
+    unsupported,
 };
 
 use crate::expansion::Budget;
@@ -85,7 +86,16 @@ pub fn first_variable_pointer(module: &Module) -> Option<Value> {
         }
         _ => true,
     };
-    all_values(module).find(|&value| is_variable(value))
+    // Nearly every pointer is one of these, and points to no other.
+    static ORDINARY: OpSet = OpSet::of(&[Op::Variable, Op::AccessChain]);
+    let is_comparing = module.may_use_any(&[Op::PtrEqual, Op::PtrNotEqual, Op::PtrDiff]);
+    let is_suspect = |value: Value| {
+        let Node { op, ty, .. } = module[value];
+        is_comparing
+            | holds_pointer(ty) & !ORDINARY.contains(op)
+            | module.types.may_point_to(ty, Contents::LOGICAL_POINTER)
+    };
+    all_values(module).find(|&value| is_suspect(value) && is_variable(value))
 }
 
 /// A `PtrAccessChain` that stays where it is needs no address, so it may start from any variable.

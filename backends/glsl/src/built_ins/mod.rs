@@ -7,7 +7,8 @@ use spivot_ir::spirv::{
     BuiltIn, Capability, Decoration, ExecutionModel as Stage, MemoryAccess, MemoryModel, StorageClass,
 };
 use spivot_ir::{
-    Annotation, Builder, Effects, Module, Op, Place, Result, Rewrite, Span, Type, TypeData, Value, invalid, unsupported,
+    Annotation, Builder, Effects, EntitySet, Module, Op, Place, Result, Rewrite, Span, Type, TypeData, Value, invalid,
+    unsupported,
 };
 use spivot_passes::with_sign;
 
@@ -39,7 +40,7 @@ pub fn refuse_mixed_blocks(module: &Module) -> Result<()> {
             .split_first()
             .is_some_and(|(first, rest)| !is_built_in(first) && rest.iter().any(is_built_in))
     };
-    match module.types.all().find(is_mixed) {
+    match module.types.all().filter(|_| module.may_have_any(&[Decoration::BuiltIn])).find(is_mixed) {
         Some(ty) => Err(unsupported!(module.types.span(ty), "GLSL cannot mix built-ins with other members")),
         None => Ok(()),
     }
@@ -47,25 +48,29 @@ pub fn refuse_mixed_blocks(module: &Module) -> Result<()> {
 
 /// Accesses to arrays and blocks of built-ins must have been split.
 pub fn separate(module: &mut Module, program: &mut Program) -> Result<()> {
-    let is_built_in = |module: &Module, pointer: Value| {
-        matches!(module.space(pointer), Some(StorageClass::Input | StorageClass::Output))
-            && holds_built_ins(module, module.root(pointer))
+    let is_built_in = |&global: &Value| {
+        matches!(module.space(global), Some(StorageClass::Input | StorageClass::Output))
+            && holds_built_ins(module, global)
     };
-    if !module.may_have_any(&[Decoration::BuiltIn]) {
+    // The variables, and the chains into them.
+    let mut built_ins = EntitySet::new();
+    built_ins.extend(module.globals.iter().copied().filter(is_built_in));
+    if built_ins.is_empty() {
         return Ok(());
     }
     module.rewrite(|builder, inst| {
+        if !builder.any_arg(inst, |arg| built_ins.contains(arg)) {
+            return Ok(Rewrite::Keep);
+        }
         let op = builder[inst].op;
-        if op.is_access_chain()
-            || op.is_on_numbers()
-            || !builder.args(inst).iter().any(|&arg| is_built_in(builder, arg))
-        {
+        if op.is_access_chain() {
+            built_ins.insert(inst);
             return Ok(Rewrite::Keep);
         }
         let args = builder.copy_args(inst);
         let mut places = args.clone();
         for place in &mut places {
-            if is_built_in(builder, *place) {
+            if built_ins.contains(*place) {
                 *place = redirect(builder, program, *place)?;
             }
         }

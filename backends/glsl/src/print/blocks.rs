@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use spivot_backend_text::Name;
+use spivot_backend_text::{Name, with_number};
 use spivot_ir::spirv::{Decoration, StorageClass};
 use spivot_ir::{Contents, Length, Scalar, Span, Type, TypeData, unsupported};
 
@@ -13,6 +13,12 @@ use super::types::{
 use super::{Printer, capture, fail, hoist, require};
 use crate::features as has;
 use crate::layout::{Form, Packing, Rules, block_members, by_offset};
+
+/// Each has its index.
+enum Line {
+    Member(usize),
+    Padding(usize),
+}
 
 /// Everything from the qualifiers to the closing brace. `qualifiers` ends with the storage qualifier.
 pub fn block(printer: &mut Printer, ty: Type, space: StorageClass, name: Name, mut qualifiers: Qualifiers) {
@@ -27,9 +33,13 @@ pub fn block(printer: &mut Printer, ty: Type, space: StorageClass, name: Name, m
     qualifiers.layout.push(layout.packing.name().into());
 
     let members = block_members(module, ty);
-    let names = if module.types.as_struct(ty).is_some() { member_names(printer, ty) } else { ["value".into()].into() };
+    let names = if module.types.as_struct(ty).is_some() {
+        member_names(printer, ty)
+    } else {
+        [printer.names.verbatim("value")].into()
+    };
     let has_memory_qualifiers = matches!(space, StorageClass::StorageBuffer | StorageClass::PhysicalStorageBuffer);
-    let (mut lines, mut padding, mut end) = (Vec::new(), Vec::new(), Some(0u64));
+    let (mut lines, mut padding, mut end) = (Vec::with_capacity(members.len()), Vec::new(), Some(0u64));
     let belied = printer.dialect.program.belied.get(&ty).cloned().unwrap_or_default();
     for index in by_offset(&members) {
         let (member, rules) = (members[index], layout.rules(index));
@@ -49,17 +59,17 @@ pub fn block(printer: &mut Printer, ty: Type, space: StorageClass, name: Name, m
             Some(end) if !printer.dialect.program.requirements.target.has_in_core(&has::MEMBER_OFFSETS) => {
                 let known = padding.len();
                 add_padding(printer, &mut padding, end..offset.into(), layout.packing, 4);
-                lines.extend(padding[known..].iter().map(|line| (own.clone(), line.clone())));
+                lines.extend((known..padding.len()).map(|index| (own.clone(), Line::Padding(index))));
             }
             _ => {
                 require(printer, &has::MEMBER_OFFSETS);
-                own.layout.push(format!("offset = {offset}"));
+                own.layout.push(with_number("offset = ", offset, "").into());
             }
         }
         own.layout.extend(rules.row_major.then(|| "row_major".into()));
         // The size that a compiler takes for a specialised length is its own affair.
         end = (!module.types.contains(member.ty, Contents::SPEC_LENGTH)).then_some(u64::from(offset) + form.size);
-        lines.push((own, capture(printer, |printer| declarator(printer, member.ty, rules, &names[index]))));
+        lines.push((own, Line::Member(index)));
     }
     // What all members say, the block says.
     for keyword in lines.first().map_or(Vec::new(), |(first, _)| first.keywords.clone()) {
@@ -67,18 +77,20 @@ pub fn block(printer: &mut Printer, ty: Type, space: StorageClass, name: Name, m
             qualifiers.keywords.insert(0, keyword);
         }
     }
-    let line = |(mut own, declarator): (Qualifiers, String)| {
-        own.keywords.retain(|keyword| !qualifiers.has(keyword));
-        capture(printer, |printer| own.write(printer)) + &declarator
-    };
-    let lines = lines.into_iter().map(line).collect();
     qualifiers.write(printer);
     printer.write_name(name);
-    member_list(printer, lines);
+    member_list(printer, lines.into_iter(), |printer, (mut own, line)| {
+        own.keywords.retain(|keyword| !qualifiers.has(keyword));
+        own.write(printer);
+        match line {
+            Line::Padding(index) => printer.text(&padding[index]),
+            Line::Member(index) => declarator(printer, members[index].ty, layout.rules(index), names[index]),
+        }
+    });
 }
 
 /// `T name[N]` for a type in a block.
-fn declarator(printer: &mut Printer, mut ty: Type, rules: Rules, name: &str) {
+fn declarator(printer: &mut Printer, mut ty: Type, rules: Rules, name: Name) {
     let (types, layouts) = (&printer.module.types, printer.dialect.layouts);
     let mut lengths = Vec::new();
     loop {
@@ -105,7 +117,8 @@ fn declarator(printer: &mut Printer, mut ty: Type, rules: Rules, name: &str) {
         ty = Type::VOID;
         break;
     }
-    printer.out.extend([" ", name]);
+    printer.out.push(' ');
+    printer.write_name(name);
     if lengths.len() + types.array_levels(ty).count() > 1 {
         require(printer, &has::ARRAYS_OF_ARRAYS);
     }
@@ -131,7 +144,10 @@ fn padded_struct(printer: &mut Printer, ty: Type, rules: Rules, form: Form) {
     let (types, layouts, mut lines) = (&printer.module.types, printer.dialect.layouts, Vec::new());
     if let Some((size, stride)) = form.padded {
         lines.push(capture(printer, |printer| match types[ty] {
-            TypeData::Array { element, .. } => declarator(printer, element, rules, "value"),
+            TypeData::Array { element, .. } => {
+                let name = printer.names.verbatim("value");
+                declarator(printer, element, rules, name)
+            }
             _ => {
                 line_type(printer, ty);
                 printer.text(" value");
@@ -148,12 +164,12 @@ fn padded_struct(printer: &mut Printer, ty: Type, rules: Rules, form: Form) {
         if end.next_multiple_of(own.alignment) != offset {
             add_padding(printer, &mut lines, end..offset, rules.packing, form.alignment);
         }
-        lines.push(capture(printer, |printer| declarator(printer, member.ty, rules, &names[index])));
+        lines.push(capture(printer, |printer| declarator(printer, member.ty, rules, names[index])));
         end = offset + own.size;
     }
     let name = claim_type_name(printer, ty, "Padded", "Element");
     printer.dialect.padded_names.insert((ty, rules), name);
-    declare_struct(printer, name, lines);
+    declare_struct(printer, name, lines.iter(), |printer, line| printer.text(line));
     printer.write_name(name);
 }
 
@@ -224,7 +240,7 @@ pub fn define_references(printer: &mut Printer) {
         });
         let alignment = access.alignment.max(scalars).unwrap_or(4).next_power_of_two();
         let mut qualifiers = Qualifiers::default();
-        qualifiers.layout.extend(["buffer_reference".into(), format!("buffer_reference_align = {alignment}")]);
+        qualifiers.layout.extend(["buffer_reference".into(), format!("buffer_reference_align = {alignment}").into()]);
         qualifiers.add_access(printer, access);
         qualifiers.keyword("buffer");
         hoist(printer, |printer| block(printer, pointee, space, printer.dialect.reference_names[pointee], qualifiers));

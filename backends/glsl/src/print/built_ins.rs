@@ -1,5 +1,7 @@
 //! Built-in variables are declared only to give them a length or a qualifier.
 
+use std::borrow::Cow;
+
 use spivot_ir::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel as Stage, StorageClass};
 use spivot_ir::{Module, Type, TypeData, Value, unsupported};
 
@@ -31,17 +33,17 @@ pub fn set_names(printer: &mut Printer) {
 /// A block of built-ins.
 #[derive(Clone, PartialEq)]
 struct Group {
-    storage: String,
-    name: String,
+    storage: Cow<'static, str>,
+    name: Cow<'static, str>,
     /// Empty if it is not an array.
-    instance: String,
+    instance: Cow<'static, str>,
 }
 
 fn group(program: &Program, module: &Module, built_in: &BuiltInVariable) -> Option<Group> {
     use BuiltIn as B;
     let is_input = module.space(built_in.variable) == Some(StorageClass::Input);
     let is_classic = matches!(built_in.built_in, B::Position | B::PointSize | B::ClipDistance | B::CullDistance);
-    let per_vertex = |storage: &str, instance: &str| Group {
+    let per_vertex = |storage: &'static str, instance: &'static str| Group {
         storage: storage.into(),
         name: "gl_PerVertex".into(),
         instance: instance.into(),
@@ -56,9 +58,13 @@ fn group(program: &Program, module: &Module, built_in: &BuiltInVariable) -> Opti
                 );
             let (storage, one, many) = match is_per_vertex {
                 true => ("out".into(), "Vertex", "Vertices"),
-                false => (format!("perprimitive{vendor} out"), "Primitive", "Primitives"),
+                false => (format!("perprimitive{vendor} out").into(), "Primitive", "Primitives"),
             };
-            Group { storage, name: format!("gl_MeshPer{one}{vendor}"), instance: format!("gl_Mesh{many}{vendor}") }
+            Group {
+                storage,
+                name: format!("gl_MeshPer{one}{vendor}").into(),
+                instance: format!("gl_Mesh{many}{vendor}").into(),
+            }
         }
         (_, true) if is_input => per_vertex("in", "gl_in"),
         (_, true) => per_vertex("out", "gl_out"),
@@ -70,7 +76,7 @@ fn group(program: &Program, module: &Module, built_in: &BuiltInVariable) -> Opti
 }
 
 /// The array of blocks that the variable is a member of.
-pub fn array_of(program: &Program, module: &Module, variable: Value) -> Option<String> {
+pub fn array_of(program: &Program, module: &Module, variable: Value) -> Option<Cow<'static, str>> {
     let built_in = program.built_ins.iter().find(|built_in| built_in.variable == variable && built_in.is_arrayed)?;
     group(program, module, built_in).map(|group| group.instance)
 }
@@ -155,7 +161,7 @@ fn redeclare_alone(printer: &mut Printer, built_in: &BuiltInVariable, qualifiers
         hoist(printer, |printer| {
             layout.write(printer);
             printer.text(if module.space(built_in.variable) == Some(StorageClass::Input) { "in " } else { "out " });
-            typed_name(printer, own_type(module, built_in), &built_in.name);
+            typed_name(printer, own_type(module, built_in), printer.name_of(built_in.variable));
         });
     }
     if qualifiers.has("invariant") {
@@ -166,7 +172,7 @@ fn redeclare_alone(printer: &mut Printer, built_in: &BuiltInVariable, qualifiers
 fn redeclare_group(printer: &mut Printer, group: &Group, members: Vec<(BuiltInVariable, Qualifiers)>) {
     let (module, mut outer) = (printer.module, Qualifiers::default());
     let line = |(built_in, mut own): (BuiltInVariable, Qualifiers)| {
-        for item in own.layout.extract_if(.., |item| !item.starts_with("xfb_offset")) {
+        for item in own.layout.extract_if(.., |item| item.name != "xfb_offset") {
             outer.layout.extend(Some(item).filter(|item| !outer.layout.contains(item)));
         }
         let ty = own_type(module, &built_in);
@@ -178,16 +184,17 @@ fn redeclare_group(printer: &mut Printer, group: &Group, members: Vec<(BuiltInVa
                     if built_in.name.ends_with("PerViewNV") && group.name != "gl_PerVertex" =>
                 {
                     printer.text("perviewNV ");
-                    typed_name(printer, element, &format!("{}[]", built_in.name));
+                    let name = printer.names.verbatim(&format!("{}[]", built_in.name));
+                    typed_name(printer, element, name);
                 }
-                _ => typed_name(printer, ty, &built_in.name),
+                _ => typed_name(printer, ty, printer.name_of(built_in.variable)),
             }
         })
     };
-    let lines = members.into_iter().map(line).collect();
+    let lines: Vec<String> = members.into_iter().map(line).collect();
     outer.write(printer);
     printer.out.extend([&group.storage, " ", &group.name]);
-    member_list(printer, lines);
+    member_list(printer, lines.iter(), |printer, line| printer.text(line));
     if !group.instance.is_empty() {
         printer.out.extend([" ", &group.instance, "[]"]);
     }

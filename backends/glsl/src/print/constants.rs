@@ -37,7 +37,7 @@ pub fn constant(printer: &mut Printer, value: Value, context: Precedence) {
         // A variable that is never set leaves a compiler the same freedom. In a declaration zero keeps it constant.
         (Op::Undef, TypeData::Scalar(_) | TypeData::Vector { .. }) if printer.dialect.is_in_function => {
             let name = printer.names.claim_outermost("undefined", "undefined");
-            hoist(printer, |printer| typed_name(printer, ty, &printer.names.text(name)));
+            hoist(printer, |printer| typed_name(printer, ty, name));
             printer.set_name(value, name);
             printer.dialect.computed.insert(value);
             printer.write_name(name);
@@ -172,7 +172,7 @@ pub fn declare_value<'a, 'b>(
     }
     hoist(printer, |printer| {
         printer.text(if is_constant { "const " } else { "" });
-        typed_name(printer, ty, &printer.names.text(name));
+        typed_name(printer, ty, name);
         initialize(printer, name, &initializer, is_constant);
     });
     is_constant

@@ -78,7 +78,7 @@ pub fn define(printer: &mut Printer, function: FunctionId) {
         printer.text(if is_reference && !is_opaque(module, ty) { "inout " } else { "" });
         printer.text(precision(printer, param));
         printer.claim_name(param, "");
-        typed_name(printer, ty, &printer.names.text(printer.name_of(param)));
+        typed_name(printer, ty, printer.name_of(param));
     });
     printer.text(") ");
     if function == module.entry_points[0].function {

@@ -1,9 +1,12 @@
 //! The declarations of a stage's own inputs and outputs.
 
+use std::borrow::Cow;
+
+use spivot_backend_text::Name;
 use spivot_ir::spirv::{Decoration, ExecutionModel as Stage, StorageClass};
 use spivot_ir::{Annotation, Contents, Decorations, Module, Scalar, Span, Type, TypeData, Value, unsupported};
 
-use super::qualifiers::{Qualifiers, is_about_memory};
+use super::qualifiers::{LayoutItem, Qualifiers, is_about_memory};
 use super::types::{claim_block_name, dimensions, element_type, member_list, member_names, typed_name};
 use super::{Printer, capture, fail, precision, require};
 use crate::features as has;
@@ -146,7 +149,7 @@ pub fn declare(printer: &mut Printer, variable: Value) {
         printer.text(direction);
         let block = claim_block_name(printer, element, "", "Block");
         printer.write_name(block);
-        member_list(printer, members);
+        member_list(printer, members.iter(), |printer, line| printer.text(line));
     } else {
         qualifiers.write(printer);
         printer.out.extend([direction, precision(printer, variable)]);
@@ -197,26 +200,26 @@ fn block_members(
 ) -> Vec<String> {
     let (module, names) = (printer.module, member_names(printer, block));
     let is_for_members =
-        |keyword: &String| ["flat", "noperspective", "centroid", "sample", "invariant"].contains(&keyword.as_str());
-    let inherited: Vec<String> = outer.keywords.extract_if(.., |keyword| is_for_members(keyword)).collect();
+        |keyword: &str| ["flat", "noperspective", "centroid", "sample", "invariant"].contains(&keyword);
+    let inherited: Vec<Cow<str>> = outer.keywords.extract_if(.., |keyword| is_for_members(keyword)).collect();
     let members = module.types.members(block);
     let is_per_primitive = members.iter().all(|member| module.has(member.decorations, Decoration::PerPrimitiveEXT));
-    let line = |(member, name): (&spivot_ir::Member, &String)| {
+    let line = |(member, &name): (&spivot_ir::Member, &Name)| {
         let mut own = qualify(printer, member.decorations, member.ty);
-        inherited.iter().for_each(|keyword| own.keyword(keyword));
+        inherited.iter().for_each(|keyword| own.keyword(keyword.clone()));
         if let Some(offset) = member.offset.filter(|_| !is_input && !own.has("taskNV")) {
             own.add(printer, &Annotation::new(Decoration::Offset, &[offset]));
         }
         if own.has("taskNV") {
-            own.layout.extend(member.offset.map(|offset| format!("offset = {offset}")));
+            own.layout.extend(member.offset.map(|offset| format!("offset = {offset}").into()));
         }
-        let is_for_block = |keyword: &mut String| {
-            matches!(keyword.as_str(), "patch" | "taskNV" | "pervertexEXT")
+        let is_for_block = |keyword: &mut Cow<str>| {
+            matches!(&**keyword, "patch" | "taskNV" | "pervertexEXT")
                 || is_per_primitive && keyword.starts_with("perprimitive")
         };
-        own.keywords.extract_if(.., is_for_block).for_each(|keyword| outer.keyword(&keyword));
-        let is_shared = |item: &mut String| {
-            ["xfb_buffer", "xfb_stride", "stream", "passthrough"].iter().any(|start| item.starts_with(start))
+        own.keywords.extract_if(.., is_for_block).for_each(|keyword| outer.keyword(keyword));
+        let is_shared = |item: &mut LayoutItem| {
+            ["xfb_buffer", "xfb_stride", "stream", "passthrough"].iter().any(|start| item.name.starts_with(start))
         };
         for item in own.layout.extract_if(.., is_shared) {
             outer.layout.extend(Some(item).filter(|item| !outer.layout.contains(item)));
@@ -253,5 +256,5 @@ fn add_nested_interpolation(printer: &mut Printer, qualifiers: &mut Qualifiers, 
             unsupported!(Span::NONE, "the members of a struct cannot be interpolated in different ways in GLSL"),
         );
     }
-    leaves.iter().take(1).flatten().for_each(|keyword| qualifiers.keyword(keyword));
+    leaves.iter().take(1).flatten().for_each(|keyword| qualifiers.keyword(keyword.clone()));
 }

@@ -22,7 +22,8 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spivot_backend_text::{Dialect, Name, Names, Plan, Precedence, Writer};
 use spivot_ir::spirv::StorageClass;
-use spivot_ir::{EntitySet, Error, FunctionId, Module, Place, Result, SecondaryMap, Span, Type, Value};
+use spivot_ir::{EntityRef, EntitySet, Error, FunctionId, Module, Place, Result, SecondaryMap, Span, Type, Value};
+use spivot_passes::VariableUses;
 
 use crate::features::{self as has, Feature};
 use crate::layout::{Layouts, Rules};
@@ -45,7 +46,7 @@ pub struct Glsl<'a> {
     /// By what the reference points to. A block that kept pointers point to has its name here too.
     reference_names: SecondaryMap<Type, Name>,
     undefined_references: Vec<Type>,
-    member_names: SecondaryMap<Type, Option<Rc<[String]>>>,
+    member_names: SecondaryMap<Type, Option<Rc<[Name]>>>,
     zeros: FxHashMap<Type, (Name, bool)>,
     declared_intrinsics: FxHashSet<Box<str>>,
     /// Whether the initialiser that is being written is a constant expression so far.
@@ -70,9 +71,9 @@ pub struct HostNames {
 
 type Printer<'a, 'b> = Writer<'a, Glsl<'b>>;
 
-pub fn print(module: &Module, program: Program, layouts: &Layouts) -> Result<(String, HostNames)> {
-    let (plan, mut names) = (Plan::keeping_unread_variables(module), Names::new(is_reserved));
-    names.reserved_prefixes = PREFIXES;
+pub fn print(module: &Module, program: Program, layouts: &Layouts, uses: &VariableUses) -> Result<(String, HostNames)> {
+    let (plan, mut names) = (Plan::keeping_unread_variables(module, uses), Names::new(is_reserved));
+    names.reserved_prefixes = Some(&PREFIXES);
     let glsl = Glsl {
         program,
         layouts,
@@ -131,42 +132,53 @@ pub fn print(module: &Module, program: Program, layouts: &Layouts) -> Result<(St
     blocks::define_references(&mut printer);
     printer.out.insert_str(printer.dialect.main_start, &printer.dialect.first_assignments);
 
-    let header = modes::directives(&mut printer) + &printer.dialect.declarations;
-    printer.out.insert_str(0, &header);
+    let parts = [&modes::directives(&mut printer), &printer.dialect.declarations, &printer.out];
+    printer.out = parts.map(String::as_str).concat();
     let host_names = std::mem::take(&mut printer.dialect.host_names);
     Ok((printer.finish()?, host_names))
 }
 
 /// The variables that something written uses, and the inputs and outputs, which another stage may expect.
 fn needed_variables(module: &Module, plan: &Plan) -> Vec<Value> {
-    let (entry, mut needed) = (&module.entry_points[0], EntitySet::new());
+    let mut needed = vec![false; module.value_count()];
     module.for_each_inst(|inst| {
-        if !module[inst].op.is_on_numbers() && plan.form(inst) != spivot_backend_text::Form::Silent {
-            needed.extend(module.args(inst).iter().copied().filter(|&arg| module[arg].place == Place::Global));
-        }
+        let is_written = plan.form(inst) != spivot_backend_text::Form::Silent;
+        module.for_each_arg_loosely(inst, |arg| needed[arg.index()] |= is_written);
     });
     // A kept pointer may be the address of a whole variable.
-    let mut note = |operand: Value| needed.extend((module[operand].place == Place::Global).then_some(operand));
-    module.bodies().for_each(|body| body.for_each_control_operand(&mut note));
-    needed.extend(entry.interface.iter().copied().filter(|&variable| interface::is_declared_unused(module, variable)));
-    let is_own = |&variable: &Value| needed.contains(variable) && !crate::built_ins::holds_built_ins(module, variable);
-    module.globals.iter().copied().filter(is_own).collect()
+    module.bodies().for_each(|body| body.for_each_control_operand(&mut |operand| needed[operand.index()] = true));
+    for &variable in &module.entry_points[0].interface {
+        needed[variable.index()] = needed[variable.index()] || interface::is_declared_unused(module, variable);
+    }
+    let is_own = |&variable: &Value| {
+        needed[variable.index()]
+            && module[variable].place == Place::Global
+            && !crate::built_ins::holds_built_ins(module, variable)
+    };
+    let mut variables = module.globals.clone();
+    variables.retain(is_own);
+    variables
 }
 
 /// What `write` writes, as text that is not part of the output.
 fn capture<'a, 'b>(printer: &mut Printer<'a, 'b>, write: impl FnOnce(&mut Printer<'a, 'b>)) -> String {
-    // Room for a line, which would otherwise grow several times.
-    let outer = std::mem::replace(&mut printer.out, String::with_capacity(96));
+    let start = printer.out.len();
     write(printer);
-    std::mem::replace(&mut printer.out, outer)
+    printer.out.split_off(start)
 }
 
 /// Makes what `write` writes a declaration at file scope, after those that it needs itself.
 fn hoist<'a, 'b>(printer: &mut Printer<'a, 'b>, write: impl FnOnce(&mut Printer<'a, 'b>)) {
-    let text = capture(printer, write);
-    let (glsl, is_long) = (&mut printer.dialect, text.contains('\n'));
-    let gap = if std::mem::replace(&mut glsl.needs_gap, is_long) || is_long { "\n" } else { "" };
-    glsl.declarations.extend([gap, &text, ";\n"]);
+    let start = printer.out.len();
+    write(printer);
+    let (glsl, text) = (&mut printer.dialect, &printer.out[start..]);
+    let is_long = text.bytes().fold(false, |found, byte| found | (byte == b'\n'));
+    if std::mem::replace(&mut glsl.needs_gap, is_long) || is_long {
+        glsl.declarations.push('\n');
+    }
+    glsl.declarations.push_str(text);
+    glsl.declarations.push_str(";\n");
+    printer.out.truncate(start);
 }
 
 /// The precision qualifier of a declaration with a space after it, unless it is the default.

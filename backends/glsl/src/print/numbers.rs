@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use spivot_backend_text::Precedence;
+use spivot_backend_text::{Precedence, write_float};
 use spivot_ir::Scalar;
 use spivot_ir::spirv::FPEncoding;
 
@@ -49,7 +49,7 @@ pub fn literal(printer: &mut Printer, bits: u64, scalar: Scalar, context: Preced
 /// The shortest digits that read back as the same number.
 fn float(printer: &mut Printer, number: f32) {
     if number.is_finite() {
-        _ = write!(printer.out, "{number:?}");
+        write_float(&mut printer.out, number);
     } else {
         require(printer, &has::FLOAT_BITS);
         _ = write!(printer.out, "uintBitsToFloat({:#x}u)", number.to_bits());

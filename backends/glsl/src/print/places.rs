@@ -30,7 +30,7 @@ pub fn place(printer: &mut Printer, pointer: Value, context: Precedence) {
     }
     let (root, mut indices) = module.path(pointer);
     let (mut ty, mut rules) = (module.pointee(root), None);
-    let layout = || layouts.block(block_type(module, root)?, module.space(root)?);
+    let layout = || layouts.has_padding.then(|| layouts.block(block_type(module, root)?, module.space(root)?))?;
     let (mut position, mut has_arrow) = (0, false);
     if is_physical(module, root) {
         if module[root].place != Place::Local {

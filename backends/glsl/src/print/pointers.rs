@@ -26,7 +26,7 @@ pub fn pointer_type(printer: &mut Printer, ty: Type, pointer: Pointer) {
         qualifiers.keywords.extend(kept.is_coherent.then(|| "coherent".into()));
         qualifiers.add_access(printer, access);
         if !is_block {
-            qualifiers.layout = layout(printer, pointer, is_converted_to);
+            qualifiers.layout = layout(printer, pointer, is_converted_to).into_iter().map(Into::into).collect();
         }
     }
     require(printer, &has::VARIABLE_POINTERS);

@@ -1,5 +1,7 @@
 //! Decorations as the qualifiers of a declaration.
 
+use std::borrow::Cow;
+
 use smallvec::SmallVec;
 use spivot_ir::spirv::{Decoration as D, Kind};
 use spivot_ir::{Annotation, Decorations, Span, unsupported};
@@ -64,22 +66,40 @@ pub fn is_about_memory(decoration: D) -> bool {
     matches!(decoration, D::Coherent | D::Volatile | D::Restrict | D::NonWritable | D::NonReadable)
 }
 
+/// What stands between two commas in `layout()`.
+#[derive(Clone, PartialEq)]
+pub struct LayoutItem {
+    pub name: Cow<'static, str>,
+    value: Option<i32>,
+}
+
+impl<T: Into<Cow<'static, str>>> From<T> for LayoutItem {
+    fn from(text: T) -> LayoutItem {
+        LayoutItem { name: text.into(), value: None }
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct Qualifiers {
-    pub layout: Vec<String>,
-    pub keywords: Vec<String>,
+    pub layout: Vec<LayoutItem>,
+    pub keywords: Vec<Cow<'static, str>>,
 }
 
 impl Qualifiers {
     /// Those of the decorations for which `applies` holds.
     pub fn of(printer: &mut Printer, decorations: Decorations, applies: impl Fn(D) -> bool) -> Qualifiers {
         let mut qualifiers = Qualifiers::default();
-        let mut annotations: SmallVec<[_; 4]> =
-            printer.module.annotations(decorations).iter().filter(|it| applies(it.kind)).collect();
+        let mut annotations: SmallVec<[_; 4]> = SmallVec::new();
+        printer
+            .module
+            .annotations(decorations)
+            .iter()
+            .filter(|it| applies(it.kind))
+            .for_each(|it| annotations.push(it));
         annotations.sort_by_key(|annotation| {
             (annotation.kind != D::DescriptorSet, annotation.kind != D::Invariant, annotation.kind)
         });
-        annotations.into_iter().for_each(|annotation| qualifiers.add(printer, annotation));
+        annotations.iter().for_each(|annotation| qualifiers.add(printer, annotation));
         qualifiers
     }
 
@@ -87,10 +107,8 @@ impl Qualifiers {
         match spelling(annotation.kind) {
             Some(Spelling::Layout(name, feature)) => {
                 require(printer, feature);
-                self.layout.push(match annotation.literals.first() {
-                    Some(&value) => [name, " = ", itoa::Buffer::new().format(value as i32)].concat(),
-                    None => name.into(),
-                });
+                self.layout
+                    .push(LayoutItem { name: name.into(), value: annotation.literals.first().map(|&it| it as i32) });
             }
             Some(Spelling::Keyword(name, feature)) => {
                 require(printer, feature);
@@ -100,7 +118,7 @@ impl Qualifiers {
             None if annotation.kind == D::PerPrimitiveEXT => {
                 let vendor = printer.dialect.program.vendor();
                 require(printer, if vendor == "NV" { &has::MESH_NV } else { &has::MESH });
-                self.keyword(&["perprimitive", vendor].concat());
+                self.keyword(["perprimitive", vendor].concat());
             }
             None => self.add_intrinsic(printer, annotation),
         }
@@ -119,12 +137,13 @@ impl Qualifiers {
         require(printer, &has::INTRINSICS);
         let needs = requirement_arguments(printer.module, &[&info.needs], Vec::new());
         let literals: String = annotation.literals.iter().map(|literal| format!(", {literal}")).collect();
-        self.keywords.push(format!("spirv_decorate({needs}{}{literals})", annotation.kind.0));
+        self.keywords.push(format!("spirv_decorate({needs}{}{literals})", annotation.kind.0).into());
     }
 
-    pub fn keyword(&mut self, keyword: &str) {
-        if !self.has(keyword) {
-            self.keywords.push(keyword.into());
+    pub fn keyword(&mut self, keyword: impl Into<Cow<'static, str>>) {
+        let keyword = keyword.into();
+        if !self.has(&keyword) {
+            self.keywords.push(keyword);
         }
     }
 
@@ -147,7 +166,13 @@ impl Qualifiers {
     pub fn write(&self, printer: &mut Printer) {
         if !self.layout.is_empty() {
             printer.text("layout(");
-            printer.list(&self.layout, |printer, item| printer.text(item));
+            printer.list(&self.layout, |printer, item| {
+                printer.text(&item.name);
+                if let Some(value) = item.value {
+                    printer.text(" = ");
+                    printer.number(value);
+                }
+            });
             printer.text(") ");
         }
         self.keywords.iter().for_each(|keyword| printer.out.extend([keyword, " "]));

@@ -1,6 +1,8 @@
 //! The declarations of module-scope variables other than stage inputs and outputs.
 
-use spivot_backend_text::Precedence;
+use std::borrow::Cow;
+
+use spivot_backend_text::{Name, Precedence};
 use spivot_ir::spirv::{Decoration, Dim, ImageFormat, StorageClass as Space};
 use spivot_ir::{Contents, Image, Length, Module, Op, Span, Type, TypeData, Value, unsupported};
 use spivot_passes::is_resource;
@@ -60,6 +62,13 @@ pub fn has_memory_qualifiers(module: &Module, ty: Type) -> bool {
     }
 }
 
+/// A host of Vulkan needs no names.
+fn tell_host(printer: &mut Printer, variable: Value, name: Name) {
+    if !printer.dialect.program.requirements.target.is_vulkan {
+        printer.dialect.host_names.resources.insert(variable, printer.names.text(name));
+    }
+}
+
 pub fn declare(printer: &mut Printer, variable: Value) {
     let (module, ty) = (printer.module, printer.module.pointee(variable));
     let (space, element) = (module.space(variable).unwrap_or_default(), module.types.innermost_element(ty));
@@ -75,7 +84,10 @@ pub fn declare(printer: &mut Printer, variable: Value) {
         return fail(printer, unsupported!(Span::NONE, "GLSL has no variable of this type in {space} memory"));
     };
     require(printer, feature);
-    let [layout, keyword] = [layout, keyword].map(|text| text.replace('*', printer.dialect.program.vendor()));
+    let [layout, keyword] = [layout, keyword].map(|text| match text.strip_suffix('*') {
+        Some(stem) => Cow::Owned([stem, printer.dialect.program.vendor()].concat()),
+        None => text.into(),
+    });
     let image = module.types.as_image(element).filter(|&image| is_storage(image));
     let is_memory = has_memory_qualifiers(module, element) || space == Space::StorageBuffer;
     require(printer, if is_memory { &has::MEMORY_QUALIFIERS } else { &has::ALWAYS });
@@ -96,7 +108,7 @@ pub fn declare(printer: &mut Printer, variable: Value) {
         Decoration::Location => !is_bound && !matches!(space, Space::HitAttributeKHR | Space::Private),
         _ => is_memory || !is_about_memory(kind),
     });
-    qualifiers.layout.extend(Some(layout).filter(|layout| !layout.is_empty()));
+    qualifiers.layout.extend(Some(layout).filter(|layout| !layout.is_empty()).map(Into::into));
     // Shared memory is coherent within its workgroup by itself.
     if let Some(&access) = printer.dialect.program.variable_accesses.get(&variable).filter(|_| is_memory) {
         qualifiers.add_access(printer, access);
@@ -118,24 +130,26 @@ pub fn declare(printer: &mut Printer, variable: Value) {
         qualifiers.keyword("highp");
     }
 
-    let name = printer.names.text(printer.name_of(variable));
+    let name = printer.name_of(variable);
     if is_pointed_to && space == Space::StorageBuffer {
         qualifiers.write(printer);
         blocks::pointed_block(printer, element);
-        printer.out.extend([" ", &name]);
+        printer.out.push(' ');
+        printer.write_name(name);
         dimensions(printer, ty);
     } else if let Some(block) = block_type(module, variable) {
         require(printer, if space == Space::Workgroup { &has::SHARED_BLOCKS } else { &has::ALWAYS });
         let suffix = printer.dialect.program.name_suffix;
         let block_name = claim_block_name(printer, block, suffix, "Block");
-        printer.dialect.host_names.resources.insert(variable, printer.names.text(block_name));
+        tell_host(printer, variable, block_name);
         blocks::block(printer, block, space, block_name, qualifiers);
-        printer.out.extend([" ", &name]);
+        printer.out.push(' ');
+        printer.write_name(name);
         dimensions(printer, ty);
     } else {
         qualifiers.write(printer);
-        typed_name(printer, ty, &name);
-        printer.dialect.host_names.resources.insert(variable, name);
+        typed_name(printer, ty, name);
+        tell_host(printer, variable, name);
     }
     module.args(variable).iter().for_each(|&initial| initializer(printer, variable, initial));
 }
@@ -159,7 +173,7 @@ fn add_format(printer: &mut Printer, qualifiers: &mut Qualifiers, image: Image) 
     if image.format == ImageFormat::Unknown && !qualifiers.has("writeonly") {
         require(printer, &has::UNKNOWN_FORMATS);
     }
-    qualifiers.layout.extend(format_name(image.format).map(String::from));
+    qualifiers.layout.extend(format_name(image.format).map(Into::into));
 }
 
 fn initializer(printer: &mut Printer, variable: Value, initial: Value) {

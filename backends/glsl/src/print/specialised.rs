@@ -155,7 +155,7 @@ fn specialisable(
     if first == spec && axis.is_none() && is_vulkan {
         hoist(printer, |printer| {
             _ = write!(printer.out, "layout(constant_id = {id}) const ");
-            typed_name(printer, ty, &printer.names.text(name));
+            typed_name(printer, ty, name);
             printer.text(" = ");
             literal(printer, bits, scalar, Precedence::Any);
         });

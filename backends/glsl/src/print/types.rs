@@ -3,13 +3,12 @@
 use std::borrow::Cow;
 use std::rc::Rc;
 
-use rustc_hash::FxHashSet;
-use spivot_backend_text::{Name, Precedence};
+use spivot_backend_text::{Name, Precedence, with_number};
 use spivot_ir::spirv::{FPEncoding, StorageClass};
 use spivot_ir::{Contents, Length, Op, Scalar, Span, Type, TypeData, Value, unsupported};
 
 use super::pointers::pointer_type;
-use super::{Printer, blocks, capture, fail, hoist, require};
+use super::{Printer, blocks, fail, hoist, require};
 use crate::features::{self as has, Feature};
 use crate::images::type_name;
 use crate::reserved::is_reserved_for_members;
@@ -79,9 +78,10 @@ pub fn value_type(printer: &mut Printer, ty: Type) {
 }
 
 /// `T name[N]`.
-pub fn typed_name(printer: &mut Printer, ty: Type, name: &str) {
+pub fn typed_name(printer: &mut Printer, ty: Type, name: Name) {
     element_type(printer, ty);
-    printer.out.extend([" ", name]);
+    printer.out.push(' ');
+    printer.write_name(name);
     dimensions(printer, ty);
 }
 
@@ -133,6 +133,18 @@ fn type_argument(printer: &mut Printer, value: Value) {
 
 /// What is left of a type without its array dimensions.
 pub fn element_type(printer: &mut Printer, ty: Type) {
+    // Most types are these.
+    match printer.module.types[ty] {
+        _ if ty == Type::F32 => printer.text("float"),
+        TypeData::Vector { element: Type::F32, count: count @ 2..=4, .. } => {
+            printer.text("vec");
+            printer.number(count);
+        }
+        _ => any_element_type(printer, ty),
+    }
+}
+
+fn any_element_type(printer: &mut Printer, ty: Type) {
     let (module, types) = (printer.module, &printer.module.types);
     let ty = types.innermost_element(ty);
     let scalar = types.scalar_of(ty).unwrap_or(Scalar::Bool);
@@ -248,14 +260,9 @@ fn struct_type(printer: &mut Printer, ty: Type) {
         let name = claim_type_name(printer, ty, "", "Struct");
         printer.dialect.struct_names[ty] = name;
         let names = member_names(printer, ty);
-        let members = module
-            .types
-            .members(ty)
-            .iter()
-            .zip(&*names)
-            .map(|(member, name)| capture(printer, |printer| typed_name(printer, member.ty, name)));
-        let members = members.collect();
-        declare_struct(printer, name, members);
+        declare_struct(printer, name, module.types.members(ty).iter().zip(&*names), |printer, (member, &name)| {
+            typed_name(printer, member.ty, name)
+        });
     }
     printer.write_name(printer.dialect.struct_names[ty]);
 }
@@ -275,39 +282,54 @@ pub fn claim_type_name(printer: &mut Printer, ty: Type, suffix: &str, fallback: 
     claim_block_name(printer, ty, if is_taken { "Type" } else { suffix }, fallback)
 }
 
-pub fn declare_struct(printer: &mut Printer, name: Name, members: Vec<String>) {
+pub fn declare_struct<T>(
+    printer: &mut Printer,
+    name: Name,
+    members: impl ExactSizeIterator<Item = T>,
+    write: impl FnMut(&mut Printer, T),
+) {
     hoist(printer, |printer| {
         printer.text("struct ");
         printer.write_name(name);
-        member_list(printer, members);
+        member_list(printer, members, write);
     });
 }
 
 /// The braces and what is in them. GLSL allows no empty ones.
-pub fn member_list(printer: &mut Printer, members: Vec<String>) {
-    printer.text(if members.is_empty() { " {\n    int unused;\n" } else { " {\n" });
-    members.iter().for_each(|member| printer.out.extend(["    ", member, ";\n"]));
+pub fn member_list<T>(
+    printer: &mut Printer,
+    members: impl ExactSizeIterator<Item = T>,
+    mut write: impl FnMut(&mut Printer, T),
+) {
+    printer.text(if members.len() == 0 { " {\n    int unused;\n" } else { " {\n" });
+    for member in members {
+        printer.text("    ");
+        write(printer, member);
+        printer.text(";\n");
+    }
     printer.out.push('}');
 }
 
 /// None of them starts with an underscore, which leaves such names for padding.
-pub fn member_names(printer: &mut Printer, ty: Type) -> Rc<[String]> {
+pub fn member_names(printer: &mut Printer, ty: Type) -> Rc<[Name]> {
     if let Some(known) = &printer.dialect.member_names[ty] {
         return known.clone();
     }
     let module = printer.module;
-    let mut taken = FxHashSet::with_capacity_and_hasher(module.types.members(ty).len(), Default::default());
+    printer.names.start_members();
     let name = |(index, member): (usize, &spivot_ir::Member)| {
-        let mut name = printer.names.legalize(module.str(member.name)).into_owned();
-        if name.is_empty() {
-            name = format!("m{index}");
+        let mut text = printer.names.legalize(module.str(member.name));
+        if text.is_empty() {
+            text = with_number("m", index, "").into();
         }
-        while is_reserved_for_members(&name) || !taken.insert(printer.names.verbatim(&name)) {
-            name = format!("{}_{index}", name.trim_end_matches('_'));
+        loop {
+            match printer.names.claim_member(&text) {
+                Some(name) if !is_reserved_for_members(&text) => return name,
+                _ => text = format!("{}_{index}", text.trim_end_matches('_')).into(),
+            }
         }
-        name
     };
-    let names: Rc<[String]> = module.types.members(ty).iter().enumerate().map(name).collect();
+    let names: Rc<[Name]> = module.types.members(ty).iter().enumerate().map(name).collect();
     printer.dialect.member_names[ty] = Some(names.clone());
     names
 }
@@ -317,5 +339,5 @@ pub fn member_name(printer: &mut Printer, ty: Type, index: u32) {
         member_names(printer, ty);
     }
     let names = printer.dialect.member_names[ty].as_deref().unwrap_or_default();
-    printer.out.push_str(names.get(index as usize).map_or("", String::as_str));
+    printer.write_name(names.get(index as usize).copied().unwrap_or_default());
 }

@@ -214,7 +214,9 @@ pub fn surround(module: &mut Module, entry: usize, mut statements: Vec<Statement
         body.for_each_region(&mut |region| returns += usize::from(matches!(region.end, Terminator::Return(_))));
     }
     if epilogue.is_empty() || returns == 1 && matches!(body.end, Terminator::Return(_)) {
-        body.statements.splice(0..0, statements);
+        if !statements.is_empty() {
+            body.statements.splice(0..0, statements);
+        }
         body.statements.extend(epilogue);
         return;
     }

@@ -1,6 +1,7 @@
 //! Inputs and outputs that have locations: vertex attributes, varyings and colours.
 
 use smallvec::SmallVec;
+use spivot_backend_text::with_number;
 use spivot_ir::spirv::{Decoration, ExecutionModel, StorageClass};
 use spivot_ir::{Builder, Decorations, Module, Result, Scalar, Span, Type, TypeData, Value, invalid, unsupported};
 use spivot_passes::resource_name;
@@ -81,7 +82,7 @@ impl Leaf {
     fn user_attribute(&self, extent: Extent) -> String {
         match self.component {
             component @ 1.. if extent == Extent::Own => format!("user(locn{}_{component})", self.location),
-            _ => format!("user(locn{})", self.location),
+            _ => with_number("user(locn", self.location, ")"),
         }
     }
 
@@ -157,7 +158,7 @@ fn collect(
             return Err(invalid!(Span::NONE, "the Component or the Index is out of range"));
         }
         *next = Some(location.saturating_add(1));
-        let name = if leaf.name.is_empty() { format!("location{location}") } else { leaf.name };
+        let name = if leaf.name.is_empty() { with_number("location", location, "") } else { leaf.name };
         found.push(Leaf { location, name, is_flat: leaf.is_flat || scalar.is_int(), ..leaf });
         return Ok(());
     }
@@ -246,7 +247,8 @@ impl Stage<'_> {
                 MAX_ATTRIBUTES - 1
             ));
         }
-        let field = self.field(builder, leaves, Group::StageIn, format!("attribute({location})"), Extent::FromFirst)?;
+        let field =
+            self.field(builder, leaves, Group::StageIn, with_number("attribute(", location, ")"), Extent::FromFirst)?;
         copy_in(builder, leaves, field, |builder| builder.load(field));
         Ok(())
     }
@@ -275,7 +277,7 @@ impl Stage<'_> {
                         MAX_COLORS - 1
                     ));
                 }
-                0 => format!("color({location})"),
+                0 => with_number("color(", *location, ")"),
                 _ => format!("color({location}), index({index})"),
             };
             if group[0].is_invariant && !is_color {

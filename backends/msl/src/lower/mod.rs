@@ -18,7 +18,7 @@ mod subgroups;
 use spivot_backend_text::{has_operator, is_plain_instruction};
 use spivot_ir::spirv::{BuiltIn, Class, ExecutionModel};
 use spivot_ir::{
-    Builder, Effects, EntitySet, Error, Module, Op, Result, Rewrite, Scalar, Span, Substitution, Type, Value,
+    Builder, Contents, Effects, EntitySet, Error, Module, Op, Result, Rewrite, Scalar, Span, Substitution, Type, Value,
     unsupported,
 };
 
@@ -152,7 +152,9 @@ impl Lowering<'_> {
             }
             Op::ExtInst => return self.extended(builder, inst),
             Op::GroupNonUniformQuadAllKHR | Op::GroupNonUniformQuadAnyKHR => Some(self.subgroup(builder, inst)?),
-            _ if ray_queries::is_on_ray_query(builder, inst) => return self.ray_query(builder, inst),
+            _ if builder.types.may_contain(Contents::OTHER) && ray_queries::is_on_ray_query(builder, inst) => {
+                return self.ray_query(builder, inst);
+            }
             _ => match op.class() {
                 Class::Image => return self.image(builder, inst),
                 Class::Atomic => return self.atomic(builder, inst),

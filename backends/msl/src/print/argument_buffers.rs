@@ -21,7 +21,7 @@ fn text_of(printer: &mut Printer, write: impl FnOnce(&mut Printer)) -> String {
 }
 
 fn table_type(printer: &mut Printer, element: Type) {
-    printer.dialect.program.helpers.insert(Helpers::DESCRIPTOR);
+    printer.dialect.helpers.insert(Helpers::DESCRIPTOR);
     printer.text("const device spv_descriptor<");
     value_type(printer, element);
     printer.text(">*");
@@ -33,7 +33,7 @@ fn in_memory(printer: &mut Printer, space: StorageClass, ty: Type) {
 
 /// The members of a struct, without its braces.
 pub fn define_members(printer: &mut Printer, ty: Type, buffer: &ArgumentBuffer) {
-    let (mut claimed, mut names, mut next_id) = (MemberNames::default(), Vec::new(), 0);
+    let (mut claimed, mut names, mut next_id) = (MemberNames::new(printer), Vec::new(), 0);
     for &ArgumentMember { id, ref name, descriptors, is_in_raster_order } in &buffer.members {
         if buffer.is_padded && id > next_id {
             _ = writeln!(printer.out, "    uint2 _padding{next_id} [[id({next_id})]] [{}];", id - next_id);
@@ -87,7 +87,7 @@ pub fn array_type(printer: &mut Printer, variable: Value) {
 }
 
 /// Declares each resource that the entry point uses and reaches through another argument.
-pub fn declare_views(printer: &mut Printer, entry: &EntryPoint, bound: &[(Value, Role)]) {
+pub fn declare_views(printer: &mut Printer, entry: &EntryPoint, bound: &[(Value, &Role)]) {
     let mut used = None;
     for (variable, role) in bound {
         let Role::View(view) = role else { continue };

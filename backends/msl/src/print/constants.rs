@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use rustc_hash::FxHashMap;
-use spivot_backend_text::{Name, Precedence};
+use spivot_backend_text::{Name, Precedence, write_float};
 use spivot_ir::spirv::Decoration;
 use spivot_ir::{Op, Place, Scalar, SecondaryMap, Type, TypeData, Value, unsupported};
 
@@ -100,8 +100,10 @@ fn float(out: &mut String, bits: u64, scalar: Scalar) {
         }
         _ if number.is_infinite() && suffix == "f" => write!(out, "{sign}INFINITY"),
         _ if number.is_infinite() => write!(out, "{name}({sign}INFINITY)"),
-        // The shortest digits that read back as the same float.
-        _ => write!(out, "{number:?}{suffix}"),
+        _ => {
+            write_float(out, number);
+            return out.push_str(suffix);
+        }
     };
 }
 
@@ -175,6 +177,9 @@ pub fn declare_specialised(printer: &mut Printer, inventory: &Inventory, late: b
     let specs: Vec<Value> = needed_specs(printer, inventory)
         .filter(|&spec| inventory.specs[spec].is_late == late && printer.name_of(spec) != Name::None)
         .collect();
+    if specs.is_empty() {
+        return;
+    }
     let id_of = |spec: Value| {
         module.decoration(module[spec].decorations, Decoration::SpecId).filter(|_| module.default_bits(spec).is_some())
     };
@@ -187,7 +192,7 @@ pub fn declare_specialised(printer: &mut Printer, inventory: &Inventory, late: b
     let is_number = |&&spec: &&Value| module[spec].ty != Type::BOOL;
     let given_types: FxHashMap<u32, Type> =
         specs.iter().rev().filter(is_number).filter_map(|&spec| Some((id_of(spec)?, module[spec].ty))).collect();
-    printer.text(if specs.is_empty() { "" } else { "\n" });
+    printer.out.push('\n');
     for spec in specs {
         match (module.default_bits(spec).zip(module.types.scalar_of(module[spec].ty)), id_of(spec)) {
             (Some(default), Some(id)) => {
@@ -263,7 +268,7 @@ fn specialisable(
             printer.text(";\n#endif\n");
         }
     }
-    printer.dialect.program.report.constants.push(ConstantReport {
+    printer.dialect.report.constants.push(ConstantReport {
         id,
         name: printer.module.name(spec).into(),
         scalar: given_scalar,

@@ -31,10 +31,10 @@ pub fn claim_names(printer: &mut Printer) -> Vec<InterfaceNames> {
             .names
             .claim(if module.str(entry.name) == "main" { "main0" } else { module.str(entry.name) }, "main0");
         printer.function_names[entry.function] = name;
-        printer.dialect.program.report.entry_points[index].function = printer.names.text(name);
+        printer.dialect.report.entry_points[index].function = printer.names.text(name);
     }
     let names = |index: usize| {
-        let stem = printer.dialect.program.report.entry_points[index].function.clone();
+        let stem = printer.dialect.report.entry_points[index].function.clone();
         InterfaceNames {
             inputs: printer.names.claim(&[&stem, "_in"].concat(), ""),
             outputs: printer.names.claim(&[&stem, "_out"].concat(), ""),
@@ -66,7 +66,7 @@ enum Argument<'a> {
 /// Declares the struct of one group of fields, if it has any, and names each variable as a member of its object.
 fn declare_fields(
     printer: &mut Printer,
-    bound: &[(Value, Role)],
+    bound: &[(Value, &Role)],
     members: &mut MemberNames,
     group: Group,
     name: Name,
@@ -93,7 +93,9 @@ fn declare_fields(
             field_type(printer, variable, field);
             printer.out.push(' ');
             printer.write_name(member);
-            printer.out.extend([" [[", &field.attributes, "]];\n"]);
+            printer.text(" [[");
+            printer.text(&field.attributes);
+            printer.text("]];\n");
         }
         path.truncate(object.len() + 1);
         printer.names.write(member, &mut path);
@@ -106,15 +108,16 @@ fn declare_fields(
 
 pub fn define(printer: &mut Printer, index: usize, names: InterfaceNames) {
     let (entry, scope) = (&printer.module.entry_points[index], printer.names.open_scope());
-    let program = &printer.dialect.program;
-    let bound: Vec<(Value, Role)> = program.bound[index]
-        .iter()
-        .filter_map(|&variable| Some((variable, program.roles[variable].clone()?)))
-        .collect();
-    let (stage, mesh) = (program.stages[index], program.meshes.get(&index).cloned());
-    let has_inputs = declare_fields(printer, &bound, &mut MemberNames::default(), Group::StageIn, names.inputs);
+    let program = printer.dialect.program;
+    let mut bound = Vec::with_capacity(program.bound[index].len());
+    bound.extend(
+        program.bound[index].iter().filter_map(|&variable| Some((variable, program.roles[variable].as_ref()?))),
+    );
+    let (stage, mesh) = (program.stages[index], program.meshes.get(&index));
+    let mut members = MemberNames::new(printer);
+    let has_inputs = declare_fields(printer, &bound, &mut members, Group::StageIn, names.inputs);
     // A mesh's vertex and primitive must not share a name.
-    let mut members = MemberNames::default();
+    let mut members = MemberNames::new(printer);
     let [has_outputs, has_primitives] = [(Group::Output, names.outputs), (Group::Primitive, names.primitives)]
         .map(|(group, name)| declare_fields(printer, &bound, &mut members, group, name));
     let name_or_void =
@@ -126,20 +129,18 @@ pub fn define(printer: &mut Printer, index: usize, names: InterfaceNames) {
     name_or_void(printer, names.outputs, printer.dialect.returns_outputs);
     printer.out.push(' ');
     printer.write_name(printer.function_names[entry.function]);
-    let is_argument = |(_, role): &&(Value, Role)| {
+    let is_argument = |(_, role): &&(Value, &Role)| {
         matches!(
             role,
             Role::Resource { .. } | Role::Payload { .. } | Role::Field(Field { group: Group::Parameter, .. })
         )
     };
     let is_task = matches!(stage, ExecutionModel::TaskEXT | ExecutionModel::TaskNV);
-    let own = [
-        has_inputs.then_some(Argument::StageIn),
-        mesh.as_ref().map(Argument::Mesh),
-        is_task.then_some(Argument::MeshGrid),
-    ];
+    let own =
+        [has_inputs.then_some(Argument::StageIn), mesh.map(Argument::Mesh), is_task.then_some(Argument::MeshGrid)];
     let variables = bound.iter().filter(is_argument).map(|(variable, role)| Argument::Variable(*variable, role));
-    let arguments: Vec<Argument> = own.into_iter().flatten().chain(variables).collect();
+    let mut arguments = Vec::with_capacity(own.len() + bound.len());
+    own.into_iter().flatten().chain(variables).for_each(|argument| arguments.push(argument));
     parameter_list(printer, &arguments, 1, |printer, item| match *item {
         Argument::Variable(variable, role) => argument(printer, entry, variable, role),
         Argument::StageIn => {
@@ -176,7 +177,9 @@ fn qualifiers(printer: &mut Printer, entry: &EntryPoint, stage: ExecutionModel) 
     let threads =
         entry.workgroup_size.and_then(product).filter(|_| printer.dialect.program.target.has(Feature::THREAD_LIMIT));
     if let Some(threads) = threads.filter(|_| entry.stage == ExecutionModel::GLCompute) {
-        _ = writeln!(printer.out, "[[max_total_threads_per_threadgroup({threads})]]");
+        printer.text("[[max_total_threads_per_threadgroup(");
+        printer.number(threads);
+        printer.text(")]]\n");
     }
     printer.text(match stage {
         ExecutionModel::Vertex => "vertex ",
@@ -217,8 +220,12 @@ fn argument(printer: &mut Printer, entry: &EntryPoint, variable: Value, role: &R
 }
 
 /// Workgroup variables, then views of memory, then private variables, which may point to either.
-fn declare_variables(printer: &mut Printer, entry: &EntryPoint, bound: &[(Value, Role)]) {
+fn declare_variables(printer: &mut Printer, entry: &EntryPoint, bound: &[(Value, &Role)]) {
     let (module, used) = (printer.module, &printer.dialect.globals[entry.function]);
+    let has_views = bound.iter().any(|(_, role)| matches!(role, Role::Alias(_) | Role::View(_)));
+    if !has_views && used.iter().all(|&global| printer.dialect.program.has_role(global)) {
+        return;
+    }
     let aliases: Vec<(Value, Value)> = bound
         .iter()
         .filter_map(|(view, role)| if let Role::Alias(owner) = role { Some((*view, *owner)) } else { None })

@@ -1,7 +1,7 @@
 //! The expressions that are particular to Metal.
 
 use spivot_backend_text::{Name, Precedence, has_operator};
-use spivot_ir::{Op, Place, Scalar, TypeData, Value};
+use spivot_ir::{Contents, Op, Place, Scalar, TypeData, Value};
 
 use super::Printer;
 use super::constants::constant;
@@ -43,7 +43,10 @@ pub fn operation(printer: &mut Printer, inst: Value, context: Precedence) {
             printer.template("$T($0)", inst)
         }
         // C++ computes with narrow scalars as `int`.
-        _ if matches!(types[ty], TypeData::Scalar(Scalar::Int { bits: ..32, .. })) && has_operator(op) => {
+        _ if types.contains(ty, Contents::UNCOMMON_SCALAR)
+            && matches!(types[ty], TypeData::Scalar(Scalar::Int { bits: ..32, .. }))
+            && has_operator(op) =>
+        {
             value_type(printer, ty);
             printer.out.push('(');
             printer.common_operation(inst, Precedence::Any);

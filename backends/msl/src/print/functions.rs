@@ -41,7 +41,8 @@ fn fallback_name(module: &Module, global: Value) -> String {
 
 /// Claims a name for a module-scope variable within the function that is being written, and writes it.
 pub fn name_global(printer: &mut Printer, global: Value) {
-    let is_named = !sanitize(printer.module.name(global)).is_empty();
+    let name = printer.module.name(global);
+    let is_named = name.starts_with(|first: char| first.is_ascii_alphabetic()) || !sanitize(name).is_empty();
     printer.claim_name(global, &if is_named { String::new() } else { fallback_name(printer.module, global) });
     printer.name(global);
 }
@@ -58,16 +59,16 @@ pub fn field_type(printer: &mut Printer, variable: Value, field: &Field) {
 pub fn reference_type(printer: &mut Printer, pointer: Value, is_entry_point: bool) {
     let module = printer.module;
     let (pointee, space) = (module.pointee(pointer), module.space(pointer).unwrap_or(StorageClass::Function));
-    match (printer.dialect.program.roles[pointer].clone(), space, module.types[pointee]) {
+    match (&printer.dialect.program.roles[pointer], space, module.types[pointee]) {
         // An input cannot change, so a copy serves.
         (Some(Role::Field(field)), ..)
             if matches!(field.group, Group::StageIn | Group::Parameter) && field.interpolant.is_none() =>
         {
-            field_type(printer, pointer, &field)
+            field_type(printer, pointer, field)
         }
         (Some(Role::Field(field)), ..) => {
             printer.text("thread ");
-            field_type(printer, pointer, &field);
+            field_type(printer, pointer, field);
             printer.out.push('&');
         }
         _ if is_array_in_memory(printer, pointer) => array_type(printer, pointer),
@@ -83,7 +84,7 @@ pub fn reference_type(printer: &mut Printer, pointer: Value, is_entry_point: boo
         (role, ..) => {
             let is_const = matches!(role, Some(Role::Resource { is_const: true, .. }))
                 && space == StorageClass::StorageBuffer
-                || role == Some(Role::Payload { is_const: true });
+                || *role == Some(Role::Payload { is_const: true });
             in_space(printer, if is_const { "const " } else { "" }, space, pointee, false);
             printer.out.push('&');
         }

@@ -46,6 +46,8 @@ impl Inventory {
             budget,
             fault: None,
         };
+        // Without these, only what leads to a struct or an array has anything to declare.
+        let has_specs = module.globals.iter().any(|&global| module[global].place == Place::Spec);
         for &variable in program.bound.iter().flatten() {
             taker.operand(variable);
             if let Some(Role::Alias(owner)) = program.roles[variable] {
@@ -57,7 +59,7 @@ impl Inventory {
             function.params.iter().map(|&param| module[param].ty).chain([function.result]).for_each(|ty| taker.ty(ty));
             function.body.for_each_control_operand(&mut |operand| taker.operand(operand));
             function.body.for_each_inst(&mut |inst| {
-                if plan.form(inst) != Form::Silent {
+                if (plan.form(inst) != Form::Silent) & (has_specs | module.may_touch(inst, Contents::AGGREGATE)) {
                     taker.ty(module[inst].ty);
                     module.args(inst).iter().for_each(|&arg| taker.operand(arg));
                 }
@@ -127,7 +129,7 @@ impl Taker<'_> {
 
     #[inline]
     fn ty(&mut self, ty: Type) {
-        if self.types.insert(ty) {
+        if self.module.types.may_reach(ty, Contents::AGGREGATE) && self.types.insert(ty) {
             self.new_type(ty);
         }
     }

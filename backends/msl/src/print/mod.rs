@@ -12,7 +12,7 @@ mod types;
 use rustc_hash::FxHashSet;
 use spivot_backend_text::{Dialect, Name, Names, Plan, Precedence, Writer};
 use spivot_ir::{FunctionId, Module, Op, Result, SecondaryMap, Type, Value};
-use spivot_passes::global_uses;
+use spivot_passes::{VariableUses, global_uses};
 
 pub use types::texture_type_name;
 
@@ -24,7 +24,10 @@ use crate::reserved::is_reserved;
 use inventory::Inventory;
 
 pub struct Metal<'a> {
-    program: Program,
+    program: &'a Program,
+    /// These two are taken over from the program, since printing adds to them.
+    report: Report,
+    helpers: Helpers,
     layouts: &'a Layouts,
     /// Metal has no variables outside functions, so each function takes these as parameters.
     globals: &'a SecondaryMap<FunctionId, Vec<Value>>,
@@ -38,11 +41,18 @@ pub struct Metal<'a> {
 
 type Printer<'a, 'b> = Writer<'a, Metal<'b>>;
 
-pub fn print(module: &Module, program: Program, layouts: &Layouts) -> Result<(String, Report)> {
-    let (plan, globals) = (Plan::new(module), global_uses(module));
+pub fn print(
+    module: &Module,
+    mut program: Program,
+    layouts: &Layouts,
+    uses: &VariableUses,
+) -> Result<(String, Report)> {
+    let (plan, globals) = (Plan::new(module, uses), global_uses(module));
     let inventory = Inventory::take(module, &plan, &program, layouts)?;
     let metal = Metal {
-        program,
+        report: std::mem::take(&mut program.report),
+        helpers: program.helpers,
+        program: &program,
         layouts,
         globals: &globals,
         struct_names: SecondaryMap::new(),
@@ -71,25 +81,25 @@ pub fn print(module: &Module, program: Program, layouts: &Layouts) -> Result<(St
             None => functions::define(&mut printer, function),
         }
     }
-    let header = header(&printer.dialect.program);
+    let header = header(&printer.dialect);
     printer.out.insert_str(0, &header);
-    let report = std::mem::take(&mut printer.dialect.program.report);
+    let report = std::mem::take(&mut printer.dialect.report);
     printer.finish().map(|text| (text, report))
 }
 
-fn header(program: &Program) -> String {
+fn header(Metal { program, report, helpers, .. }: &Metal) -> String {
     let mut text = String::with_capacity(128) + "#include <metal_stdlib>\n";
-    if program.helpers.contains(Helpers::RAY_TYPES) {
+    if helpers.contains(Helpers::RAY_TYPES) {
         text += "#include <metal_raytracing>\n";
     }
     text += "\nusing namespace metal;\n";
-    if program.report.needs_precise_math {
+    if report.needs_precise_math {
         text += "\n#pragma METAL fp math_mode(safe)\n";
     }
     if program.forbids_contraction {
         text += "#pragma METAL fp contract(off)\n";
     }
-    for source in program.helpers.sources() {
+    for source in helpers.sources() {
         text.extend(["\n", source]);
     }
     text

@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use spivot_backend_text::Precedence;
 use spivot_ir::spirv::{MemoryAccess, StorageClass};
-use spivot_ir::{Module, Op, Type, TypeData, Value, unsupported};
+use spivot_ir::{Contents, Module, Op, Type, TypeData, Value, unsupported};
 
 use super::Printer;
 use super::types::{in_space, is_open_array, member_name, value_type};
@@ -49,6 +49,7 @@ fn dereference(printer: &mut Printer, pointer: Value, context: Precedence) {
 }
 
 /// A component of a vector has no address, so with `needs_address` it is reached through a cast.
+#[inline]
 fn place(printer: &mut Printer, pointer: Value, context: Precedence, needs_address: bool) -> Shape {
     if printer.module[pointer].op != Op::Variable {
         return place_on_path(printer, pointer, context, needs_address);
@@ -173,11 +174,12 @@ pub fn address(printer: &mut Printer, pointer: Value, context: Precedence) {
 }
 
 /// The place that a `Load` or a `Store` accesses. Returns whether it is a packed or volatile vector.
+#[inline]
 pub fn accessed(printer: &mut Printer, access: Value, context: Precedence) -> bool {
     let (module, pointer) = (printer.module, printer.module.args(access)[0]);
-    let is_vector = module.types.width(module.pointee(pointer)) > 1;
+    let is_vector = || module.types.width(module.pointee(pointer)) > 1;
     let Some(&mask) = module.literals(access).first() else {
-        return place(printer, pointer, context, false).is_packed && is_vector;
+        return place(printer, pointer, context, false).is_packed && is_vector();
     };
     let qualifiers =
         match (MemoryAccess(mask).intersects(MemoryAccess::Volatile), MemoryAccess(mask).intersects(COHERENT)) {
@@ -193,13 +195,13 @@ pub fn accessed(printer: &mut Printer, access: Value, context: Precedence) -> bo
         );
         wrap(printer, start, |printer| cast_address(printer, "*(", qualifiers, space, shape), "");
     });
-    is_vector
+    is_vector()
 }
 
 pub fn load(printer: &mut Printer, inst: Value, context: Precedence) {
     let (module, start) = (printer.module, printer.out.len());
-    if matches!(module.types[module.pointee(module.args(inst)[0])], TypeData::Matrix { layout: Some(layout), .. } if layout.row_major)
-    {
+    let pointee = module.pointee(module.args(inst)[0]);
+    if module.types.contains(pointee, Contents::ROW_MAJOR) && !module.types.is_aggregate(pointee) {
         printer.text("transpose(");
         accessed(printer, inst, Precedence::Any);
         printer.out.push(')');

@@ -2,8 +2,7 @@
 
 use std::fmt::Write;
 
-use rustc_hash::FxHashSet;
-use spivot_backend_text::{Name, Precedence, sanitize};
+use spivot_backend_text::{Name, Precedence, sanitize, with_number};
 use spivot_ir::spirv::{Dim, StorageClass};
 use spivot_ir::{EntitySet, Image, Length, Module, Op, Scalar, Stride, Type, TypeData};
 
@@ -78,6 +77,18 @@ fn declared_struct(printer: &Printer, ty: Type) -> Type {
 
 /// The Metal type that has the layout of `ty`, with its vectors packed or not.
 pub fn memory_type(printer: &mut Printer, ty: Type, is_packed: bool) {
+    // Most types are these.
+    match printer.module.types[ty] {
+        _ if ty == Type::F32 => printer.text("float"),
+        TypeData::Vector { element: Type::F32, count, .. } if !is_packed => {
+            printer.text("float");
+            printer.number(count);
+        }
+        _ => any_type(printer, ty, is_packed),
+    }
+}
+
+fn any_type(printer: &mut Printer, ty: Type, is_packed: bool) {
     let module = printer.module;
     match (module.types[ty], module.types.scalar_of(ty)) {
         (TypeData::Vector { count, .. }, Some(scalar)) => vector_type(printer, scalar, count, is_packed),
@@ -137,7 +148,7 @@ pub fn in_space(printer: &mut Printer, qualifiers: &str, space: StorageClass, ty
 
 fn padded(printer: &mut Printer, elements: Elements, write: impl FnOnce(&mut Printer)) {
     let Some(stride) = elements.padded_to else { return write(printer) };
-    printer.dialect.program.helpers.insert(Helpers::PADDED);
+    printer.dialect.helpers.insert(Helpers::PADDED);
     printer.text("spv_padded<");
     write(printer);
     _ = write!(printer.out, ", {stride}>");
@@ -163,23 +174,32 @@ pub fn is_open_array(module: &Module, ty: Type) -> bool {
 }
 
 /// Names for the members of one struct.
-#[derive(Default)]
-pub struct MemberNames(FxHashSet<Name>);
+pub struct MemberNames {
+    count: usize,
+}
 
 impl MemberNames {
+    /// The struct before can get no more.
+    pub fn new(printer: &mut Printer) -> MemberNames {
+        printer.names.start_members();
+        MemberNames { count: 0 }
+    }
+
     /// A member must not hide a name that the type of a later one needs.
     pub fn claim(&mut self, printer: &mut Printer, wanted: &str) -> Name {
         let mut text = sanitize(wanted);
         if text.is_empty() {
-            text = format!("m{}", self.0.len()).into();
+            text = with_number("m", self.count, "").into();
         }
         loop {
-            let name = printer.names.verbatim(&text);
-            if !is_reserved_for_members(&text) && !printer.dialect.names_in_types.contains(&name) && self.0.insert(name)
+            if !is_reserved_for_members(&text)
+                && let Some(name) = printer.names.claim_member(&text)
+                && !printer.dialect.names_in_types.contains(&name)
             {
+                self.count += 1;
                 return name;
             }
-            text = format!("{}_{}", text.trim_end_matches('_'), self.0.len()).into();
+            text = format!("{}_{}", text.trim_end_matches('_'), self.count).into();
         }
     }
 }
@@ -201,7 +221,7 @@ pub fn claim_names(printer: &mut Printer, structs: &[Type]) {
 pub fn name_members(printer: &mut Printer, structs: &[Type]) {
     let (module, types) = (printer.module, &printer.module.types);
     for &ty in structs {
-        let mut names = MemberNames::default();
+        let mut names = MemberNames::new(printer);
         let members = types.members(ty).iter().map(|member| names.claim(printer, module.str(member.name))).collect();
         printer.dialect.member_names[ty] = members;
     }
@@ -238,8 +258,8 @@ fn define_struct(printer: &mut Printer, ty: Type) {
     printer.text("struct ");
     value_type(printer, ty);
     printer.text(" {\n");
-    if let Some(buffer) = printer.dialect.program.argument_buffers.get(&ty).cloned() {
-        super::argument_buffers::define_members(printer, ty, &buffer);
+    if let Some(buffer) = printer.dialect.program.argument_buffers.get(&ty) {
+        super::argument_buffers::define_members(printer, ty, buffer);
     }
     for rank in 0..module.types.members(ty).len() {
         let index = form.map_or(rank, |form| form.order[rank] as usize);

@@ -71,9 +71,9 @@ pub fn reshape(module: &mut Module, arrays: &[(Value, Extent)]) -> Result<()> {
 
 /// The lengths of all but the outermost level, if this is an array of arrays of resources and they are fixed.
 fn inner_lengths(module: &Module, global: Value) -> Option<Vec<u32>> {
-    let inner = module.types.array_levels(module.pointee(global)).skip(1);
-    let lengths: Vec<u32> = inner.map(|level| module.types.part_count(level)).collect::<Option<_>>()?;
-    (!lengths.is_empty() && resource_kind(module, global).is_some()).then_some(lengths)
+    let mut inner = module.types.array_levels(module.pointee(global)).skip(1).peekable();
+    inner.peek().and_then(|_| resource_kind(module, global))?;
+    inner.map(|level| module.types.part_count(level)).collect()
 }
 
 /// An array of arrays of resources becomes one array, numbered through as Vulkan numbers it.

@@ -84,7 +84,7 @@ pub fn assign(module: &mut Module, program: &mut Program, map: &BindingMap, comb
     let (globals, halves) = (global_uses(module), describe::Halves::new(combined));
     let has_storage = module.globals.iter().any(|&global| module.space(global) == Some(StorageClass::StorageBuffer));
     let uses = has_storage.then(|| VariableUses::new(module));
-    let declared = numbering::Declared::new(module);
+    let declared = numbering::Declared::new(module, map);
     let (mut merged, mut reshaped) = (Substitution::default(), Vec::new());
     for entry in 0..module.entry_points.len() {
         let used = &globals[module.entry_points[entry].function];

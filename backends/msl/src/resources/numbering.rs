@@ -26,9 +26,10 @@ struct DeclaredSet {
 }
 
 impl Declared {
-    pub fn new(module: &Module) -> Declared {
+    /// Empty if no index depends on them.
+    pub fn new(module: &Module, map: &BindingMap) -> Declared {
         let mut sets: BTreeMap<u32, DeclaredSet> = BTreeMap::new();
-        for &global in &module.globals {
+        for &global in module.globals.iter().filter(|_| map.keeps_bindings || map.has_argument_buffers) {
             let kind = resource_kind(module, global).filter(|&kind| kind != ResourceKind::PushConstants).map(slot_kind);
             let Some((kind, (set, binding))) = kind.zip(resource_binding(module, global)) else { continue };
             let (set, count) = (sets.entry(set).or_default(), descriptor_count(module, global).unwrap_or(1));

@@ -84,7 +84,7 @@ pub fn choose(
         places.push(Place { resources: vec![resource], set, is_table, index: 0 });
     }
     drop_unused_aliases(&mut places);
-    if !map.is_tier_1 {
+    if !map.is_tier_1 && places.iter().any(|place| place.room() > 1) {
         move_long_arrays(module, program, map, entry, &mut places);
     }
     places.iter().try_for_each(|place| check(module, program, map, entry, place))?;

@@ -10,7 +10,7 @@ mod rules;
 
 use rustc_hash::FxHashSet;
 use spivot_ir::spirv::{Capability, EnumKind, Needs, Version};
-use spivot_ir::{Module, Op, SecondaryMap, Span, Type};
+use spivot_ir::{Module, Op, OpSet, SecondaryMap, Span, Type};
 
 use crate::Environment;
 
@@ -50,7 +50,7 @@ pub struct Requirements<'a> {
     pub span: Span,
     /// Those that need something, each with the place of its first use.
     features: Vec<(Feature, Span)>,
-    ops_seen: [bool; Op::COUNT],
+    ops_seen: OpSet,
     enumerants_seen: FxHashSet<Feature>,
     extensions: Vec<&'a str>,
     holds: SecondaryMap<Type, rules::Holds>,
@@ -69,7 +69,7 @@ impl<'a> Requirements<'a> {
             environment,
             span: Span::NONE,
             features: Vec::with_capacity(16),
-            ops_seen: [false; Op::COUNT],
+            ops_seen: OpSet::default(),
             enumerants_seen: FxHashSet::with_capacity_and_hasher(28, Default::default()),
             extensions: Vec::new(),
             holds: SecondaryMap::with_capacity(module.types.all().len()),
@@ -87,7 +87,8 @@ impl<'a> Requirements<'a> {
 
     #[inline]
     pub fn note_op(&mut self, op: Op) {
-        if op.index().is_some_and(|index| !std::mem::replace(&mut self.ops_seen[index], true)) {
+        if !self.ops_seen.contains(op) && op.info().is_some() {
+            self.ops_seen.insert(op);
             self.add(Feature::Op(op));
         }
     }
