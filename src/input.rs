@@ -115,6 +115,9 @@ impl<'a> Input<'a> {
         let by_magic = || spivot_frontend_spirv::has_magic(bytes).then_some(Language::Spirv);
         let by_extension = || self.name.rsplit_once('.')?.1.to_ascii_lowercase().parse().ok();
         let by_content = || {
+            if bytes.starts_with(b"#version") {
+                return Some(Language::Glsl);
+            }
             let text = decode(bytes);
             let starts_line =
                 |word| text.contains(word) && text.split(['\n', '\r']).any(|line| line.trim_start().starts_with(word));
@@ -122,13 +125,16 @@ impl<'a> Input<'a> {
             if starts_line("OpCapability") {
                 return Some(Language::SpirvAssembly);
             }
-            if !starts_line("#version") && ["#include <metal_", "using namespace metal"].into_iter().any(starts_line) {
+            if starts_line("#version") {
+                return Some(Language::Glsl);
+            }
+            if ["#include <metal_", "using namespace metal"].into_iter().any(starts_line) {
                 return Some(Language::Metal);
             }
-            if !starts_line("#version") && ["@vertex", "@fragment", "@compute"].into_iter().any(starts_line) {
+            if ["@vertex", "@fragment", "@compute"].into_iter().any(starts_line) {
                 return Some(Language::Wgsl);
             }
-            (self.stage.or(Stage::of_file(self.name)).is_some() || starts_line("#version")).then_some(Language::Glsl)
+            self.stage.or_else(|| Stage::of_file(self.name)).map(|_| Language::Glsl)
         };
         self.language.or_else(by_magic).or_else(by_extension).or_else(by_content)
     }

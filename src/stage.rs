@@ -75,10 +75,8 @@ impl FromStr for Stage {
 impl Stage {
     /// The stage that a file name such as `blur.frag` or `blur.frag.glsl` tells.
     pub fn of_file(name: &str) -> Option<Stage> {
-        let mut extensions = name.rsplit('.').take(name.matches('.').count());
-        let last = extensions.next()?;
-        let wanted = if last.eq_ignore_ascii_case("glsl") { extensions.next()? } else { last };
-        Stage::of_extension(wanted)
+        let (stem, last) = name.rsplit_once('.')?;
+        Stage::of_extension(if last.eq_ignore_ascii_case("glsl") { stem.rsplit_once('.')?.1 } else { last })
     }
 
     /// The stage that a file extension such as `"frag"` or `"fs"` stands for, in any case of letters.

@@ -144,6 +144,11 @@ impl Module {
         Join { label: Label::new(self.label_count - 1), params }
     }
 
+    /// False only if every function is one straight run of instructions.
+    pub fn may_have_constructs(&self) -> bool {
+        self.label_count > 0
+    }
+
     /// The place in the original source that debug information gives for a span.
     pub fn line_of(&self, span: Span) -> Option<Line> {
         let after = self.origin.lines.partition_point(|line| line.start <= span);

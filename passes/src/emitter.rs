@@ -252,6 +252,12 @@ impl<'a> Emitter<'a> {
     pub fn convert(&mut self, value: Value, to: Scalar) -> Value {
         let whole = self[value].ty;
         let Some(from) = self.types.scalar_of(whole).filter(|&from| from != to) else { return value };
+        // An `int` literal where a `float` is meant is too common to go the long way of `fold`.
+        if let (Type::I32, Some(bits)) = (whole, self.constant_bits(value))
+            && to == Scalar::float(32)
+        {
+            return self.f32(bits as i32 as f32);
+        }
         if let spivot_ir::TypeData::Matrix { count, .. } = self.types[whole] {
             let convert = |index| {
                 let column = self.extract(value, index);
@@ -300,6 +306,9 @@ impl<'a> Emitter<'a> {
     /// Applies an instruction to each component of a scalar, vector or matrix `ty`. A scalar operand stands for all.
     pub fn componentwise(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
         let spivot_ir::TypeData::Matrix { column, count, .. } = self.types[ty] else {
+            if args.iter().all(|&arg| self[arg].ty == ty) {
+                return self.emit(op, ty, args);
+            }
             let width = self.types.width(ty);
             let widen =
                 |&arg: &Value| if self.types.width(self[arg].ty) < width { self.splat(arg, width) } else { arg };

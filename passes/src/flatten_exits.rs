@@ -21,6 +21,9 @@ pub enum ExitRules {
 
 /// A function that needs flags loses the parameters of its joins too.
 pub fn flatten_exits(module: &mut Module, rules: ExitRules) {
+    if !module.may_have_constructs() {
+        return;
+    }
     let mut demoter = Demoter::default();
     let mut far_targets = EntitySet::new();
     module.for_each_body(|module, _, body| {

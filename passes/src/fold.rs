@@ -98,6 +98,9 @@ fn lane(module: &Module, vector: Value, index: Value) -> Option<u32> {
 }
 
 fn construct(module: &mut Module, ty: Type, args: &[Value]) -> Option<Value> {
+    if module.types.part_count(ty)? as usize == args.len() && args.iter().all(|&arg| module[arg].ty.is_word()) {
+        return Some(module.intern(Op::ConstantComposite, ty, args, &[]));
+    }
     let is_vector = |ty| matches!(module.types[ty], TypeData::Vector { .. });
     let splits: SmallVec<[bool; 8]> = args.iter().map(|&arg| is_vector(ty) && is_vector(module[arg].ty)).collect();
     let mut all = Parts::new();

@@ -6,8 +6,8 @@
 use smallvec::SmallVec;
 use spivot_ir::spirv::Decoration;
 use spivot_ir::{
-    Construct, ConstructKind, Contents, Decorations, EntitySet, Join, Label, Module, Op, Place, Region, SecondaryMap,
-    Statement, Substitution, Symbol, Terminator, Value,
+    Construct, ConstructKind, Contents, Decorations, EntitySet, FunctionId, Join, Label, Module, Op, Place, Region,
+    SecondaryMap, Statement, Substitution, Symbol, Terminator, Value,
 };
 
 use crate::{VariableUses, has_fixed_path};
@@ -21,12 +21,15 @@ const BUDGET_PER_STATEMENT: usize = 32;
 /// Promotes each local variable for which `which` holds, if only plain loads and stores use it, through constant
 /// indices at most. A function that would grow out of proportion is left as it is.
 pub fn promote_variables(module: &mut Module, which: impl Fn(&Module, Value) -> bool) {
-    let promoted = promotable(module, which);
+    let (promoted, owners) = promotable(module, which);
     if promoted.is_empty() {
         return;
     }
     let mut promoter = Promoter { promoted, ..Promoter::default() };
-    module.for_each_body(|module, _, body| {
+    module.for_each_body(|module, function, body| {
+        if !owners.contains(function) {
+            return;
+        }
         promoter.budget = BASE_BUDGET;
         body.for_each_region(&mut |region| promoter.budget += BUDGET_PER_STATEMENT * (1 + region.statements.len()));
         promoter.open.clear();
@@ -36,9 +39,10 @@ pub fn promote_variables(module: &mut Module, which: impl Fn(&Module, Value) -> 
     });
 }
 
-fn promotable(module: &Module, which: impl Fn(&Module, Value) -> bool) -> EntitySet<Value> {
-    let (mut promoted, mut uses) = (EntitySet::new(), None);
-    module.for_each_inst(|inst| match module[inst].op {
+/// The variables, and at least the functions that have them.
+fn promotable(module: &Module, which: impl Fn(&Module, Value) -> bool) -> (EntitySet<Value>, EntitySet<FunctionId>) {
+    let (mut promoted, mut owners, mut uses) = (EntitySet::new(), EntitySet::new(), None);
+    let mut visit = |function, inst: Value| match module[inst].op {
         Op::Variable if which(module, inst) => {
             let (used, ty) = (uses.get_or_insert_with(|| VariableUses::new(module))[inst], module.pointee(inst));
             let needs_memory = Contents::LAYOUT | Contents::HANDLE | Contents::RUNTIME_ARRAY | Contents::OTHER;
@@ -49,6 +53,7 @@ fn promotable(module: &Module, which: impl Fn(&Module, Value) -> bool) -> Entity
                 && (!used.is_indexed || module.types.leaves(ty) <= MAX_INDEXED_LEAVES)
             {
                 promoted.insert(inst);
+                owners.insert(function);
             }
         }
         Op::AccessChain | Op::InBoundsAccessChain if has_fixed_path(module, inst) => {}
@@ -56,8 +61,11 @@ fn promotable(module: &Module, which: impl Fn(&Module, Value) -> bool) -> Entity
             promoted.remove(module.root(inst));
         }
         _ => {}
-    });
-    promoted
+    };
+    for &function in &module.function_order {
+        module.functions[function].body.for_each_inst(&mut |inst| visit(function, inst));
+    }
+    (promoted, owners)
 }
 
 #[derive(Default)]

@@ -64,6 +64,15 @@ impl Macros {
         self.meanings.get(name.0 as usize).copied().unwrap_or(Meaning::NotLookedUp)
     }
 
+    /// False only for a name that is no macro. `first` is its first letter, which rules out most predefined ones.
+    #[inline]
+    pub fn may_be_defined(&self, name: Name, first: u8) -> bool {
+        match self.get(name) {
+            Meaning::NotLookedUp => matches!(first, b'_' | b'G' | b'V'),
+            meaning => meaning != Meaning::Nothing,
+        }
+    }
+
     fn parameter(&self, name: Name, of_macro: u32) -> Option<u32> {
         self.parameters.get(name.0 as usize).filter(|(owner, _)| *owner == of_macro).map(|&(_, index)| index)
     }

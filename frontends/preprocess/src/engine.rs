@@ -12,6 +12,9 @@ use crate::lexer::Lexer;
 use crate::token::Role;
 use crate::*;
 
+/// A longer text may be mostly comments, and its tokens get room as they come.
+const MAX_RESERVED_TOKENS: usize = 1 << 12;
+
 /// Preprocessing cannot go on. The reason is among the messages.
 pub struct Stop;
 
@@ -77,7 +80,7 @@ impl<'a> Engine<'a> {
             sources,
             messages,
             names: Names::default(),
-            output: Vec::with_capacity(text.len() / 3 + 1),
+            output: Vec::with_capacity((text.len() / 3 + 1).min(MAX_RESERVED_TOKENS)),
             version: None,
             has_seen_directive: false,
             is_in_command_line: false,
@@ -130,17 +133,11 @@ impl<'a> Engine<'a> {
         }
     }
 
-    /// The fast way for most of a file. The first token that needs more is left pending.
+    /// The fast way for most of a file.
     #[inline(never)]
     fn copy_plain_tokens(&mut self) {
-        loop {
-            let token = self.frame.lexer.next_inlined(&mut self.names);
-            match token.kind {
-                TokenKind::Hash | TokenKind::End => return self.pending.push(token),
-                TokenKind::Identifier if self.is_defined(token.text) => return self.pending.push(token),
-                _ => self.output.push(token),
-            }
-        }
+        let may_be_macro = |name, first| self.macros.may_be_defined(name, first);
+        self.frame.lexer.copy_plain(&mut self.names, &mut self.output, may_be_macro);
     }
 
     pub fn is_es(&self) -> bool {

@@ -67,11 +67,6 @@ impl Lexer {
 
     /// After a `#` that starts a line, the line ends with a `DirectiveEnd`. `End` repeats.
     pub fn next(&mut self, names: &mut Names) -> Token {
-        self.next_inlined(names)
-    }
-
-    #[inline(always)]
-    pub fn next_inlined(&mut self, names: &mut Names) -> Token {
         let before = self.position;
         self.skip_blanks();
         let start = self.position;
@@ -96,6 +91,39 @@ impl Lexer {
         }
         self.is_at_line_start = false;
         token
+    }
+
+    /// Appends what `next` would give, in a fraction of its time. Stops before whatever takes more than a token: a
+    /// comment, a `#`, a continuation, the end, or an identifier that `may_be_macro`.
+    pub fn copy_plain(&mut self, names: &mut Names, output: &mut Vec<Token>, may_be_macro: impl Fn(Name, u8) -> bool) {
+        let (text, dialect, shift) = (&*self.source.text, self.dialect, self.shift);
+        let (bytes, mut position) = (text.as_bytes(), self.position);
+        let end = if self.is_in_directive { 0 } else { self.next_splice.min(bytes.len()) };
+        let mut start = position;
+        while let Some(&first) = bytes[..end].get(start) {
+            let (kind, length) = match STARTS[usize::from(first)] {
+                Start::Blank => {
+                    start += 1;
+                    continue;
+                }
+                Start::Word => (TokenKind::Identifier, 1 + count(&bytes[start + 1..], is_word)),
+                Start::Whole(kind) => (kind, 1),
+                Start::Other => match bytes[start..] {
+                    [b'#', ..] | [b'/', b'/' | b'*', ..] => break,
+                    ref rest => scan(rest, dialect),
+                },
+            };
+            let name = if has_text(kind) { names.intern_inlined(&text[start..start + length]) } else { Name::EMPTY };
+            if kind == TokenKind::Identifier && may_be_macro(name, first) {
+                break;
+            }
+            let span = Span(start as u32 + shift);
+            output.push(Token { is_after_space: start != position, ..Token::new(kind, name, span) });
+            start += length;
+            position = start;
+        }
+        self.is_at_line_start &= position == self.position;
+        self.position = position;
     }
 
     /// The `"path"` or `<path>` that comes next, with its delimiters. Neither has escapes or comments in it.
@@ -143,7 +171,6 @@ impl Lexer {
     }
 
     /// Skips white space and comments, but not the end of a directive's line.
-    #[inline(always)]
     fn skip_blanks(&mut self) {
         let bytes = self.source.text.as_bytes();
         let mut at = self.position;
@@ -194,6 +221,38 @@ impl Lexer {
     }
 }
 
+/// What the first byte says about a token.
+#[derive(Clone, Copy)]
+enum Start {
+    Blank,
+    Word,
+    Whole(TokenKind),
+    Other,
+}
+
+static STARTS: [Start; 256] = {
+    let (mut table, mut byte) = ([Start::Other; 256], 0u8);
+    while byte < 128 {
+        table[byte as usize] = match byte {
+            b' ' | b'\t' | 0x0b | 0x0c | b'\n' | b'\r' => Start::Blank,
+            b'a'..=b'z' | b'A'..=b'Z' | b'_' => Start::Word,
+            b'(' => Start::Whole(TokenKind::LeftParen),
+            b')' => Start::Whole(TokenKind::RightParen),
+            b'[' => Start::Whole(TokenKind::LeftBracket),
+            b']' => Start::Whole(TokenKind::RightBracket),
+            b'{' => Start::Whole(TokenKind::LeftBrace),
+            b'}' => Start::Whole(TokenKind::RightBrace),
+            b',' => Start::Whole(TokenKind::Comma),
+            b';' => Start::Whole(TokenKind::Semicolon),
+            b'?' => Start::Whole(TokenKind::Question),
+            b'~' => Start::Whole(TokenKind::Tilde),
+            _ => Start::Other,
+        };
+        byte += 1;
+    }
+    table
+};
+
 /// Zero if `bytes` starts no comment, and `None` if it is never closed.
 fn comment_length(bytes: &[u8]) -> Option<usize> {
     match bytes {
@@ -228,7 +287,6 @@ fn is_word(byte: u8) -> bool {
 }
 
 /// The kind and length of the token that `bytes` starts with.
-#[inline(always)]
 pub fn scan(bytes: &[u8], dialect: Dialect) -> (TokenKind, usize) {
     use TokenKind::*;
     let is_cpp = dialect == Dialect::Cpp;
@@ -239,16 +297,6 @@ pub fn scan(bytes: &[u8], dialect: Dialect) -> (TokenKind, usize) {
         [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => (Number, glsl_number_length(bytes)),
         [b'"', ..] => quoted(bytes, String),
         [b'\'', ..] if is_cpp => quoted(bytes, Character),
-        [b'(', ..] => (LeftParen, 1),
-        [b')', ..] => (RightParen, 1),
-        [b'[', ..] => (LeftBracket, 1),
-        [b']', ..] => (RightBracket, 1),
-        [b'{', ..] => (LeftBrace, 1),
-        [b'}', ..] => (RightBrace, 1),
-        [b',', ..] => (Comma, 1),
-        [b';', ..] => (Semicolon, 1),
-        [b'?', ..] => (Question, 1),
-        [b'~', ..] => (Tilde, 1),
         [b'.', b'.', b'.', ..] => (Ellipsis, 3),
         [b'.', ..] => (Dot, 1),
         [b':', b':', ..] if is_cpp => (ColonColon, 2),
@@ -289,6 +337,7 @@ pub fn scan(bytes: &[u8], dialect: Dialect) -> (TokenKind, usize) {
         [b'^', ..] => (Caret, 1),
         [b'#', b'#', ..] => (HashHash, 2),
         [b'#', ..] => (Hash, 1),
+        [first, ..] if let Start::Whole(kind) = STARTS[usize::from(*first)] => (kind, 1),
         [_, tail @ ..] => (Unknown, 1 + count(tail, |byte| byte & 0xc0 == 0x80)),
     }
 }

@@ -16,7 +16,7 @@ pub struct Names(Symbols);
 
 impl Default for Names {
     fn default() -> Names {
-        Names(Symbols::with_capacity(200))
+        Names(Symbols::with_capacity(112))
     }
 }
 
@@ -26,8 +26,12 @@ impl Names {
         self.0.get(Symbol(name.0))
     }
 
-    #[inline]
     pub fn intern(&mut self, text: &str) -> Name {
+        self.intern_inlined(text)
+    }
+
+    #[inline(always)]
+    pub(crate) fn intern_inlined(&mut self, text: &str) -> Name {
         Name(self.0.intern(text).0)
     }
 

@@ -4,6 +4,7 @@
 #[macro_export]
 macro_rules! fail {
     ($checker:expr, $span:expr, $($format:tt)+) => {{
+        std::hint::cold_path();
         let (span, text) = ($span, format!($($format)+));
         Err($checker.error(span, text))
     }};

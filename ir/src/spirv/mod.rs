@@ -136,6 +136,8 @@ pub fn bits(mut mask: u32) -> impl Iterator<Item = u32> {
 }
 
 impl EnumKind {
+    pub const COUNT: usize = generated::enums::ENUMS.len();
+
     #[inline]
     pub fn info(self) -> &'static EnumInfo {
         &generated::enums::ENUMS[self as usize]
@@ -198,7 +200,8 @@ impl ExtendedSet {
 pub fn encode_string(text: &str, words: &mut impl Extend<u32>) {
     let (whole, rest) = text.as_bytes().as_chunks::<4>();
     let last = rest.iter().rfold(0, |word, &byte| word << 8 | u32::from(byte));
-    words.extend(whole.iter().map(|bytes| u32::from_le_bytes(*bytes)).chain([last]));
+    words.extend(whole.iter().map(|bytes| u32::from_le_bytes(*bytes)));
+    words.extend([last]);
 }
 
 /// How many words the literal string at the start of `words` takes, if it ends within them.

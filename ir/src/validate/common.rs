@@ -30,9 +30,24 @@ pub fn is_valid_instruction(module: &Module, inst: Value) -> bool {
         (Op::Variable, [], []) => {
             module.space(inst) == Some(StorageClass::Function) && is_loaded_as(types, ty, types.pointee(ty))
         }
-        (Op::FAdd | Op::FSub | Op::FMul | Op::FDiv, &[left, right], []) => {
+        (Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::GlslFMin | Op::GlslFMax | Op::GlslPow, &[left, right], []) => {
             type_of(left) == ty && type_of(right) == ty && (ty == Type::F32 || float_count(types, ty) > 1)
         }
+        (Op::FNegate | Op::GlslNormalize | Op::GlslFAbs | Op::GlslSqrt, &[only], []) => {
+            type_of(only) == ty && (ty == Type::F32 || float_count(types, ty) > 1)
+        }
+        (Op::IAdd | Op::ISub | Op::IMul | Op::BitwiseAnd | Op::BitwiseOr, &[left, right], []) => {
+            is_integer(ty) && is_integer(type_of(left)) && is_integer(type_of(right))
+        }
+        (Op::Dot, &[left, right], []) => {
+            ty == Type::F32 && type_of(left) == type_of(right) && float_count(types, type_of(left)) > 1
+        }
+        (Op::MatrixTimesVector, &[matrix, vector], []) => {
+            let columns = float_count(types, type_of(vector));
+            float_count(types, ty) > 1
+                && matches!(types[type_of(matrix)], TypeData::Matrix { column, count, .. } if (column, count) == (ty, columns))
+        }
+        (Op::AccessChain, &[base, ref indices @ ..], []) => is_valid_chain(module, ty, base, indices),
         (Op::VectorTimesScalar, &[vector, factor], []) => {
             type_of(vector) == ty && type_of(factor) == Type::F32 && float_count(types, ty) > 1
         }
@@ -43,10 +58,44 @@ pub fn is_valid_instruction(module: &Module, inst: Value) -> bool {
         }
         (Op::CompositeConstruct, parts, []) => {
             let count = float_count(types, ty);
-            count > 1 && parts.len() == count as usize && parts.iter().all(|&part| type_of(part) == Type::F32)
+            let floats = |&part: &Value| match float_count(types, type_of(part)) {
+                0 => (type_of(part) == Type::F32).then_some(1),
+                count => Some(u64::from(count)),
+            };
+            parts.len() > 1 && parts.iter().map(floats).sum::<Option<u64>>() == Some(count.into())
         }
         _ => false,
     }
+}
+
+/// Whether it is a variable of the interface without an initialiser.
+pub fn is_valid_global(module: &Module, variable: Value) -> bool {
+    use StorageClass as Space;
+    let (types, ty) = (&module.types, module[variable].ty);
+    module.args(variable).is_empty()
+        && module.literals(variable).is_empty()
+        && matches!(
+            module.space(variable),
+            Some(Space::Input | Space::Output | Space::Uniform | Space::UniformConstant)
+        )
+        && is_loaded_as(types, ty, types.plain(types.pointee(ty)))
+}
+
+#[inline]
+fn is_valid_chain(module: &Module, ty: Type, base: Value, indices: &[Value]) -> bool {
+    let types = &module.types;
+    let (Some(from), Some(to)) = (module.pointer_type(base), types.as_pointer(ty)) else { return false };
+    let part = |whole: Type, &index: &Value| match types[whole] {
+        _ if !is_integer(module[index].ty) => None,
+        TypeData::Struct(_) => types.part(whole, module.constant_u32(index)?),
+        TypeData::Vector { element, .. } | TypeData::Array { element, .. } => Some(element),
+        _ => None,
+    };
+    from.space == to.space && indices.iter().try_fold(from.pointee, part) == Some(to.pointee)
+}
+
+fn is_integer(ty: Type) -> bool {
+    ty == Type::I32 || ty == Type::U32
 }
 
 #[inline]

@@ -12,7 +12,11 @@ pub fn check(scope: &mut Scope) -> Result<()> {
     for &global in &module.globals {
         let inst = Inst::new(module, global, module[global].span);
         match module[global].place {
-            Place::Global if inst.op == Op::Variable => built_ins::check(&inst, &mut checked_blocks)?,
+            Place::Global if inst.op == Op::Variable => {
+                built_ins::check(&inst, &mut checked_blocks)?;
+                scope.add_variable(&inst)?;
+                continue;
+            }
             Place::Global if inst.op == Op::UntypedVariableKHR => {}
             Place::Spec if can_be_specialised(inst.op) => constants::check_operand_places(&inst)?,
             _ => return Err(invalid!(inst.span, "{} cannot stand outside a function", inst.op)),

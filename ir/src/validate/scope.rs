@@ -62,6 +62,15 @@ impl<'a> Scope<'a> {
         is_common
     }
 
+    /// `add` for a global variable.
+    pub fn add_variable(&mut self, inst: &Inst) -> Result<()> {
+        if !common::is_valid_global(self.module, inst.value) {
+            return self.add(inst);
+        }
+        debug_assert!(check_operation(inst, self).is_ok());
+        self.define(inst.value, inst.span)
+    }
+
     /// Checks an instruction or a global, and brings it into scope.
     #[inline(always)]
     pub fn add(&mut self, inst: &Inst) -> Result<()> {

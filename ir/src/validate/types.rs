@@ -106,7 +106,8 @@ fn check_type(module: &Module, ty: Type) -> Result<()> {
             from_last.try_for_each(|(position, member)| check_part(module, ty, member.ty, position == 0))
         }
         TypeData::Pointer(pointer) => {
-            require!(pointer.space.info().is_some(), "{} is not a storage class", pointer.space)
+            let is_known = pointer.space <= StorageClass::StorageBuffer || pointer.space.info().is_some();
+            require!(is_known, "{} is not a storage class", pointer.space)
         }
         TypeData::Image(image) => check_image(module, image),
         TypeData::SampledImage(inner) => {

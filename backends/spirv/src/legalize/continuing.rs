@@ -4,7 +4,9 @@ use spivot_ir::{ConstructKind, Join, Module, Region, Statement, Terminator};
 
 /// Makes each unreachable end inside a continuing region an exit.
 pub fn complete_continue_constructs(module: &mut Module) {
-    module.for_each_body(|module, _, body| complete_nested(module, body, false));
+    if module.may_have_constructs() {
+        module.for_each_body(|module, _, body| complete_nested(module, body, false));
+    }
 }
 
 fn complete_nested(module: &mut Module, region: &mut Region, is_continuing: bool) {

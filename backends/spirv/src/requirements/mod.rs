@@ -10,7 +10,7 @@ mod rules;
 
 use rustc_hash::FxHashSet;
 use spivot_ir::spirv::{Capability, EnumKind, Needs, Version};
-use spivot_ir::{Module, Op, OpSet, SecondaryMap, Span, Type};
+use spivot_ir::{Module, Op, OpSet, SecondaryMap, Span, Type, ops_where};
 
 use crate::Environment;
 
@@ -43,6 +43,16 @@ impl std::fmt::Display for Feature {
     }
 }
 
+/// Most features are in every version and need no more than `Shader`, so there is nothing to resolve.
+const fn is_free(needs: &Needs) -> bool {
+    matches!(
+        needs,
+        Needs { since: Version(1, 0), until: Version::NEVER, capabilities: [] | [Capability::Shader, ..], .. }
+    )
+}
+
+static FREE_OPS: OpSet = ops_where!(|op| matches!(op.info(), Some(info) if is_free(&info.needs)));
+
 pub struct Requirements<'a> {
     module: &'a Module,
     environment: Environment,
@@ -50,8 +60,11 @@ pub struct Requirements<'a> {
     pub span: Span,
     /// Those that need something, each with the place of its first use.
     features: Vec<(Feature, Span)>,
+    /// Those that need nothing count as seen from the start.
     ops_seen: OpSet,
-    enumerants_seen: FxHashSet<Feature>,
+    /// For each kind, a bit for each value below 64. Nearly all that are written are such.
+    low_enumerants_seen: [u64; EnumKind::COUNT],
+    high_enumerants_seen: FxHashSet<(EnumKind, u32)>,
     extensions: Vec<&'a str>,
     holds: SecondaryMap<Type, rules::Holds>,
     /// What any declared type holds.
@@ -69,14 +82,16 @@ impl<'a> Requirements<'a> {
             environment,
             span: Span::NONE,
             features: Vec::with_capacity(16),
-            ops_seen: OpSet::default(),
-            enumerants_seen: FxHashSet::with_capacity_and_hasher(28, Default::default()),
+            ops_seen: FREE_OPS.clone(),
+            low_enumerants_seen: [0; _],
+            high_enumerants_seen: FxHashSet::default(),
             extensions: Vec::new(),
-            holds: SecondaryMap::with_capacity(module.types.all().len()),
+            holds: SecondaryMap::new(),
             held_anywhere: rules::Holds::empty(),
             may_mix_buffers: false,
             accessed_members: FxHashSet::default(),
         };
+        requirements.holds.resize(module.types.all().len());
         requirements.require(Capability::Shader);
         requirements
     }
@@ -87,36 +102,52 @@ impl<'a> Requirements<'a> {
 
     #[inline]
     pub fn note_op(&mut self, op: Op) {
-        if !self.ops_seen.contains(op) && op.info().is_some() {
+        if !self.ops_seen.contains(op) {
+            self.note_new_op(op);
+        }
+    }
+
+    #[cold]
+    fn note_new_op(&mut self, op: Op) {
+        if op.info().is_some() {
             self.ops_seen.insert(op);
-            self.add(Feature::Op(op));
+            self.features.push((Feature::Op(op), self.span));
         }
     }
 
     /// `value` may be a mask with several bits.
+    #[inline]
     pub fn note_enumerant(&mut self, kind: EnumKind, value: u32) {
         if kind.info().is_mask {
-            spivot_ir::spirv::bits(value).for_each(|bit| self.note(Feature::Enumerant(kind, bit)));
+            spivot_ir::spirv::bits(value).for_each(|bit| self.note(kind, bit));
         } else {
-            self.note(Feature::Enumerant(kind, value));
+            self.note(kind, value);
         }
     }
 
-    fn note(&mut self, feature: Feature) {
-        if self.enumerants_seen.insert(feature) {
-            self.add(feature);
+    #[inline]
+    fn note(&mut self, kind: EnumKind, value: u32) {
+        if !self.has_seen(kind, value) {
+            self.note_new_enumerant(kind, value);
+        }
+    }
+
+    #[inline]
+    fn has_seen(&self, kind: EnumKind, value: u32) -> bool {
+        match 1u64.checked_shl(value) {
+            Some(bit) => self.low_enumerants_seen[kind as usize] & bit != 0,
+            None => self.high_enumerants_seen.contains(&(kind, value)),
         }
     }
 
     #[inline(never)]
-    fn add(&mut self, feature: Feature) {
-        // Most are in every version and need no more than `Shader`, so there is nothing to resolve.
-        let is_free = |needs: &Needs| {
-            (needs.since, needs.until) == (Version(1, 0), Version::NEVER)
-                && matches!(needs.capabilities, [] | [Capability::Shader, ..])
-        };
-        if matches!(feature, Feature::Enumerant(EnumKind::Capability, _)) || !feature.needs().is_some_and(is_free) {
-            self.features.push((feature, self.span));
+    fn note_new_enumerant(&mut self, kind: EnumKind, value: u32) {
+        match 1u64.checked_shl(value) {
+            Some(bit) => self.low_enumerants_seen[kind as usize] |= bit,
+            None => _ = self.high_enumerants_seen.insert((kind, value)),
+        }
+        if kind == EnumKind::Capability || !kind.enumerant(value).is_some_and(|known| is_free(&known.needs)) {
+            self.features.push((Feature::Enumerant(kind, value), self.span));
         }
     }
 
@@ -129,11 +160,11 @@ impl<'a> Requirements<'a> {
     }
 
     fn require(&mut self, capability: Capability) {
-        self.note(Feature::capability(capability));
+        self.note(EnumKind::Capability, capability.0);
     }
 
     pub fn has(&self, capability: Capability) -> bool {
-        self.enumerants_seen.contains(&Feature::capability(capability))
+        self.has_seen(EnumKind::Capability, capability.0)
     }
 
     /// For a capability that may be needed here, where only the source can tell.

@@ -104,6 +104,9 @@ impl Requirements<'_> {
     /// There is a pointer to `pointee` in `space`.
     pub fn note_pointee(&mut self, space: StorageClass, pointee: Type) {
         let mut holds = self.holds[pointee];
+        if holds.is_empty() && space != StorageClass::Workgroup {
+            return;
+        }
         self.note_variable_pointers(holds);
         for &(_, widths, capability) in STORAGE.iter().filter(|row| row.0 == space) {
             if holds.intersects(widths) {
@@ -145,13 +148,18 @@ impl Requirements<'_> {
 
     /// A narrow type that is never in memory still needs a capability to be declared.
     pub(super) fn note_unstored_types(&mut self) {
-        let stored = STORAGE.iter().filter(|row| self.has(row.2)).map(|row| row.1).collect();
-        self.note_computed(self.held_anywhere.difference(stored));
+        if self.held_anywhere.intersects(Holds::NARROW) {
+            let stored = STORAGE.iter().filter(|row| self.has(row.2)).map(|row| row.1).collect();
+            self.note_computed(self.held_anywhere.difference(stored));
+        }
     }
 
+    #[inline]
     fn note_variable_pointers(&mut self, holds: Holds) {
-        self.require_for(holds, &POINTERS);
-        self.may_mix_buffers |= holds.contains(Holds::BUFFER_POINTER);
+        if holds.intersects(Holds::POINTER) {
+            self.require_for(holds, &POINTERS);
+            self.may_mix_buffers |= holds.contains(Holds::BUFFER_POINTER);
+        }
     }
 
     /// Choosing between, or comparing, pointers into different buffers takes the full capability. The trace may see
@@ -189,7 +197,11 @@ impl Requirements<'_> {
                 _ => {}
             },
             (Op::Load | Op::Store | Op::CopyMemory, _) => {
-                args.iter().take(2).for_each(|&pointer| self.note_interface_access(pointer, &[]));
+                for &pointer in args.iter().take(2) {
+                    if module.types.may_point_to(module[pointer].ty, Contents::AGGREGATE) {
+                        self.note_interface_access(pointer, &[]);
+                    }
+                }
                 self.note_variable_pointers(self.holds[node.ty]);
             }
             (Op::Variable, _) if node.place == Place::Global => {

@@ -1,6 +1,6 @@
 //! Names and decorations.
 
-use spivot_ir::spirv::{BuiltIn, Decoration, EnumKind, Kind};
+use spivot_ir::spirv::{BuiltIn, Decoration, EnumKind, Kind, encode_string};
 use spivot_ir::{Annotation, Decorations, Op, Symbol};
 
 use super::{Id, Section, Words, Writer};
@@ -29,19 +29,42 @@ impl Writer<'_> {
     #[inline]
     pub(super) fn annotate(&mut self, target: Target, name: Symbol, decorations: Decorations) {
         if name != Symbol::EMPTY {
-            let op = target.choose(Op::Name, Op::MemberName);
-            self.emit_with_text(Section::Names, op, &target.words(), self.module.str(name));
+            let (start, text) = (self.open_for(Section::Names, target), self.module.str(name));
+            encode_string(text, self.words(Section::Names));
+            self.close(Section::Names, target.choose(Op::Name, Op::MemberName), start);
         }
         for annotation in self.module.annotations(decorations) {
             self.write_annotation(target, annotation);
         }
     }
 
+    /// For a decoration whose operands are plain numbers.
     pub(super) fn decorate(&mut self, target: Target, kind: Decoration, literals: &[u32]) {
-        self.write_annotation(target, &Annotation::new(kind, literals));
+        let (section, op) = (Section::Annotations, target.choose(Op::Decorate, Op::MemberDecorate));
+        self.requirements.note_enumerant(EnumKind::Decoration, kind.0);
+        let start = self.open_for(section, target);
+        self.words(section).push(kind.0);
+        literals.iter().for_each(|&literal| self.words(section).push(literal));
+        self.close(section, op, start);
+    }
+
+    #[inline]
+    fn open_for(&mut self, section: Section, target: Target) -> usize {
+        let start = self.open(section);
+        match target {
+            Target::Id(id) => self.words(section).push(id),
+            Target::Member(id, index) => self.words(section).extend([id, index]),
+        }
+        start
     }
 
     pub(super) fn write_annotation(&mut self, target: Target, annotation: &Annotation) {
+        use Decoration as D;
+        if let (D::Location | D::Binding | D::DescriptorSet | D::RelaxedPrecision | D::Block, []) =
+            (annotation.kind, &*annotation.args)
+        {
+            return self.decorate(target, annotation.kind, &annotation.literals);
+        }
         let operands = annotation.kind.info().map_or(&[][..], |info| info.operands);
         let mut words = target.words();
         words.push(self.enumerant(EnumKind::Decoration, annotation.kind.0));

@@ -50,6 +50,9 @@ impl Writer<'_> {
     pub(super) fn begin_body(&mut self, entry: Id, body: &Region) {
         (self.body.block, self.body.is_reachable, self.debug.line) = (entry, true, None);
         self.body.arguments.clear();
+        if !self.module.may_have_constructs() {
+            return;
+        }
         body.for_each_region(&mut |region| {
             if let Some(target) = region.end.target() {
                 self.body.targets[target].exits += 1;

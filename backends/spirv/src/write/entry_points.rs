@@ -1,22 +1,37 @@
 //! Entry points, their interfaces and their execution modes.
 
 use spivot_ir::spirv::{EnumKind, ExecutionMode, StorageClass, Version, encode_string};
-use spivot_ir::{EntitySet, EntryPoint, FunctionId, Mode, Op, Place, SecondaryMap, Span, Value};
+use spivot_ir::{EntitySet, EntryPoint, FunctionId, Mode, Module, Op, Place, SecondaryMap, Span, Value};
 
 use super::{Id, Section, Words, Writer};
 
 /// The global variables and functions that each function mentions.
-#[derive(Default)]
 pub(super) struct Uses {
-    /// Those of the function being written, with repeats.
-    pub current: Vec<Value>,
+    /// Those of the function being written, as a list and as a set.
+    current: Vec<Value>,
+    is_current: EntitySet<Value>,
     by_function: SecondaryMap<FunctionId, Vec<Value>>,
 }
 
 impl Uses {
+    pub fn new(module: &Module) -> Uses {
+        let current = Vec::with_capacity(module.globals.len());
+        Uses { current, is_current: EntitySet::new(), by_function: SecondaryMap::new() }
+    }
+
+    #[inline]
+    pub fn add(&mut self, value: Value) {
+        if self.is_current.insert(value) {
+            self.current.push(value);
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.current.drain(..).for_each(|value| _ = self.is_current.remove(value));
+    }
+
     pub fn end_function(&mut self, function: FunctionId) {
         self.current.sort_unstable();
-        self.current.dedup();
         self.by_function[function] = self.current.clone();
     }
 }
@@ -50,7 +65,8 @@ impl Writer<'_> {
         let module = self.module;
         let mut seen = EntitySet::new();
         let mentioned = entry.interface.iter().chain(&self.uses.by_function[entry.function]);
-        let mut reached: Vec<Value> = mentioned.copied().filter(|&value| seen.insert(value)).collect();
+        let mut reached = Vec::with_capacity(entry.interface.len() + self.uses.by_function[entry.function].len());
+        reached.extend(mentioned.copied().filter(|&value| seen.insert(value)));
         let mut next = 0;
         while let Some(&value) = reached.get(next) {
             let mentioned =

@@ -18,7 +18,7 @@ impl Writer<'_> {
         let module = self.module;
         let definition = &module.functions[function];
         self.requirements.span = definition.span;
-        self.uses.current.clear();
+        self.uses.clear();
         let types = [definition.result].into_iter().chain(definition.params.iter().map(|&param| module[param].ty));
         let signature: Words = types.map(|ty| self.type_id(ty)).collect();
         self.requirements.note_arithmetic(definition.result);
@@ -62,8 +62,10 @@ impl Writer<'_> {
         });
         let space = self.storage_class(space);
         let id = self.define(variable);
-        let words: Words = [ty, id, space].into_iter().chain(initial).collect();
-        self.emit(section, Op::Variable, &words);
+        let start = self.open(section);
+        self.words(section).extend([ty, id, space]);
+        self.words(section).extend(initial);
+        self.close(section, Op::Variable, start);
         id
     }
 }

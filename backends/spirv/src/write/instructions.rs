@@ -1,7 +1,9 @@
 //! Instructions. Most are written from the grammar alone.
 
-use spivot_ir::spirv::{Capability, EnumKind, ExtendedSet, Kind, Operand, OperandWalk, Yields, string_words};
-use spivot_ir::{Contents, EntityRef, Op, Span, Type, Value, unsupported};
+use spivot_ir::spirv::{
+    Capability, Class, EnumKind, ExtendedSet, Kind, OpInfo, Operand, OperandWalk, Yields, string_words,
+};
+use spivot_ir::{Contents, EntityRef, Op, OpSet, Span, Type, Value, ops_where, unsupported};
 
 use super::{Id, Section, Words, Writer};
 
@@ -16,13 +18,11 @@ impl Writer<'_> {
             args.iter().for_each(|&arg| self.repeat_sampled_image(arg));
         }
         match (node.op, args) {
+            _ if self.is_plain(inst) => self.write_plain(inst),
             (Op::Variable, _) => self.write_local_variable(inst),
             (Op::UntypedVariableKHR, _) => _ = self.write_value(Section::Functions, inst),
             (Op::Load, &[pointer, ..]) if self.needs_conversion(module.pointee(pointer)) => {
                 self.write_converting_load(inst, module.pointee(pointer));
-            }
-            (Op::Store, &[pointer, _]) if !module.types.contains(module.pointee(pointer), Contents::LAYOUT) => {
-                self.write_value(Section::Code, inst);
             }
             (Op::Store, &[pointer, value, ..]) => {
                 let mut operands = Words::new();
@@ -50,15 +50,60 @@ impl Writer<'_> {
         }
     }
 
+    /// Whether it is one of the many that need no more than `write_plain`.
+    #[inline]
+    fn is_plain(&mut self, inst: Value) -> bool {
+        static ON_NUMBERS: OpSet = ops_where!(|op| op.is_on_numbers()
+            || matches!(op, Op::CompositeConstruct | Op::CompositeExtract)
+            || matches!(op.info(), Some(OpInfo { class: Class::Glsl, .. })));
+        let module = self.module;
+        match (module[inst].op, module.args(inst), module.literals(inst)) {
+            (Op::Load, &[pointer], []) => !self.needs_conversion(module.pointee(pointer)),
+            (Op::Store, &[pointer, _], []) => !module.types.contains(module.pointee(pointer), Contents::LAYOUT),
+            (Op::AccessChain, ..) => self.views.is_empty(),
+            (op, ..) => ON_NUMBERS.contains(op),
+        }
+    }
+
+    /// `write_value` for an instruction that has ids and then plain numbers. Its words go straight into the code, since
+    /// whatever its operands declare goes elsewhere.
+    #[inline]
+    fn write_plain(&mut self, inst: Value) {
+        const CODE: Section = Section::Code;
+        let module = self.module;
+        let (mut op, start) = (module[inst].op, self.open(CODE));
+        let has_result = op != Op::Store;
+        if has_result {
+            let ty = self.type_id(module[inst].ty);
+            self.words(CODE).extend([ty, 0]);
+        }
+        if let Some(number) = op.glsl_number() {
+            self.requirements.note_op(op);
+            let set = self.import_id(ExtendedSet::GLSL);
+            self.words(CODE).extend([set, number]);
+            op = Op::ExtInst;
+        }
+        for &arg in module.args(inst) {
+            let id = self.id(arg);
+            self.words(CODE).push(id);
+        }
+        module.literals(inst).iter().for_each(|&literal| self.words(CODE).push(literal));
+        self.requirements.note_value(inst);
+        if has_result {
+            self.words(CODE)[start + 2] = self.name_result(inst);
+        }
+        self.close(CODE, op, start);
+    }
+
     /// An instruction or a declaration, with the operands that it has in the IR.
     pub(super) fn write_value(&mut self, section: Section, value: Value) -> Id {
         let node = &self.module[value];
-        let info = node.op.info().filter(|_| node.op.is_core() || node.op.glsl_number().is_some());
+        let info = node.op.info().filter(|_| node.op.is_core());
         let Some(info) = info else {
             self.fail(unsupported!(node.span, "{} cannot be written as SPIR-V", node.op));
             return Id::MAX;
         };
-        let (mut op, mut words) = (node.op, Words::new());
+        let mut words = Words::new();
         if info.yields == Yields::Typed {
             words.push(self.type_id(node.ty));
         }
@@ -66,18 +111,13 @@ impl Writer<'_> {
         if info.yields != Yields::Nothing {
             words.push(0);
         }
-        if let Some(number) = op.glsl_number() {
-            self.requirements.note_op(op);
-            words.extend([self.import_id(ExtendedSet::GLSL), number]);
-            op = Op::ExtInst;
-        }
         self.push_operands_of(&mut words, value);
         if info.yields == Yields::Nothing {
             self.requirements.note_value(value);
         } else {
             words[result_at] = self.define(value);
         }
-        self.emit(section, op, &words);
+        self.emit(section, node.op, &words);
         self.ids[value.index()]
     }
 

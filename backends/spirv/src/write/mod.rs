@@ -61,6 +61,7 @@ impl Section {
             (Section::Preamble, 32),
             (Section::Imports, 16),
             (Section::EntryPoints, 32),
+            (Section::Modes, 8),
             (Section::Names, 8 * declarations),
             (Section::Annotations, 8 * declarations),
             (Section::Declarations, 8 * declarations),
@@ -124,7 +125,7 @@ pub fn write_module(
         types: types::Declared::new(module),
         debug: debug::State::default(),
         body: blocks::Body::default(),
-        uses: entry_points::Uses::default(),
+        uses: entry_points::Uses::new(module),
     };
     writer.write_sources();
     // Expressions first and in order, so that declaring what a variable's type mentions never recurses along them.
@@ -153,21 +154,48 @@ impl Writer<'_> {
 
     #[inline]
     fn emit(&mut self, section: Section, op: Op, operands: &[u32]) {
+        let start = self.open(section);
+        self.words(section).extend_from_slice(operands);
+        self.close(section, op, start);
+    }
+
+    #[inline(always)]
+    fn words(&mut self, section: Section) -> &mut Vec<u32> {
+        &mut self.sections[section as usize]
+    }
+
+    /// Begins an instruction whose operands are then pushed in place. Returns where it starts, for `close`.
+    #[inline(always)]
+    fn open(&mut self, section: Section) -> usize {
+        self.words(section).push(0);
+        self.words(section).len() - 1
+    }
+
+    #[inline(always)]
+    fn close(&mut self, section: Section, op: Op, start: usize) {
         self.requirements.note_op(op);
-        if operands.len() >= MAX_INSTRUCTION_WORDS {
-            return self.fail(over_limit!(Span::NONE, "{op} would be longer than {MAX_INSTRUCTION_WORDS} words"));
+        let count = self.words(section).len() - start;
+        self.words(section)[start] = first_word(op, count);
+        if count > MAX_INSTRUCTION_WORDS {
+            self.fail_on_length(op);
         }
-        append(&mut self.sections[section as usize], op, operands);
+    }
+
+    #[cold]
+    fn fail_on_length(&mut self, op: Op) {
+        self.fail(over_limit!(Span::NONE, "{op} would be longer than {MAX_INSTRUCTION_WORDS} words"));
     }
 
     /// An instruction whose last operand is a string.
     fn emit_with_text(&mut self, section: Section, op: Op, operands: &[u32], text: &str) {
-        let mut words = Words::from_slice(operands);
-        encode_string(text, &mut words);
-        self.emit(section, op, &words);
+        let start = self.open(section);
+        operands.iter().for_each(|&operand| self.words(section).push(operand));
+        encode_string(text, self.words(section));
+        self.close(section, op, start);
     }
 
     /// Gives back `value`, having noted what it needs.
+    #[inline]
     fn enumerant(&mut self, kind: EnumKind, value: u32) -> u32 {
         self.requirements.note_enumerant(kind, value);
         value
@@ -209,7 +237,11 @@ fn internal(message: &str) -> Error {
 }
 
 #[inline]
+fn first_word(op: Op, word_count: usize) -> u32 {
+    (word_count as u32) << 16 | u32::from(op.0)
+}
+
 fn append(words: &mut Vec<u32>, op: Op, operands: &[u32]) {
-    words.push((operands.len() as u32 + 1) << 16 | u32::from(op.0));
+    words.push(first_word(op, operands.len() + 1));
     words.extend_from_slice(operands);
 }

@@ -3,7 +3,10 @@
 //! Several of the IR's types can be one in SPIR-V, where the layout of a matrix is a decoration of the member that
 //! holds it. So all but structs are looked up by their words.
 
-use rustc_hash::FxHashMap;
+use std::hash::{Hash, Hasher};
+
+use hashbrown::HashTable;
+use rustc_hash::FxHasher;
 use spivot_ir::spirv::{Decoration, Dim, EnumKind, StorageClass, Version};
 use spivot_ir::{
     Annotation, Image, Length, MAX_TYPE_DEPTH, Module, Op, Pointer, Scalar, SecondaryMap, Stride, Struct, Type,
@@ -11,15 +14,22 @@ use spivot_ir::{
 };
 
 use super::annotations::Target;
-use super::{Id, Section, Words, Writer};
+use super::{Id, Section, Words, Writer, first_word};
 
 /// More than any type within the limit needs, even with a forward pointer's struct declared at its deepest point.
 const MAX_OPEN_TYPES: u32 = 3 * MAX_TYPE_DEPTH;
 
+/// A type that was written. Its opcode, id and operands are the words from `start` on among the declarations.
+struct Form {
+    hash: u64,
+    start: usize,
+    stride: Stride,
+}
+
 #[derive(Default)]
 pub(super) struct Declared {
     ids: SecondaryMap<Type, Id>,
-    by_form: FxHashMap<(Op, Words, Stride), Id>,
+    by_form: HashTable<Form>,
     /// How many declarations are waiting for their parts, and how many of those are structs.
     open_types: u32,
     open_structs: u32,
@@ -34,7 +44,7 @@ impl Declared {
         let count = module.types.all().len();
         let mut declared = Declared::default();
         declared.ids.resize(count);
-        declared.by_form.reserve(count);
+        declared.by_form = HashTable::with_capacity(count);
         declared
     }
 }
@@ -101,24 +111,33 @@ impl Writer<'_> {
     }
 
     fn unique_strided_type(&mut self, op: Op, operands: &[u32], stride: Stride) -> Id {
-        let form = (op, Words::from_slice(operands), stride);
-        if let Some(&id) = self.types.by_form.get(&form) {
-            return id;
+        let (first, written) = (first_word(op, operands.len() + 2), &self.sections[Section::Declarations as usize]);
+        let mut hasher = FxHasher::with_seed(first as usize);
+        operands.iter().for_each(|operand| operand.hash(&mut hasher));
+        stride.hash(&mut hasher);
+        let is_same = |form: &Form| {
+            let words = &written[form.start..];
+            words[0] == first && words[2..].iter().zip(operands).all(|(a, b)| a == b) && form.stride == stride
+        };
+        if let Some(form) = self.types.by_form.find(hasher.finish(), is_same) {
+            return written[form.start + 1];
         }
         if let Stride::Spec(stride) = stride {
             // It must be declared before the type that it decorates.
             self.id(stride);
         }
         let id = self.new_id();
-        self.types.by_form.insert(form, id);
+        let form = Form { hash: hasher.finish(), start: self.words(Section::Declarations).len(), stride };
+        self.types.by_form.insert_unique(form.hash, form, |each| each.hash);
         self.emit_type(op, id, operands, stride);
         id
     }
 
     fn emit_type(&mut self, op: Op, id: Id, operands: &[u32], stride: Stride) {
-        let mut words = Words::from_slice(operands);
-        words.insert(0, id);
-        self.emit(Section::Declarations, op, &words);
+        let (start, words) = (self.open(Section::Declarations), self.words(Section::Declarations));
+        words.push(id);
+        operands.iter().for_each(|&operand| words.push(operand));
+        self.close(Section::Declarations, op, start);
         match stride {
             Stride::None => {}
             Stride::Bytes(bytes) => self.decorate(Target::Id(id), Decoration::ArrayStride, &[bytes]),

@@ -20,21 +20,14 @@ impl<'a> Writer<'a> {
     #[inline]
     pub(super) fn id(&mut self, value: Value) -> Id {
         let value = self.resolve(value);
-        match self.ids[value.index()] {
-            id @ 1.. if self.module[value].place == Place::Local => id,
-            _ => self.outer_id(value),
-        }
-    }
-
-    fn outer_id(&mut self, value: Value) -> Id {
         let node = &self.module[value];
         if node.place == Place::Global || node.op == Op::FunctionRef {
-            self.uses.current.push(value);
+            self.uses.add(value);
         }
-        if self.ids[value.index()] == 0 {
-            self.declare(value);
+        match self.ids[value.index()] {
+            0 => self.declare(value),
+            id => id,
         }
-        self.ids[value.index()]
     }
 
     /// Gives a new id to a value that is about to be written. Its type must have been declared.
@@ -58,7 +51,8 @@ impl<'a> Writer<'a> {
         id
     }
 
-    fn declare(&mut self, value: Value) {
+    #[inline(never)]
+    fn declare(&mut self, value: Value) -> Id {
         let (module, outer_span) = (self.module, self.requirements.span);
         let node = &module[value];
         if node.place != Place::Constant {
@@ -73,11 +67,17 @@ impl<'a> Writer<'a> {
             (Op::FunctionRef, _) => module.as_function(value).map_or(0, |function| self.function_id(function)),
             (Op::Text, &[text]) => self.string_id(Symbol(text)),
             (Op::Constant, &[number]) if node.ty == Type::U32 => self.u32_id(number),
+            (Op::Constant, &[word]) if node.ty.is_word() => {
+                let (ty, id) = (self.type_id(node.ty), self.new_id());
+                self.emit(Section::Declarations, Op::Constant, &[ty, id, word]);
+                id
+            }
             (Op::Variable, _) => self.write_variable(Section::Declarations, value, module.args(value).first().copied()),
             (op, _) if node.place == Place::Spec && op.class() != Class::Constant => self.write_spec_expression(value),
             _ => self.write_value(Section::Declarations, value),
         };
         self.requirements.span = outer_span;
+        self.ids[value.index()]
     }
 
     /// These are also needed where the IR has a plain number, as for the length of an array.

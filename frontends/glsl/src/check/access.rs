@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use spivot_ir::{Op, Span, Stride, Type, TypeData, Value};
 use spivot_preprocess::Name;
 
-use super::operand::Step;
+use super::operand::{Step, Swizzle};
 use super::qualifiers::Storage;
 use super::types::Holds;
 use super::{Checked, Checker, Form, Operand, Place, ensure, fail};
@@ -56,14 +56,14 @@ impl Checker<'_> {
     }
 
     /// The numbers of the components that a swizzle names.
-    fn components(&mut self, text: &str, width: u32, ty: Ty, span: Span) -> Checked<SmallVec<[u8; 4]>> {
+    fn components(&mut self, text: &str, width: u32, ty: Ty, span: Span) -> Checked<Swizzle> {
         let numbers = |set: &&[u8; 4]| {
-            text.bytes()
-                .map(|letter| Some(set.iter().position(|&it| it == letter)? as u8))
-                .collect::<Option<SmallVec<[u8; 4]>>>()
+            text.bytes().try_fold(Swizzle::new(), |mut components, letter| {
+                let refused = components.try_push(set.iter().position(|&it| it == letter)? as u8);
+                refused.is_none().then_some(components)
+            })
         };
-        let Some(components) = COMPONENT_NAMES.iter().find_map(numbers).filter(|components| components.len() <= 4)
-        else {
+        let Some(components) = COMPONENT_NAMES.iter().find_map(numbers) else {
             return fail!(
                 self,
                 span,
@@ -254,9 +254,9 @@ impl Checker<'_> {
                 let is_resource = self.holds(base.ty).intersects(Holds::HANDLE | Holds::BLOCK);
                 if needed.is_none()
                     && is_resource
-                    && matches!(self.variables[id.0].storage, Storage::Uniform | Storage::Buffer)
+                    && matches!(self.variables[id].storage, Storage::Uniform | Storage::Buffer)
                 {
-                    self.variables[id.0].is_runtime_array = true;
+                    self.variables[id].is_runtime_array = true;
                     return self.require(
                         Gate::any(&[E::EXT_nonuniform_qualifier]),
                         "a computed index into an array of resources without a size",
@@ -270,7 +270,7 @@ impl Checker<'_> {
                 {
                     return Ok(());
                 }
-                &mut self.variables[id.0].implicit_size
+                &mut self.variables[id].implicit_size
             }
             // Through a pointer to a runtime array.
             _ => return Ok(()),
@@ -281,7 +281,7 @@ impl Checker<'_> {
     }
 
     fn check_dynamic_index(&mut self, base: &Operand, span: Span) -> Checked<()> {
-        let storage = base.place().and_then(|place| place.variable).map(|id| self.variables[id.0].storage);
+        let storage = base.place().and_then(|place| place.variable).map(|id| self.variables[id].storage);
         let (gate, what) = match (self.innermost(base.ty), storage) {
             _ if self.language.is_legacy => return Ok(()),
             (Ty::Image(image), _) if image.kind == ImageKind::Combined => {
@@ -356,10 +356,9 @@ impl Checker<'_> {
                 .as_ref()
                 .filter(|block| block.has_runtime_array && index as usize + 1 == definition.members.len())
         {
-            let mut whole = Place { pointee: block.ty, ..place.clone() };
+            let whole = Place { pointee: block.ty, path: place.path.without_last(), ..*place };
             ensure!(self, place.alignment.is_none(), span, "an array behind a buffer reference has no `length()`");
             ensure!(self, place.variable.is_some(), span, "SPIR-V has no `length()` of an array behind a pointer");
-            whole.path.pop();
             let pointer = self.address(&whole, array.is_non_uniform);
             return Ok(self.b.builder.emit_with(Op::ArrayLength, ty, &[pointer], &[index]));
         }

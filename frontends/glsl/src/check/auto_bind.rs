@@ -16,16 +16,16 @@ impl Checker<'_> {
     pub fn bind(&mut self, id: VariableId, qualifiers: &Qualifiers, span: Span) -> Checked<()> {
         let set = qualifiers.get(Key::Set).or(qualifiers.stated(Decoration::DescriptorSet)).unwrap_or(0);
         ensure!(self, self.language.is_vulkan || set == 0, span, "OpenGL has no descriptor sets");
-        if self.language.is_vulkan && self.sizes(self.variables[id.0].ty).count() > 1 {
+        if self.language.is_vulkan && self.sizes(self.variables[id].ty).count() > 1 {
             return Err(self.unsupported(span, "in Vulkan an array of resources has one dimension"));
         }
         match qualifiers.get(Key::Binding).or(qualifiers.stated(Decoration::Binding)) {
             Some(binding) => self.set_binding(id, set, binding),
             None if self.options.gives_bindings() => self.interface.unbound.push((id, set)),
             // That is where OpenGL starts a sampler or an image, and the host may move it.
-            None if !self.language.is_vulkan && self.is_handle(self.variables[id.0].ty) => self.set_binding(id, set, 0),
+            None if !self.language.is_vulkan && self.is_handle(self.variables[id].ty) => self.set_binding(id, set, 0),
             // The extensions for tensors and for descriptor heaps do not ask for one, and hosts expect what glslang gives.
-            None if self.language.has(E::EXT_descriptor_heap) || self.has_kind(self.variables[id.0].ty, K::Tensor) => {
+            None if self.language.has(E::EXT_descriptor_heap) || self.has_kind(self.variables[id].ty, K::Tensor) => {
                 self.warn(span, "this resource has no `layout(binding = ...)`, and gets binding 0");
                 self.set_binding(id, set, 0);
             }
@@ -46,7 +46,7 @@ impl Checker<'_> {
 
     /// In OpenGL each element of an array has a binding of its own.
     fn binding_count(&self, id: VariableId) -> u32 {
-        if self.language.is_vulkan { 1 } else { self.element_count(self.variables[id.0].ty) }
+        if self.language.is_vulkan { 1 } else { self.element_count(self.variables[id].ty) }
     }
 
     /// Gives each resource without a binding the next that is free in its set, in the order of declaration.
@@ -62,7 +62,7 @@ impl Checker<'_> {
         let mut used = EntitySet::new();
         used.extend(global_uses(self.b.module)[main].iter().copied());
         for (id, set) in std::mem::take(&mut self.interface.unbound) {
-            let is_left_out = self.options.auto_map.bindings && !used.contains(self.variables[id.0].value);
+            let is_left_out = self.options.auto_map.bindings && !used.contains(self.variables[id].value);
             let binding = if is_left_out { 0 } else { sets.entry(set).or_default().take(self.binding_count(id)) };
             self.set_binding(id, set, binding);
         }

@@ -17,6 +17,7 @@ impl Checker<'_> {
         let may_be_runtime = storage == Storage::Buffer
             || storage == Storage::Uniform && self.language.has(E::EXT_uniform_buffer_unsized_array);
         let (count, mut has_runtime_array) = (members.len(), false);
+        self.structs[id.0 as usize].members.reserve(count);
         for (index, DeclaredMember { mut definition, qualifiers }) in members.into_iter().enumerate() {
             let (ty, span) = (definition.ty, definition.span);
             has_runtime_array =
@@ -31,11 +32,11 @@ impl Checker<'_> {
             } else if self.b.built_in(definition.decorations).is_none() {
                 self.check_open_sizes(ty, span)?;
             }
-            let mut annotations = qualifiers.annotations();
-            annotations.extend(self.memory_annotations(qualifiers.memory));
-            annotations
-                .extend(definition.precision.is_relaxed().then(|| Annotation::new(Decoration::RelaxedPrecision, &[])));
-            if !annotations.is_empty() {
+            let is_relaxed = definition.precision.is_relaxed();
+            if qualifiers.has_annotations() || !qualifiers.memory.is_empty() || is_relaxed {
+                let mut annotations = qualifiers.annotations();
+                annotations.extend(self.memory_annotations(qualifiers.memory));
+                annotations.extend(is_relaxed.then(|| Annotation::new(Decoration::RelaxedPrecision, &[])));
                 definition.decorations = self.b.with_decorations(definition.decorations, &annotations);
             }
             self.add_member(id, definition)?;
@@ -120,7 +121,7 @@ impl Checker<'_> {
 
     /// Changes a member after its block is declared.
     pub fn edit_member(&mut self, variable: VariableId, index: u32) -> Option<&mut MemberDef> {
-        let Ty::Struct(id) = self.innermost(self.variables[variable.0].ty) else { return None };
+        let Ty::Struct(id) = self.innermost(self.variables[variable].ty) else { return None };
         let definition = &mut self.structs[id.0 as usize];
         definition.block.as_mut()?.is_stale = true;
         definition.members.get_mut(index as usize)

@@ -347,13 +347,16 @@ impl Checker<'_> {
         };
         let variable = self.add_global(self.text(name), ty, Layout::default(), storage, space, span);
         self.apply_qualities(variable, Declared { name, ty, storage, qualifiers, precision: Precision::None, span });
-        // The members have the rest.
-        let whole = Qualifiers { flags: qualifiers.flags & (Flags::PATCH | Flags::PER_VERTEX), ..qualifiers.clone() };
-        let mut annotations = whole.annotations();
-        if storage == Storage::Buffer {
-            annotations.extend(self.memory_annotations(qualifiers.memory));
+        if qualifiers.has_annotations() || !qualifiers.memory.is_empty() {
+            // The members have the rest.
+            let whole =
+                Qualifiers { flags: qualifiers.flags & (Flags::PATCH | Flags::PER_VERTEX), ..qualifiers.clone() };
+            let mut annotations = whole.annotations();
+            if storage == Storage::Buffer {
+                annotations.extend(self.memory_annotations(qualifiers.memory));
+            }
+            self.decorate_variable(variable, &annotations);
         }
-        self.decorate_variable(variable, &annotations);
         Ok(variable)
     }
 
@@ -372,7 +375,7 @@ impl Checker<'_> {
         );
         ensure!(
             self,
-            self.as_array(self.variables[variable.0].ty).is_none(),
+            self.as_array(self.variables[variable].ty).is_none(),
             span,
             "a `{what}` block cannot be an array"
         );

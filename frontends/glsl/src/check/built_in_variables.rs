@@ -155,7 +155,7 @@ impl Checker<'_> {
             Some(&(_, id)) => id,
             None => self.add_built_in(row, ty, is_volatile, span)?,
         };
-        let declared = &self.variables[id.0];
+        let declared = &self.variables[id];
         if view.is_empty() && self.innermost(declared.ty) == row.ty {
             return Ok(id);
         }
@@ -174,7 +174,7 @@ impl Checker<'_> {
         };
         let id = self.add_global(row.name, ty, Layout::default(), storage, storage.space(), span);
         self.interface.built_ins.push((BuiltInKey::Variable(row.built_in, storage), id));
-        (self.variables[id.0].precision, self.variables[id.0].span) = (precision, Span::NONE);
+        (self.variables[id].precision, self.variables[id].span) = (precision, Span::NONE);
         let mut flags = qualifier_flags(row.flags);
         let is_flat =
             self.language.stage == Stage::Fragment && !row.is_output && self.holds(ty).contains(Holds::INTEGER);
@@ -203,7 +203,7 @@ impl Checker<'_> {
 
     /// A built-in that the source sees differently from how the module declares it.
     pub fn read_built_in(&mut self, id: VariableId, span: Span) -> Checked<Operand> {
-        let Variable { ty, value, precision, built_in_flags: flags, .. } = self.variables[id.0];
+        let Variable { ty, value, precision, built_in_flags: flags, .. } = self.variables[id];
         self.b.span = span;
         let mask = if flags.contains(VariableFlags::VOLATILE) { MemoryAccess::Volatile } else { MemoryAccess::None };
         let (loaded, wanted) = (self.b.load_with(value, MemoryOperands { mask, ..Default::default() }), self.lower(ty));
@@ -260,7 +260,7 @@ impl Checker<'_> {
         self.complete_block(id, members, storage)?;
         let ty = size.map_or(Ty::Struct(id), |size| self.array_of(Ty::Struct(id), size));
         let variable = self.add_global(block.instance, ty, Layout::default(), storage, storage.space(), span);
-        self.variables[variable.0].span = Span::NONE;
+        self.variables[variable].span = Span::NONE;
         self.interface.built_ins.push((BuiltInKey::Block(index), variable));
         self.decorate_variable(variable, &Qualifiers { flags: Flags::empty(), ..qualifiers.clone() }.annotations());
         if block.is_output {
@@ -353,15 +353,15 @@ impl Checker<'_> {
             .chain(in_blocks)
             .any(|row| row.name == text && row.flags.contains(VariableFlags::REDECLARABLE));
         ensure!(self, is_allowed || is_any_allowed, span, "`{text}` cannot be redeclared");
-        let was_used = matches!(self.scopes.get(name), Some(Meaning::Variable(id)) if self.variables[id.0].is_used);
+        let was_used = matches!(self.scopes.get(name), Some(Meaning::Variable(id)) if self.variables[id].is_used);
         let old = self.name(name, span)?;
         let Some(id) = old.place().and_then(|place| place.variable) else { return Err(Reported) };
-        self.variables[id.0].is_used = was_used;
+        self.variables[id].is_used = was_used;
         let is_alike =
             self.innermost(ty) == self.innermost(old.ty) && self.sizes(ty).count() == self.sizes(old.ty).count();
         ensure!(
             self,
-            is_alike && storage == self.variables[id.0].storage,
+            is_alike && storage == self.variables[id].storage,
             span,
             "`{text}` must keep its storage and its type, `{}`",
             self.describe(old.ty)

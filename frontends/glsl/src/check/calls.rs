@@ -151,7 +151,7 @@ impl Checker<'_> {
             return Err(Reported);
         }
         let listed: Vec<usize> =
-            if viable.is_empty() { all } else { &viable }.iter().copied().take(MAX_LISTED).collect();
+            if viable.is_empty() { &all[..] } else { &viable }.iter().copied().take(MAX_LISTED).collect();
         let (text, given) =
             (self.text(name), args.iter().map(|arg| self.describe(arg.ty)).collect::<Vec<_>>().join(", "));
         let problem = if viable.is_empty() { "matches no function" } else { "is ambiguous" };

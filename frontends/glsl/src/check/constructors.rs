@@ -184,7 +184,11 @@ impl Checker<'_> {
             } else {
                 arg.ty.width().unwrap_or(1)
             };
-            parts.extend(self.leading(arg, basic, available.min(missing), keeps_vectors)?);
+            if keeps_vectors && available <= missing && arg.ty == Ty::vector(basic, available) {
+                parts.push(self.value(arg)?);
+            } else {
+                parts.extend(self.leading(arg, basic, available.min(missing), keeps_vectors)?);
+            }
             missing -= available.min(missing);
         }
         ensure!(

@@ -103,10 +103,12 @@ impl Checker<'_> {
     }
 
     /// The operand's value as a `to`, by an implicit conversion. `what` is the subject of the message.
+    #[inline]
     pub fn implicit(&mut self, operand: &Operand, to: Ty, what: impl std::fmt::Display) -> Checked<Value> {
-        if operand.ty == to {
-            return self.value(operand);
-        }
+        if operand.ty == to { self.value(operand) } else { self.implicit_change(operand, to, &what) }
+    }
+
+    fn implicit_change(&mut self, operand: &Operand, to: Ty, what: &dyn std::fmt::Display) -> Checked<Value> {
         if self.conversion(operand.ty, to).is_none() {
             return Err(self.mismatch(operand.ty, to, what, operand.span));
         }
@@ -140,12 +142,15 @@ impl Checker<'_> {
     }
 
     /// Fails if values of this type can only be stored and converted.
+    #[inline]
     pub fn require_arithmetic(&mut self, basic: Basic, span: Span) -> Checked<()> {
+        let is_usual = matches!(basic, Basic::F32 | Basic::I32 | Basic::U32);
+        if is_usual { Ok(()) } else { self.require_unusual_arithmetic(basic, span) }
+    }
+
+    fn require_unusual_arithmetic(&mut self, basic: Basic, span: Span) -> Checked<()> {
         if basic.is_encoded() {
             return fail!(self, span, "`{}` has no arithmetic: convert it first", basic.name());
-        }
-        if basic.bits() == 32 {
-            return Ok(());
         }
         self.require(arithmetic_gate(basic), format_args!("arithmetic on `{}`", basic.name()), span)
     }

@@ -99,13 +99,14 @@ impl Checker<'_> {
             precision = if initial.is_constant { Precision::None } else { precision.max(initial.precision) };
         }
         let declared = Declared { name, ty, storage, qualifiers, precision, span };
+        let text = self.text(name);
         if let Some(Initial { value, is_constant: true, .. }) = initial
-            && self.text(name) == MICROMAP_SWITCH
+            && text == MICROMAP_SWITCH
             && qualifiers.layout.is_empty()
         {
             return self.set_micromap_switch(value, span);
         }
-        let is_reserved = self.text(name).starts_with("gl_") && qualifiers.stated(Decoration::BuiltIn).is_none();
+        let is_reserved = text.starts_with("gl_") && qualifiers.stated(Decoration::BuiltIn).is_none();
         if implied == Storage::Global && is_reserved && self.is_built_in(name) {
             ensure!(self, initial.is_none(), span, "a built-in cannot have an initialiser");
             return self.redeclare_built_in(declared);
@@ -127,9 +128,7 @@ impl Checker<'_> {
             (Storage::Uniform, Some(Initial { is_constant: false, .. })) => {
                 return fail!(self, span, "a uniform's initialiser must be constant");
             }
-            (Storage::Uniform, initial) => {
-                self.uniform(declared, self.text(name), initial.map(|initial| initial.value))?
-            }
+            (Storage::Uniform, initial) => self.uniform(declared, text, initial.map(|initial| initial.value))?,
             (_, _) => Meaning::Variable(self.interface_variable(declared)?),
         };
         self.declare(name, meaning, span)
@@ -177,7 +176,7 @@ impl Checker<'_> {
     /// Whether this declares again, with its size, an array that was declared without one.
     fn give_size_later(&mut self, declared: Declared) -> Checked<bool> {
         let Some(Meaning::Variable(id)) = self.scopes.get_here(declared.name) else { return Ok(false) };
-        let old = &self.variables[id.0];
+        let old = &self.variables[id];
         match (self.as_array(old.ty), self.as_array(declared.ty)) {
             (Some((element, Size::Open)), Some((same, size))) if element == same && old.storage == declared.storage => {
                 self.resize(id, size, declared.span).map(|()| true)
@@ -247,7 +246,7 @@ impl Checker<'_> {
         if storage == Storage::Shared {
             self.note_shared(id, false, span)?;
         }
-        let variable = self.variables[id.0].value;
+        let variable = self.variables[id].value;
         match initial {
             Some(Initial { value, is_constant: true, .. }) if storage != Storage::Local => {
                 self.b.set_args(variable, &[value])
@@ -261,7 +260,7 @@ impl Checker<'_> {
             }
             None => {}
         }
-        self.variables[id.0].constant_as = qualifiers.is_const.then_some("a `const` variable");
+        self.variables[id].constant_as = qualifiers.is_const.then_some("a `const` variable");
         Ok(id)
     }
 
@@ -277,7 +276,7 @@ impl Checker<'_> {
     /// What any variable takes from its qualifiers.
     pub fn apply_qualities(&mut self, id: VariableId, declared: Declared) {
         let Declared { ty, qualifiers, precision, .. } = declared;
-        let variable = &mut self.variables[id.0];
+        let variable = &mut self.variables[id];
         (variable.precision, variable.memory) = (precision, qualifiers.memory);
         variable.is_non_uniform = qualifiers.flags.contains(Flags::NON_UNIFORM);
         if variable.storage == Storage::Shared && variable.memory.scope().is_none() {
@@ -341,14 +340,14 @@ impl Checker<'_> {
     }
 
     fn add_flags(&mut self, flags: Flags, name: Name, span: Span) -> Checked<()> {
-        let was_used = |checker: &Self, id: VariableId| checker.variables[id.0].is_used;
+        let was_used = |checker: &Self, id: VariableId| checker.variables[id].is_used;
         let was_used = matches!(self.scopes.get(name), Some(Meaning::Variable(id)) if was_used(self, id));
         let operand: Operand = self.name(name, span)?;
         let Some(id) = operand.place().and_then(|place| place.variable) else {
             return fail!(self, span, "`{}` is not a variable", self.text(name));
         };
-        self.variables[id.0].is_used = was_used;
-        let Variable { value, storage, .. } = self.variables[id.0];
+        self.variables[id].is_used = was_used;
+        let Variable { value, storage, .. } = self.variables[id];
         if flags.contains(Flags::PRECISE) {
             self.precise.variables.insert(value);
         }
@@ -370,9 +369,16 @@ impl Checker<'_> {
         Ok(())
     }
 
+    pub fn decorate_as_qualified(&mut self, id: VariableId, qualifiers: &Qualifiers) {
+        if qualifiers.has_annotations() {
+            self.decorate_variable(id, &qualifiers.annotations());
+        }
+    }
+
+    #[inline]
     pub fn decorate_variable(&mut self, id: VariableId, annotations: &[spivot_ir::Annotation]) {
         if !annotations.is_empty() {
-            let value = self.variables[id.0].value;
+            let value = self.variables[id].value;
             let old = self.b[value].decorations;
             self.b[value].decorations = self.b.with_decorations(old, annotations);
         }

@@ -10,6 +10,11 @@ use crate::language::Gate;
 use crate::syntax::{Binary, ExprId, ExprKind, Unary};
 use crate::ty::Ty;
 
+/// For `?` on a large result, which it would otherwise copy.
+pub fn in_place<T>(result: &Checked<T>) -> Checked<&T> {
+    result.as_ref().map_err(|&reported| reported)
+}
+
 impl Checker<'_> {
     pub fn expression(&mut self, id: ExprId) -> Checked<Operand> {
         let span = self.tree[id].span;
@@ -17,7 +22,7 @@ impl Checker<'_> {
         stack::check().map_err(|error| self.over_limit(span, error))?;
         match self.tree[id].kind {
             ExprKind::Name(name) => self.name(name, span),
-            ExprKind::Number(text) => self.number(self.text(text), span),
+            ExprKind::Number(text) => self.number(text, span),
             ExprKind::Bool(truth) => Ok(Operand::of_value(Ty::BOOL, self.b.bool(truth), span)),
             ExprKind::String(text) => self.string(self.text(text), span),
             ExprKind::Null => Ok(Operand::of_value(Ty::Null, self.b.u32(0), span)),
@@ -59,20 +64,21 @@ impl Checker<'_> {
             links.push((operator, right, self.tree[id].span));
             id = left;
         }
-        let mut left = self.operand_of(links.last().map(|link| link.0), id)?;
+        let mut so_far = self.operand_of(links.last().map(|link| link.0), id);
         for &(operator, right, span) in links.iter().rev() {
-            left = match operator {
-                Binary::Comma => self.expression(right).and_then(|last| self.as_result(last))?,
-                Binary::And | Binary::Or => self.short_circuit(operator, &left, right, span)?,
+            let left = in_place(&so_far)?;
+            so_far = match operator {
+                Binary::Comma => self.expression(right).and_then(|last| self.as_result(last)),
+                Binary::And | Binary::Or => self.short_circuit(operator, left, right, span),
                 _ => {
                     // Read now: the right side may change it.
-                    let left = self.loaded(&left)?;
-                    self.operand_of(Some(operator), right)
-                        .and_then(|right| self.binary(operator, &left, &right, span))?
+                    let left = self.loaded(left)?;
+                    let right = self.operand_of(Some(operator), right);
+                    self.binary(operator, &left, in_place(&right)?, span)
                 }
             };
         }
-        Ok(left)
+        so_far
     }
 
     /// An address that is only compared is no variable pointer, and may be that of anything.
@@ -92,14 +98,15 @@ impl Checker<'_> {
 
     #[inline(never)]
     fn assignment(&mut self, operator: Option<Binary>, target: ExprId, source: ExprId, span: Span) -> Checked<Operand> {
-        let target = self.expression(target)?;
-        let source = self.expression(source)?;
-        self.assign(operator, &target, &source, span)
+        let target = self.expression(target);
+        let target = in_place(&target)?;
+        let source = self.expression(source);
+        self.assign(operator, target, in_place(&source)?, span)
     }
 
     #[inline(never)]
     fn assign(&mut self, operator: Option<Binary>, target: &Operand, source: &Operand, span: Span) -> Checked<Operand> {
-        self.writable(target)?;
+        let place = self.writable(target)?;
         if matches!(target.ty, Ty::Array(_)) {
             self.require(Gate::since(120, 300), "the assignment of an array", span)?;
         }
@@ -122,13 +129,13 @@ impl Checker<'_> {
                 self.value(&result)?
             }
         };
-        self.store(target, value)?;
+        self.store_in(target, place, value)?;
         Ok(Operand { span, ..target.with_value(target.ty, value) })
     }
 
     /// glslang lets `+=` and its kin read what is `writeonly`, and shaders in wide use rely on that.
     fn readable_for_assignment(&mut self, target: &Operand) -> Operand {
-        let mut readable = target.clone();
+        let mut readable = *target;
         if let Form::Place(place) = &mut readable.form
             && place.memory.contains(Memory::WRITEONLY)
         {

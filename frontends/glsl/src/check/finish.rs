@@ -7,7 +7,6 @@ use spivot_passes::promote_variables;
 use super::image_formats::specialise_by_format;
 use super::precise::mark_precise;
 use super::qualifiers::Storage;
-use super::variables::VariableId;
 use super::{Checked, Checker, Reported, ensure, fail};
 use crate::language::{Extension as E, Stage};
 use crate::syntax::{ExprKind, Pragmas};
@@ -36,9 +35,9 @@ impl Checker<'_> {
                 |name| self.tree.expressions.iter().any(|it| matches!(it.kind, ExprKind::Name(used) if used == name));
             self.names.find(text).is_some_and(is_name)
         };
-        let has_type = |text: &&str| self.names.find(text).is_some_and(|name| self.tree.generic_names.contains(&name));
+        let has_type = self.tree.generic_names.iter().any(|&name| MEMORY_MODEL_TYPES.contains(&self.text(name)));
         let is_asked = self.tree.pragmas.contains(Pragmas::VULKAN_MEMORY_MODEL);
-        if is_asked || MEMORY_MODEL_CONSTANTS.iter().any(is_used) || MEMORY_MODEL_TYPES.iter().any(has_type) {
+        if is_asked || has_type || MEMORY_MODEL_CONSTANTS.iter().any(is_used) {
             self.b.memory_model = MemoryModel::Vulkan;
         }
     }
@@ -74,10 +73,12 @@ impl Checker<'_> {
         self.describe_module();
         let mut start = std::mem::take(&mut self.body.variables);
         start.append(&mut self.b.statements);
-        self.b.functions[main].body.statements.splice(0..0, start);
+        if !start.is_empty() {
+            self.b.functions[main].body.statements.splice(0..0, start);
+        }
         let is_listed = |storage| matches!(storage, Storage::In | Storage::Out);
-        let mut interface: Vec<_> =
-            self.variables.iter().filter(|it| is_listed(it.storage)).map(|it| it.value).collect();
+        let mut interface = Vec::with_capacity(self.b.globals.len());
+        interface.extend(self.variables.values().filter(|it| is_listed(it.storage)).map(|it| it.value));
         interface.sort_unstable();
         interface.dedup();
         let (name, stage, modes) =
@@ -100,8 +101,8 @@ impl Checker<'_> {
             rebuilt.push(is_stale && self.build_block(id).is_ok());
         }
         self.retype_buffer_pointers();
-        for id in (0..self.variables.len()).map(VariableId) {
-            let variable = &self.variables[id.0];
+        for id in self.variables.keys() {
+            let variable = &self.variables[id];
             if variable.heap.is_some() {
                 continue;
             }
@@ -207,9 +208,11 @@ impl Checker<'_> {
 
     /// The steps that need the call graph.
     fn link(&mut self, main: FunctionId) -> spivot_ir::Result<()> {
-        // Even what is never called may not be recursive.
-        self.b.reachable_functions(self.functions.list.iter().map(|function| function.id))?;
         self.b.order_functions()?;
+        if self.b.function_order.len() < self.functions.list.len() {
+            // Even what is never called may not be recursive.
+            self.b.reachable_functions(self.functions.list.iter().map(|function| function.id))?;
+        }
         for id in self.b.function_order.clone() {
             let function = &self.functions.list[spivot_ir::EntityRef::index(id)];
             if let Some(call) = function.first_call.filter(|_| !function.is_defined) {
@@ -226,7 +229,7 @@ impl Checker<'_> {
     /// A parameter that is never written needs no copy, and a pointer in a local variable becomes a phi.
     fn promote(&mut self) {
         let mut unwritten = EntitySet::new();
-        let copies = self.functions.parameter_copies.iter().map(|id| &self.variables[id.0]);
+        let copies = self.functions.parameter_copies.iter().map(|&id| &self.variables[id]);
         unwritten.extend(copies.filter(|copy| !copy.is_written).map(|copy| copy.value));
         if !self.pointers.is_empty() || !unwritten.is_empty() {
             promote_variables(self.b.module, |module, variable| {

@@ -58,7 +58,8 @@ pub struct Functions {
     /// In the order of their `FunctionId`s.
     pub list: Vec<FunctionDef>,
     /// For each name, indices into `list`.
-    pub overloads: Vec<Vec<usize>>,
+    pub overloads: Vec<SmallVec<[usize; 1]>>,
+    /// This and the next have only the sets of more than one.
     by_signature: FxHashMap<(usize, SmallVec<[Ty; 4]>), usize>,
     /// By `outline`.
     by_outline: FxHashMap<(usize, SmallVec<[Ty; 4]>), Vec<usize>>,
@@ -77,11 +78,32 @@ fn outline(types: impl Iterator<Item = Ty>) -> SmallVec<[Ty; 4]> {
 impl Functions {
     /// The overloads that arguments of these types might convert to.
     pub fn similar(&self, set: usize, types: impl Iterator<Item = Ty>) -> &[usize] {
+        if self.overloads[set].len() <= 1 {
+            return &self.overloads[set];
+        }
         self.by_outline.get(&(set, outline(types))).map_or(&[], Vec::as_slice)
     }
 
     pub fn exact(&self, set: usize, types: impl Iterator<Item = Ty>) -> Option<usize> {
-        self.by_signature.get(&(set, types.collect())).copied()
+        match self.overloads[set][..] {
+            [] => None,
+            [only] => self.list[only].parameters.iter().map(|parameter| parameter.ty).eq(types).then_some(only),
+            _ => self.by_signature.get(&(set, types.collect())).copied(),
+        }
+    }
+
+    fn add_overload(&mut self, set: usize, index: usize) {
+        self.overloads[set].push(index);
+        let unlisted = match &self.overloads[set][..] {
+            [_] => &[],
+            both @ [_, _] => both,
+            _ => std::slice::from_ref(&index),
+        };
+        for &index in unlisted {
+            let types = self.list[index].parameters.iter().map(|parameter| parameter.ty);
+            self.by_signature.insert((set, types.clone().collect()), index);
+            self.by_outline.entry((set, outline(types))).or_default().push(index);
+        }
     }
 }
 
@@ -117,7 +139,7 @@ impl Checker<'_> {
             && built_ins::exists(self.text(name), &self.language);
         ensure!(self, !is_taken, span, "GLSL ES does not allow overloads of the built-in `{}`", self.text(name));
         let set = self.functions.overloads.len();
-        self.functions.overloads.push(Vec::new());
+        self.functions.overloads.push(SmallVec::new());
         self.declare(name, Meaning::Functions(set), span)?;
         // A prototype in a function's body speaks of a function outside it.
         if !self.scopes.is_global() {
@@ -268,9 +290,6 @@ impl Checker<'_> {
         }
         let (id, index) = (self.b.functions.push(function), self.functions.list.len());
         let parameters = parameters.to_vec();
-        self.functions.by_signature.insert((set, parameters.iter().map(|parameter| parameter.ty).collect()), index);
-        self.functions.by_outline.entry((set, outline(parameters.iter().map(|it| it.ty)))).or_default().push(index);
-        self.functions.overloads[set].push(index);
         self.functions.list.push(FunctionDef {
             id,
             name,
@@ -283,6 +302,7 @@ impl Checker<'_> {
             first_call: None,
             span,
         });
+        self.functions.add_overload(set, index);
         index
     }
 
@@ -290,7 +310,7 @@ impl Checker<'_> {
         let (id, result) = (self.functions.list[index].id, self.functions.list[index].result);
         let global = std::mem::replace(&mut self.body, Body::of_function(index));
         self.scopes.open();
-        let ((), statements, end) = self.region(|checker| {
+        let ((), mut statements, end) = self.region(|checker| {
             for (position, (parameter, written)) in parameters.iter().zip(&syntax.parameters).enumerate() {
                 let (value, declarator) = (checker.b.functions[id].params[position], &written.declarator);
                 _ = checker.name_parameter(value, parameter, declarator.name, declarator.span);
@@ -305,10 +325,15 @@ impl Checker<'_> {
                 format_args!("`{}` never returns its `{}`", self.text(syntax.name), self.describe(result)),
             );
         }
-        variables.extend(statements);
+        let statements = if variables.is_empty() {
+            statements
+        } else {
+            variables.append(&mut statements);
+            variables
+        };
         let lowered = self.b.functions[id].result;
         let end = end.unwrap_or_else(|| Terminator::Return((result != Ty::Void).then(|| self.b.undef(lowered))));
-        self.b.functions[id].body = Region { statements: variables, end };
+        self.b.functions[id].body = Region { statements, end };
         self.b.functions[id].span = syntax.span;
     }
 
@@ -327,7 +352,7 @@ impl Checker<'_> {
         if name == Name::EMPTY {
             return Ok(());
         }
-        if self.variables[id.0].space.is_none() {
+        if self.variables[id].space.is_none() {
             let copy = self.add_local(self.b[value].ty, span);
             (self.b[copy].name, self.b.span) = (self.b[value].name, span);
             self.b.store(copy, value);
@@ -335,7 +360,7 @@ impl Checker<'_> {
             self.apply_qualities(id, declared);
             self.functions.parameter_copies.push(id);
         }
-        self.variables[id.0].constant_as = parameter.is_const.then_some("a `const` parameter");
+        self.variables[id].constant_as = parameter.is_const.then_some("a `const` parameter");
         self.declare(name, Meaning::Variable(id), span)
     }
 

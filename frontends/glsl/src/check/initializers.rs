@@ -2,6 +2,7 @@
 
 use spivot_ir::{Span, Value};
 
+use super::expressions::in_place;
 use super::types::Holds;
 use super::{Checked, Checker, Operand, ensure, fail};
 use crate::language::{Extension as E, Gate, NEVER};
@@ -15,9 +16,10 @@ impl Checker<'_> {
     pub fn initializer(&mut self, id: ExprId, ty: Ty) -> Checked<Operand> {
         let expression = self.tree[id];
         let ExprKind::List(list) = expression.kind else {
-            let operand = self.expression(id)?;
+            let operand = self.expression(id);
+            let operand = in_place(&operand)?;
             let ty = self.with_sizes_of(ty, operand.ty);
-            let value = self.implicit(&operand, ty, "the initialiser")?;
+            let value = self.implicit(operand, ty, "the initialiser")?;
             return Ok(operand.with_value(ty, value));
         };
         let (items, span) = (self.tree.list(list), expression.span);

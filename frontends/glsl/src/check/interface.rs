@@ -89,7 +89,7 @@ impl Checker<'_> {
         let ty = if is_varying { self.with_view_count(declared.ty, qualifiers.flags, 1) } else { declared.ty };
         let id = self.add_global(self.text(name), ty, Layout::default(), storage, storage.space(), span);
         self.apply_qualities(id, declared);
-        self.decorate_variable(id, &qualifiers.annotations());
+        self.decorate_as_qualified(id, qualifiers);
         if !is_varying {
             self.check_open_sizes(ty, span)?;
             return self.stage_data(id, qualifiers, span).map(|()| id);
@@ -106,7 +106,7 @@ impl Checker<'_> {
     }
 
     pub fn apply_invariant_pragma(&mut self, id: VariableId) {
-        if self.tree.pragmas.contains(Pragmas::INVARIANT_ALL) && self.variables[id.0].storage == Storage::Out {
+        if self.tree.pragmas.contains(Pragmas::INVARIANT_ALL) && self.variables[id].storage == Storage::Out {
             self.decorate_variable(id, &[Annotation::new(Decoration::Invariant, &[])]);
         }
     }
@@ -141,7 +141,7 @@ impl Checker<'_> {
             return Ok(());
         };
         self.set_location(id, location);
-        self.occupy(location, own, self.variables[id.0].storage, qualifiers, span)
+        self.occupy(location, own, self.variables[id].storage, qualifiers, span)
     }
 
     /// What an input or output, or a member of such a block, may be.
@@ -208,10 +208,10 @@ impl Checker<'_> {
 
     /// The type of an input or output for one vertex or primitive.
     pub fn without_vertices(&mut self, id: VariableId, flags: Flags, span: Span) -> Checked<Ty> {
-        let (ty, storage) = (self.variables[id.0].ty, self.variables[id.0].storage);
+        let (ty, storage) = (self.variables[id].ty, self.variables[id].storage);
         let Some(arrayed) = self.arrayed(storage, flags) else { return self.check_open_sizes(ty, span).map(|()| ty) };
         let Some((element, _)) = self.as_array(ty) else {
-            if self.b.has(self.b[self.variables[id.0].value].decorations, Decoration::PassthroughNV) {
+            if self.b.has(self.b[self.variables[id].value].decorations, Decoration::PassthroughNV) {
                 return Ok(ty);
             }
             return fail!(
@@ -249,7 +249,7 @@ impl Checker<'_> {
             self.interface.arrayed.push((id, arrayed));
             return Ok(());
         };
-        match self.as_array(self.variables[id.0].ty) {
+        match self.as_array(self.variables[id].ty) {
             Some((_, Size::Open)) => self.resize(id, Size::Fixed(count), span),
             Some((_, Size::Fixed(stated)))
                 if stated == count || stated < count && self.language.stage == Stage::Fragment =>
@@ -260,14 +260,14 @@ impl Checker<'_> {
                 self,
                 span,
                 "`{}` must have {count} elements, or no stated size",
-                self.b.name(self.variables[id.0].value)
+                self.b.name(self.variables[id].value)
             ),
         }
     }
 
     /// The variables that pass data to or from another shader without being inputs or outputs.
     pub fn stage_data(&mut self, id: VariableId, qualifiers: &Qualifiers, span: Span) -> Checked<()> {
-        let (ty, storage) = (self.variables[id.0].ty, self.variables[id.0].storage);
+        let (ty, storage) = (self.variables[id].ty, self.variables[id].storage);
         let is_attachment = matches!(self.innermost(ty), Ty::Image(image) if image.kind == ImageKind::Attachment);
         ensure!(self, is_attachment == (storage == Storage::TileImage), span, "`tileImageEXT` is for attachments");
         if matches!(
@@ -315,14 +315,14 @@ impl Checker<'_> {
     /// The source writes to this place.
     pub fn note_write(&mut self, place: &Place, span: Span) -> Checked<()> {
         let Some(id) = place.variable else { return Ok(()) };
-        let variable = &mut self.variables[id.0];
+        let variable = &mut self.variables[id];
         variable.is_written = true;
         let (value, is_output) = (variable.value, variable.storage == Storage::Out);
         if is_output
             && self.language.stage == Stage::TessControl
             && !self.b.has(self.b[value].decorations, Decoration::Patch)
         {
-            let is_own = place.path.first().is_some_and(|&index| {
+            let is_own = self.paths.indices(place.path).first().is_some_and(|&index| {
                 let is_load = self.b[index].op == spivot_ir::Op::Load;
                 is_load
                     && self.b.built_in(self.b[self.b.args(index)[0]].decorations)

@@ -36,9 +36,9 @@ pub enum Key {
     XfbOffset,
     XfbStride,
     Stream,
-    LocalSize(usize),
-    LocalSizeId(usize),
-    TileRate(usize),
+    LocalSize(u8),
+    LocalSizeId(u8),
+    TileRate(u8),
     PrimitiveCulling,
     /// What only the host needs to know.
     ForHost,
@@ -103,16 +103,16 @@ pub struct Row {
 }
 
 /// The names are not case-sensitive. One may have several rows, for different places.
-pub fn rows_named(name: &str) -> impl Iterator<Item = Row> + Clone {
-    let formats =
-        FORMATS.iter().filter(move |row| row.0.eq_ignore_ascii_case(name)).map(|&(name, format, _, is_in_es)| {
-            let gate = Gate::since(420, if is_in_es { 310 } else { NEVER }).or(&[E::ARB_shader_image_load_store]);
-            let on = On::VARIABLE.union(On::PARAMETER);
-            let row =
-                Row { takes: Takes::Nothing(format.0), ..flag(name, Key::Format, on, &[Uniform, Local, In], gate) };
-            [row, Row { on: On::MEMBER, storages: HEAPS, ..row }]
-        });
-    ROWS.iter().filter(move |row| row.name.eq_ignore_ascii_case(name)).copied().chain(formats.flatten())
+pub fn find(name: &str, is_wanted: impl Fn(&Row) -> bool) -> Option<Row> {
+    let is_named = |known: &str| known == name || known.eq_ignore_ascii_case(name);
+    if let Some(row) = ROWS.iter().find(|row| is_named(row.name) && is_wanted(row)) {
+        return Some(*row);
+    }
+    let &(name, format, _, is_in_es) = FORMATS.iter().find(|row| is_named(row.0))?;
+    let gate = Gate::since(420, if is_in_es { 310 } else { NEVER }).or(&[E::ARB_shader_image_load_store]);
+    let on = On::VARIABLE.union(On::PARAMETER);
+    let row = Row { takes: Takes::Nothing(format.0), ..flag(name, Key::Format, on, &[Uniform, Local, In], gate) };
+    [row, Row { on: On::MEMBER, storages: HEAPS, ..row }].into_iter().find(is_wanted)
 }
 
 /// The type of a format's texels in a shader.

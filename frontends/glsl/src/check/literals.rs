@@ -1,8 +1,8 @@
 //! Numbers and strings.
 
-use spivot_ir::Span;
+use spivot_ir::{Span, Type};
 use spivot_passes::float_bits;
-use spivot_preprocess::unescape;
+use spivot_preprocess::{Name, unescape};
 
 use super::convert::arithmetic_gate;
 use super::{Checked, Checker, Operand, ensure, fail};
@@ -14,15 +14,15 @@ const INTEGER_SUFFIXES: [(&str, Basic); 6] =
     [("", Basic::I32), ("u", Basic::U32), ("l", Basic::I64), ("ul", Basic::U64), ("s", Basic::I16), ("us", Basic::U16)];
 
 const FLOAT_SUFFIXES: [(&str, Basic); 9] = [
+    ("", Basic::F32),
+    ("f", Basic::F32),
     ("lf", Basic::F64),
     ("hf", Basic::F16),
-    ("f", Basic::F32),
     ("fe2m1", Basic::E2M1),
     ("fe2m3", Basic::E2M3),
     ("fe3m2", Basic::E3M2),
     ("fue8m0", Basic::UE8M0),
     ("fmxint8", Basic::MxInt8),
-    ("", Basic::F32),
 ];
 
 #[derive(Debug, PartialEq)]
@@ -35,12 +35,25 @@ fn with_suffix(table: &[(&str, Basic)], suffix: &str) -> Result<Basic, Problem> 
     table.iter().find(|row| row.0.eq_ignore_ascii_case(suffix)).map(|row| row.1).ok_or(Problem::Malformed)
 }
 
+/// The value of a decimal integer of one or two digits, as most are.
+pub fn small_integer(text: &str) -> Option<u32> {
+    match *text.as_bytes() {
+        [ones @ b'0'..=b'9'] => Some((ones - b'0').into()),
+        [tens @ b'1'..=b'9', ones @ b'0'..=b'9'] => Some((10 * (tens - b'0') + (ones - b'0')).into()),
+        _ => None,
+    }
+}
+
 /// The type and the bits of a number. An integer is a bit pattern, and so may set the sign.
 fn parse(text: &str) -> Result<(Basic, u64), Problem> {
+    if let Some(number) = small_integer(text) {
+        return Ok((Basic::I32, number.into()));
+    }
     let hexadecimal = text.strip_prefix("0x").or_else(|| text.strip_prefix("0X"));
-    let is_float = hexadecimal.is_none() && text.contains(['.', 'e', 'E']);
+    let is_float = hexadecimal.is_none() && text.bytes().any(|byte| matches!(byte, b'.' | b'e' | b'E'));
     if is_float {
-        let (digits, suffix) = text.split_at(text.find(['f', 'F', 'l', 'L', 'h', 'H']).unwrap_or(text.len()));
+        let suffix_start = text.bytes().position(|byte| matches!(byte.to_ascii_lowercase(), b'f' | b'l' | b'h'));
+        let (digits, suffix) = text.split_at(suffix_start.unwrap_or(text.len()));
         let basic = with_suffix(&FLOAT_SUFFIXES, suffix)?;
         let bits = match basic {
             // Directly, so that it is rounded once.
@@ -57,7 +70,11 @@ fn parse(text: &str) -> Result<(Basic, u64), Problem> {
 }
 
 impl Checker<'_> {
-    pub fn number(&mut self, text: &str, span: Span) -> Checked<Operand> {
+    pub fn number(&mut self, spelling: Name, span: Span) -> Checked<Operand> {
+        if let Some(value) = self.numbers[spelling.0 as usize].expand() {
+            return Ok(Operand::of_value(if self.b[value].ty == Type::F32 { Ty::FLOAT } else { Ty::INT }, value, span));
+        }
+        let text = self.text(spelling);
         let (basic, bits) = match parse(text) {
             Ok(number) => number,
             Err(Problem::TooLarge(basic)) => return fail!(self, span, "`{text}` does not fit in a `{}`", basic.name()),
@@ -73,7 +90,9 @@ impl Checker<'_> {
             self.require(gate, format_args!("a `{}` literal", basic.name()), span)?;
         }
         let ty = self.lower(Ty::Scalar(basic));
-        Ok(Operand::of_value(Ty::Scalar(basic), self.b.constant(ty, bits), span))
+        let value = self.b.constant(ty, bits);
+        self.numbers[spelling.0 as usize] = matches!(basic, Basic::I32 | Basic::F32).then_some(value).into();
+        Ok(Operand::of_value(Ty::Scalar(basic), value, span))
     }
 
     pub fn string(&mut self, quoted: &str, span: Span) -> Checked<Operand> {

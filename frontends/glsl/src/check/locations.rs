@@ -12,6 +12,7 @@ use crate::language::Stage;
 use crate::ty::{Basic, Ty};
 
 const LOCATION_COUNT: u32 = 4095;
+const TYPICAL_SLOTS: usize = 14;
 
 /// What one location holds.
 #[derive(Clone, Copy)]
@@ -86,10 +87,14 @@ impl Checker<'_> {
         let flags = qualifiers
             .flags
             .intersection(super::qualifiers::Flags::INTERPOLATION.union(super::qualifiers::Flags::AUXILIARY));
+        if self.interface.slots.capacity() == 0 {
+            self.interface.slots.reserve(TYPICAL_SLOTS);
+        }
+        let index = qualifiers.get(INDEX).unwrap_or(0);
         for step in 0..count {
             let here = words.map_or(4, |words| if words > 4 && step % 2 == 1 { words - 4 } else { words }).min(4);
             let slot = Slot { components: ((1 << here) - 1) << first.unwrap_or(0), basic, flags, span };
-            self.occupy_slot((storage, qualifiers.get(INDEX).unwrap_or(0), location + step), slot)?;
+            self.occupy_slot((storage, index, location + step), slot)?;
         }
         Ok(())
     }
@@ -132,7 +137,7 @@ impl Checker<'_> {
     }
 
     pub fn locate_uniform(&mut self, id: VariableId, location: Option<u32>, span: Span) -> Checked<()> {
-        let ty = self.variables[id.0].ty;
+        let ty = self.variables[id].ty;
         let Some(location) = location else {
             self.locate_later(id, ty, span);
             return Ok(());
@@ -150,7 +155,7 @@ impl Checker<'_> {
             allocator.taken.extend(taken.map(|key| (key.2, key.2 + 1)));
             allocator.sort();
             for &(id, declared) in &unlocated {
-                let variable = &self.variables[id.0];
+                let variable = &self.variables[id];
                 if variable.storage == storage {
                     // An implicit size is known by now.
                     let is_whole = self.sizes(declared).count() == self.sizes(variable.ty).count();

@@ -47,7 +47,7 @@ impl Checker<'_> {
         }
         ensure!(self, self.sizes(ty).all(|size| size != Size::Open), span, "an array of uniforms needs a size");
         let variable = self.loose_uniforms.block.unwrap_or_else(|| self.add_loose_block(span));
-        let Ty::Struct(block) = self.variables[variable.0].ty else { return Err(Reported) };
+        let Ty::Struct(block) = self.variables[variable].ty else { return Err(Reported) };
         let laid_out = Some(self.lay_out(ty, Layout::packed(Packing::Std140)).ty);
         let decorations = if precision.is_relaxed() { self.relaxed } else { Default::default() };
         let member = MemberDef::new(Name::EMPTY, self.b.symbol(text), ty, span);

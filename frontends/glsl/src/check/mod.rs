@@ -54,7 +54,7 @@ use std::fmt::Display;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use spivot_ir::spirv::{Capability, Decoration};
-use spivot_ir::{Annotation, Decorations, ErrorKind, Module, Span, Statement, Symbol, Value};
+use spivot_ir::{Annotation, Decorations, ErrorKind, Module, PackedOption, PrimaryMap, Span, Statement, Symbol, Value};
 use spivot_passes::Emitter;
 use spivot_preprocess::{Message, Name, Names, Note};
 
@@ -87,7 +87,10 @@ pub struct Checker<'a> {
     pub generics: IndexSet<generics::Generic, FxBuildHasher>,
     lowered: lower_types::Cache,
 
-    pub variables: Vec<variables::Variable>,
+    pub variables: PrimaryMap<variables::VariableId, variables::Variable>,
+    paths: operand::Paths,
+    /// By its spelling, each `int` or `float` literal that was met.
+    numbers: Vec<PackedOption<Value>>,
     pub functions: functions::Functions,
     /// The function whose body is being checked. At global scope, what is emitted runs at the start of `main`.
     pub body: statements::Body,
@@ -131,7 +134,9 @@ pub fn check(tree: &Tree, names: &Names, options: &Options, messages: &mut Vec<M
         pointers: IndexSet::default(),
         generics: IndexSet::default(),
         lowered: Default::default(),
-        variables: Vec::with_capacity(32),
+        variables: PrimaryMap::with_capacity(24),
+        paths: operand::Paths::with_capacity(tree.expressions.len()),
+        numbers: vec![None.into(); names.len()],
         functions: Default::default(),
         body: Default::default(),
         modes: Default::default(),
@@ -148,6 +153,7 @@ pub fn check(tree: &Tree, names: &Names, options: &Options, messages: &mut Vec<M
         wants_constant: false,
         relaxed,
     };
+    checker.b.statements.reserve(tree.expressions.len());
     checker.choose_memory_model();
     for item in &tree.items {
         checker.statement(item);
@@ -164,15 +170,18 @@ impl<'a> Checker<'a> {
         Reported
     }
 
+    #[cold]
     pub fn error(&mut self, span: Span, text: impl Display) -> Reported {
         self.report(Some(ErrorKind::Invalid), span, text.to_string())
     }
 
     /// For valid GLSL that cannot be translated.
+    #[cold]
     pub fn unsupported(&mut self, span: Span, text: impl Display) -> Reported {
         self.report(Some(ErrorKind::Unsupported), span, text.to_string())
     }
 
+    #[cold]
     pub fn over_limit(&mut self, span: Span, text: impl Display) -> Reported {
         self.report(Some(ErrorKind::Limit), span, text.to_string())
     }
@@ -182,6 +191,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Adds to the last message.
+    #[cold]
     pub fn note(&mut self, span: Span, text: impl Display) -> Reported {
         if let Some(last) = self.messages.last_mut() {
             last.notes.push(Note { span, text: text.to_string() });
@@ -194,9 +204,14 @@ impl<'a> Checker<'a> {
     }
 
     /// Fails unless this version, stage and set of extensions has `what`.
+    #[inline]
     pub fn require(&mut self, gate: Gate, what: impl Display, span: Span) -> Checked<()> {
-        ensure!(self, self.language.allows(gate), span, "{what} {}", self.language.missing(gate));
-        Ok(())
+        if self.language.allows(gate) { Ok(()) } else { Err(self.lacks(gate, &what, span)) }
+    }
+
+    #[cold]
+    fn lacks(&mut self, gate: Gate, what: &dyn Display, span: Span) -> Reported {
+        self.error(span, format!("{what} {}", self.language.missing(gate)))
     }
 
     #[inline]

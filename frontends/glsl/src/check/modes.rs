@@ -118,9 +118,9 @@ impl Checker<'_> {
         let slot = match key {
             Key::Mode(kind) => return self.add_mode(kind, &[], span),
             Key::ModeWith(kind) => return self.add_mode(kind, &[value], span),
-            Key::LocalSize(axis) => &mut self.modes.sizes[axis],
-            Key::LocalSizeId(axis) => &mut self.modes.size_ids[axis],
-            Key::TileRate(axis) => &mut self.modes.tile_rate[axis],
+            Key::LocalSize(axis) => &mut self.modes.sizes[usize::from(axis)],
+            Key::LocalSizeId(axis) => &mut self.modes.size_ids[usize::from(axis)],
+            Key::TileRate(axis) => &mut self.modes.tile_rate[usize::from(axis)],
             Key::PrimitiveCulling => {
                 self.declare_capability(Capability::RayTraversalPrimitiveCullingKHR);
                 return Ok(());
@@ -232,7 +232,7 @@ impl Checker<'_> {
 
     fn uses_output(&self, built_in: BuiltIn) -> bool {
         let wanted = super::interface::BuiltInKey::Variable(built_in, Storage::Out);
-        self.interface.built_ins.iter().any(|&(key, id)| key == wanted && self.variables[id.0].is_used)
+        self.interface.built_ins.iter().any(|&(key, id)| key == wanted && self.variables[id].is_used)
     }
 
     fn check_mesh_indices(&mut self, span: Span) -> Checked<()> {

@@ -1,13 +1,12 @@
 //! What an expression gives.
 
-use smallvec::SmallVec;
 use spivot_ir::spirv::{Scope, StorageClass};
 use spivot_ir::{Span, Type, Value};
 
 use super::variables::VariableId;
 use crate::ty::{Precision, StructId, Ty};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Operand {
     pub ty: Ty,
     pub form: Form,
@@ -16,7 +15,7 @@ pub struct Operand {
     pub span: Span,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub enum Form {
     /// The result of a `void` call.
     Nothing,
@@ -25,15 +24,15 @@ pub enum Form {
 }
 
 /// Memory that is not yet read or written. No instruction is emitted for it until then.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Place {
     pub root: Value,
-    pub path: SmallVec<[Value; 4]>,
+    pub path: Path,
     /// What `root` and `path` lead to, with its layout.
     pub pointee: Type,
     pub space: StorageClass,
     /// Several components of the pointee. A single one is a step of the path.
-    pub swizzle: SmallVec<[u8; 4]>,
+    pub swizzle: Swizzle,
     pub memory: Memory,
     /// In bytes, behind a buffer reference.
     pub alignment: Option<u32>,
@@ -46,6 +45,54 @@ pub struct Place {
     pub constant_as: Option<&'static str>,
     /// Its value from before a later argument could change it.
     pub snapshot: Option<Value>,
+}
+
+pub type Swizzle = tinyvec::ArrayVec<[u8; 4]>;
+
+/// The indices that lead from a root to a place. They are kept in `Paths`, so that an operand is cheap to copy.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Path {
+    start: u32,
+    len: u32,
+}
+
+impl Path {
+    pub fn is_empty(self) -> bool {
+        self.len == 0
+    }
+
+    pub fn without_last(self) -> Path {
+        Path { len: self.len.saturating_sub(1), ..self }
+    }
+}
+
+/// Every path that has a step, each after its root.
+pub struct Paths(Vec<Value>);
+
+impl Paths {
+    pub fn with_capacity(count: usize) -> Paths {
+        Paths(Vec::with_capacity(count))
+    }
+
+    /// The operands of an access chain. The path must have a step.
+    pub fn with_root(&self, Path { start, len }: Path) -> &[Value] {
+        &self.0[start as usize..][..=len as usize]
+    }
+
+    pub fn indices(&self, path: Path) -> &[Value] {
+        if path.is_empty() { &[] } else { &self.with_root(path)[1..] }
+    }
+
+    pub fn add_step(&mut self, place: &mut Place, index: Value) {
+        let Path { start, len } = place.path;
+        if len == 0 {
+            self.0.push(place.root);
+        } else if (start + len) as usize + 1 != self.0.len() {
+            self.0.extend_from_within(start as usize..=(start + len) as usize);
+        }
+        self.0.push(index);
+        place.path = Path { start: self.0.len() as u32 - len - 2, len: len + 1 };
+    }
 }
 
 /// How a place was reached from the one before it.
@@ -130,10 +177,10 @@ impl Place {
     pub fn new(root: Value, space: StorageClass, pointee: Type) -> Place {
         Place {
             root,
-            path: SmallVec::new(),
+            path: Path::default(),
             pointee,
             space,
-            swizzle: SmallVec::new(),
+            swizzle: Swizzle::new(),
             memory: Memory::empty(),
             alignment: None,
             variable: None,

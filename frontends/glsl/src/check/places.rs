@@ -1,11 +1,10 @@
 //! Reads and writes of places.
 
-use smallvec::SmallVec;
 use spivot_ir::spirv::{Decoration, MemoryAccess, StorageClass};
 use spivot_ir::{MemoryOperands, Op, Span, Type, Value};
 
 use super::lower_types::{Layout, Packing};
-use super::operand::Step;
+use super::operand::{Step, Swizzle};
 use super::types::Holds;
 use super::{Checked, Checker, Form, Memory, Operand, Place, ensure, fail};
 use crate::ty::{Basic, Precision, Size, Ty};
@@ -15,14 +14,12 @@ const MAX_PARTS: u32 = 1 << 18;
 
 impl Checker<'_> {
     /// The operand's value. A place is read now.
+    #[inline]
     pub fn value(&mut self, operand: &Operand) -> Checked<Value> {
         match &operand.form {
             &Form::Value(value) => Ok(value),
-            Form::Nothing => fail!(self, operand.span, "this expression is `void`, and has no value"),
-            Form::Place(place) => match place.snapshot {
-                Some(value) => Ok(value),
-                None => self.read(operand, place),
-            },
+            Form::Nothing => Err(self.error(operand.span, "this expression is `void`, and has no value")),
+            Form::Place(place) => place.snapshot.map_or_else(|| self.read(operand, place), Ok),
         }
     }
 
@@ -39,11 +36,9 @@ impl Checker<'_> {
         self.check_whole_access(ty, span)?;
         self.b.span = span;
         let pointer = self.address(place, operand.is_non_uniform);
-        let operands = self.memory_operands(place, ty, false);
-        let mut value = if operands == MemoryOperands::default() {
-            self.b.builder.emit(Op::Load, self.b.types.plain(place.pointee), &[pointer])
-        } else {
-            self.b.load_with(pointer, operands)
+        let mut value = match self.stated_operands(place, ty, false) {
+            None => self.b.builder.emit(Op::Load, self.b.types.plain(place.pointee), &[pointer]),
+            Some(operands) => self.b.load_with(pointer, operands),
         };
         self.mark(value, operand.precision, operand.is_non_uniform);
         if self.holds(ty).contains(Holds::BOOL) {
@@ -58,6 +53,7 @@ impl Checker<'_> {
         Ok(value)
     }
 
+    #[inline(always)]
     fn check_whole_access(&mut self, ty: Ty, span: Span) -> Checked<()> {
         if matches!(ty, Ty::Array(_) | Ty::Struct(_)) {
             let holds = self.holds(ty);
@@ -68,6 +64,7 @@ impl Checker<'_> {
     }
 
     /// A pointer to a place, apart from its swizzle.
+    #[inline]
     pub fn address(&mut self, place: &Place, is_non_uniform: bool) -> Value {
         if let Some(base) = place.heap {
             return self.address_in_heap(place, base);
@@ -80,10 +77,7 @@ impl Checker<'_> {
     }
 
     pub fn address_as(&mut self, place: &Place, pointer: Type, is_non_uniform: bool) -> Value {
-        let mut args = SmallVec::<[Value; 6]>::new();
-        args.push(place.root);
-        args.extend_from_slice(&place.path);
-        let chain = self.b.builder.emit(Op::AccessChain, pointer, &args);
+        let chain = self.b.builder.emit(Op::AccessChain, pointer, self.paths.with_root(place.path));
         if is_non_uniform {
             self.b.decorate(chain, Decoration::NonUniform, &[]);
         }
@@ -96,6 +90,13 @@ impl Checker<'_> {
             Some(place) if place.swizzle.is_empty() => Ok(self.address(place, operand.is_non_uniform)),
             _ => fail!(self, operand.span, "{what} must be a variable, or a member, element or component of one"),
         }
+    }
+
+    /// `memory_operands`, unless there are none.
+    #[inline]
+    fn stated_operands(&mut self, place: &Place, ty: Ty, is_write: bool) -> Option<MemoryOperands> {
+        let is_plain = place.alignment.is_none() && place.memory.is_empty();
+        (!is_plain).then(|| self.memory_operands(place, ty, is_write)).filter(|it| *it != MemoryOperands::default())
     }
 
     /// What an access to a place that holds a `ty` must say beside its pointer.
@@ -138,7 +139,7 @@ impl Checker<'_> {
         };
         if let Some(what) = place.constant_as {
             self.error(span, format_args!("{what} cannot be written to"));
-            let declared = place.variable.map(|id| self.variables[id.0].span).filter(|&span| span != Span::NONE);
+            let declared = place.variable.map(|id| self.variables[id].span).filter(|&span| span != Span::NONE);
             return Err(declared.map_or(super::Reported, |span| self.note(span, "it is declared here")));
         }
         ensure!(self, !place.memory.contains(Memory::READONLY), span, "this is `readonly`, and cannot be written to");
@@ -152,6 +153,11 @@ impl Checker<'_> {
     /// Writes a value of the target's type.
     pub fn store(&mut self, target: &Operand, value: Value) -> Checked<()> {
         let place = self.writable(target)?;
+        self.store_in(target, place, value)
+    }
+
+    /// `store` to the place that `writable` gave.
+    pub fn store_in(&mut self, target: &Operand, place: &Place, value: Value) -> Checked<()> {
         self.check_whole_access(target.ty, target.span)?;
         if place.swizzle.is_empty() {
             return self.write(target, place, target.ty, value);
@@ -159,7 +165,7 @@ impl Checker<'_> {
         // One by one, since another invocation may be writing the other components.
         let scalar = target.ty.basic().map_or(target.ty, Ty::Scalar);
         for (index, &component) in place.swizzle.iter().enumerate() {
-            let (mut part, step) = (Place { swizzle: SmallVec::new(), ..place.clone() }, self.b.u32(component.into()));
+            let (mut part, step) = (Place { swizzle: Swizzle::new(), ..*place }, self.b.u32(component.into()));
             self.step(&mut part, step, Step::Component);
             let component = self.b.extract(value, index as u32);
             self.write(target, &part, scalar, component)?;
@@ -173,12 +179,10 @@ impl Checker<'_> {
             value = self.recode_booleans(value, self.b.types.plain(place.pointee), target.span)?;
         }
         let pointer = self.address(place, target.is_non_uniform);
-        let operands = self.memory_operands(place, ty, true);
-        if operands == MemoryOperands::default() {
-            self.b.store(pointer, value);
-        } else {
-            self.b.store_with(pointer, value, operands);
-        }
+        match self.stated_operands(place, ty, true) {
+            None => self.b.store(pointer, value),
+            Some(operands) => self.b.store_with(pointer, value, operands),
+        };
         Ok(())
     }
 
@@ -198,7 +202,7 @@ impl Checker<'_> {
             }
             _ => self.b.types.part_in_memory(place.pointee, number.unwrap_or(0)).unwrap_or(Type::VOID),
         };
-        place.path.push(index);
+        self.paths.add_step(place, index);
         place.last_step = step;
     }
 

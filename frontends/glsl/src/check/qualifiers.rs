@@ -7,11 +7,12 @@ use spivot_preprocess::Name;
 
 use super::intrinsics::Instruction;
 use super::layout_table::{self, Key, On, Takes};
+use super::literals::small_integer;
 use super::lower_types::Packing;
 use super::types::MemberDef;
 use super::{Checked, Checker, Memory, ensure, fail};
 use crate::language::{Gate, Stage, Stages};
-use crate::syntax::{ExprId, Qualifier, QualifierKind, QualifierWord};
+use crate::syntax::{ExprId, ExprKind, Qualifier, QualifierKind, QualifierWord};
 use crate::ty::{ImageKind, Precision, Ty};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -161,14 +162,17 @@ pub struct Qualifiers {
 
 impl Qualifiers {
     /// The last one counts.
+    #[inline]
     pub fn entry(&self, key: Key) -> Option<&LayoutEntry> {
         self.layout.iter().rev().find(|entry| entry.key == key)
     }
 
+    #[inline]
     pub fn get(&self, key: Key) -> Option<u32> {
         self.entry(key).map(|entry| entry.value)
     }
 
+    #[inline]
     pub fn has(&self, key: Key) -> bool {
         self.entry(key).is_some()
     }
@@ -183,6 +187,12 @@ impl Qualifiers {
             .iter()
             .rev()
             .find_map(|entry| if let Key::Packing(packing) = entry.key { Some(packing) } else { None })
+    }
+
+    /// False only if `annotations` is empty, as it mostly is.
+    pub fn has_annotations(&self) -> bool {
+        let decorates = |entry: &LayoutEntry| matches!(entry.key, Key::Decorate(_) | Key::DecorateWith(_));
+        !self.flags.is_empty() || !self.decorations.is_empty() || self.layout.iter().any(decorates)
     }
 
     /// The decorations that the flags and the layout qualifiers stand for directly.
@@ -213,6 +223,9 @@ pub fn flag_annotations(flags: Flags) -> Annotations {
 impl Checker<'_> {
     /// `implied` is the storage if none is stated.
     pub fn read_qualifiers(&mut self, list: &[Qualifier], implied: Storage, on: On) -> Checked<Qualifiers> {
+        if list.is_empty() {
+            return Ok(Qualifiers::default());
+        }
         let mut read = Qualifiers::default();
         let mut outcome = Ok(());
         for qualifier in list {
@@ -306,14 +319,11 @@ impl Checker<'_> {
         on: On,
         span: Span,
     ) -> Checked<LayoutEntry> {
-        let mut rows = layout_table::rows_named(text);
-        let Some(first) = rows.next() else {
-            return fail!(self, span, "there is no layout qualifier `{text}` for SPIR-V");
-        };
-        let candidates = || std::iter::once(first).chain(rows.clone());
         let is_placed = |row: &layout_table::Row| row.on.contains(on) && row.storages.contains(&storage);
-        let Some(row) = candidates().find(|row| is_placed(row) && self.language.allows(row.gate)) else {
-            let Some(placed) = candidates().find(is_placed) else {
+        let Some(row) = layout_table::find(text, |row| is_placed(row) && self.language.allows(row.gate)) else {
+            let is_known = layout_table::find(text, |_| true).is_some();
+            ensure!(self, is_known, span, "there is no layout qualifier `{text}` for SPIR-V");
+            let Some(placed) = layout_table::find(text, is_placed) else {
                 return fail!(self, span, "`layout({text})` cannot qualify {}", on.describe(storage));
             };
             return fail!(
@@ -332,14 +342,24 @@ impl Checker<'_> {
                 return fail!(self, span, "`{text}` needs a value: `{text} = ...`");
             }
             (Takes::Number(least, most), Some(expression)) => {
-                let operand = self.constant_expression(expression, "the value of a layout qualifier")?;
-                let number = self.constant_integer(&operand, "the value of a layout qualifier")?;
+                let number = self.layout_number(expression)?;
                 let fits = (least.into()..=most.into()).contains(&number);
                 ensure!(self, fits, span, "`{text}` must be from {least} to {most}, and is {number}");
                 number as u32
             }
         };
         Ok(LayoutEntry { name: row.name, key: row.key, value, span })
+    }
+
+    fn layout_number(&mut self, expression: ExprId) -> Checked<i64> {
+        // A plain number need not become a constant of the module.
+        if let ExprKind::Number(text) = self.tree[expression].kind
+            && let Some(number) = small_integer(self.text(text))
+        {
+            return Ok(number.into());
+        }
+        let what = "the value of a layout qualifier";
+        self.constant_expression(expression, what).and_then(|operand| self.constant_integer(&operand, what))
     }
 
     /// A struct's member without a name.
@@ -367,8 +387,10 @@ impl Checker<'_> {
 
     /// Fails on memory qualifiers for a variable or parameter whose type takes none.
     pub fn check_memory(&mut self, memory: Memory, ty: Ty, storage: Storage, span: Span) -> Checked<()> {
+        if memory.is_empty() {
+            return Ok(());
+        }
         let allowed = match self.innermost(ty) {
-            _ if memory.is_empty() => return Ok(()),
             Ty::Image(image) if image.kind == ImageKind::Storage => Memory::all(),
             Ty::Reference(_) => Memory::all(),
             generic @ Ty::Generic(_) if self.is_handle(generic) => Memory::all(),

@@ -68,7 +68,7 @@ impl Checker<'_> {
         let Some(block) = definition.block.as_ref().filter(|_| !definition.members.is_empty()) else {
             return fail!(self, span, "`{}` is declared, but not yet defined", self.describe(reference.ty));
         };
-        let variable = reference.place().and_then(|place| place.variable).map(|id| &self.variables[id.0]);
+        let variable = reference.place().and_then(|place| place.variable).map(|id| &self.variables[id]);
         let memory = variable
             .filter(|variable| self.innermost(variable.ty) == reference.ty)
             .map_or(Memory::empty(), |it| it.memory);

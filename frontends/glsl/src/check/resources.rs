@@ -54,10 +54,10 @@ impl Checker<'_> {
                 span,
                 "a uniform's initialiser cannot be specialised"
             );
-            self.b.set_args(self.variables[id.0].value, &[value]);
+            self.b.set_args(self.variables[id].value, &[value]);
         }
         let is_mapped =
-            self.options.auto_map.locations && self.variables[id.0].space == Some(StorageClass::UniformConstant);
+            self.options.auto_map.locations && self.variables[id].space == Some(StorageClass::UniformConstant);
         if !self.language.is_vulkan && (!is_handle || qualifiers.has(Key::Location) || is_mapped) {
             self.locate_uniform(id, qualifiers.get(Key::Location), span)?;
         }

@@ -44,7 +44,12 @@ pub struct Scopes {
 
 impl Scopes {
     pub fn new(name_count: usize) -> Scopes {
-        Scopes { bindings: vec![None; name_count], hidden: Vec::new(), starts: Vec::new(), precisions: Vec::new() }
+        Scopes {
+            bindings: vec![None; name_count],
+            hidden: Vec::with_capacity(16),
+            starts: Vec::new(),
+            precisions: Vec::new(),
+        }
     }
 
     #[inline]

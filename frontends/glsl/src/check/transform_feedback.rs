@@ -79,12 +79,12 @@ impl Checker<'_> {
     }
 
     pub fn capture_variable(&mut self, id: VariableId, qualifiers: &Qualifiers, span: Span) -> Checked<()> {
-        if self.variables[id.0].storage != Storage::Out {
+        if self.variables[id].storage != Storage::Out {
             return Ok(());
         }
         let (buffer, offset) = (self.feedback_buffer(qualifiers, None)?, qualifiers.get(Key::XfbOffset));
         if let Some(offset) = offset {
-            self.capture(buffer, self.variables[id.0].ty, Some(offset), 0, span)?;
+            self.capture(buffer, self.variables[id].ty, Some(offset), 0, span)?;
             self.decorate_variable(id, &[Annotation::new(Decoration::Offset, &[offset])]);
         }
         self.note_output(id, qualifiers, offset.map(|_| buffer));

@@ -46,6 +46,7 @@ bitflags::bitflags! {
 pub struct StructDef {
     pub name: Symbol,
     pub members: Vec<MemberDef>,
+    /// The members after the first `SEARCHED_MEMBERS`.
     by_name: FxHashMap<Name, u32>,
     pub holds: Holds,
     depth: u32,
@@ -99,9 +100,13 @@ impl MemberDef {
     }
 }
 
+/// So few are found sooner by a search than in a table.
+const SEARCHED_MEMBERS: usize = 12;
+
 impl StructDef {
     pub fn find(&self, name: Name) -> Option<u32> {
-        self.by_name.get(&name).copied()
+        let early = self.members.iter().take(SEARCHED_MEMBERS).position(|member| member.name == name);
+        early.map(|index| index as u32).or_else(|| self.by_name.get(&name).copied())
     }
 }
 
@@ -154,7 +159,12 @@ impl Checker<'_> {
     }
 
     /// `sizes` are outermost first.
+    #[inline]
     pub fn with_sizes(&mut self, element: Ty, sizes: &Sizes, span: Span) -> Checked<Ty> {
+        if sizes.is_empty() { Ok(element) } else { self.arrays_of(element, sizes, span) }
+    }
+
+    fn arrays_of(&mut self, element: Ty, sizes: &Sizes, span: Span) -> Checked<Ty> {
         sizes.iter().rev().try_fold(element, |element, &size| {
             let size = size.map_or(Ok(Size::Open), |size| self.array_size(size))?;
             self.checked_array(element, size, span)
@@ -233,8 +243,11 @@ impl Checker<'_> {
         let counts = [Storage::In, Storage::Uniform].map(|storage| self.location_count(located, storage));
         let definition = &mut self.structs[id.0 as usize];
         let index = definition.members.len() as u32;
-        if name != Name::EMPTY && *definition.by_name.entry(name).or_insert(index) != index {
+        if name != Name::EMPTY && definition.find(name).is_some() {
             return fail!(self, span, "there is a member `{}` already", self.text(name));
+        }
+        if index as usize >= SEARCHED_MEMBERS {
+            definition.by_name.insert(name, index);
         }
         definition.holds |= holds;
         definition.locations = definition.locations.saturating_add(counts[0]);
@@ -325,7 +338,12 @@ impl Checker<'_> {
         self.holds(ty).contains(Holds::HANDLE)
     }
 
+    #[inline]
     pub fn holds(&self, ty: Ty) -> Holds {
+        if let Ty::Scalar(basic) | Ty::Vector(basic, _) = ty { holds_of(basic) } else { self.any_holds(ty) }
+    }
+
+    fn any_holds(&self, ty: Ty) -> Holds {
         match ty {
             Ty::Scalar(basic) | Ty::Vector(basic, _) => holds_of(basic),
             Ty::Matrix { basic, .. } => holds_of(basic) | Holds::MATRIX,

@@ -12,8 +12,9 @@ use super::{Checked, Checker, Form, Memory, Operand, Place, Reported, fail};
 use crate::built_ins::variables::VariableFlags;
 use crate::ty::{Precision, Size, Ty};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct VariableId(pub usize);
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct VariableId(u32);
+cranelift_entity::entity_impl!(VariableId, "variable");
 
 #[derive(Clone)]
 pub struct Variable {
@@ -65,15 +66,14 @@ impl Variable {
 
 impl Checker<'_> {
     pub fn add_variable(&mut self, variable: Variable) -> VariableId {
-        self.variables.push(variable);
-        VariableId(self.variables.len() - 1)
+        self.variables.push(variable)
     }
 
     /// All local variables stand at the start of their function, since a `case` may skip a declaration.
     pub fn add_local(&mut self, pointee: Type, span: Span) -> Value {
         let ty = self.b.types.pointer(StorageClass::Function, pointee);
         let variable = self.b.add(spivot_ir::Place::Local, Op::Variable, ty, &[], &[], span);
-        self.body.variables.push(Statement::Inst(variable));
+        Statement::push_inst(&mut self.body.variables, variable);
         variable
     }
 
@@ -122,9 +122,9 @@ impl Checker<'_> {
 
     /// Gives a variable the type that its declaration could not yet tell. No access chain depends on that.
     pub fn retype(&mut self, id: VariableId, ty: Ty) {
-        let Variable { value, space, layout, .. } = self.variables[id.0];
+        let Variable { value, space, layout, .. } = self.variables[id];
         let pointee = self.lay_out(ty, layout).ty;
-        self.variables[id.0].ty = ty;
+        self.variables[id].ty = ty;
         if let Some(space) = space {
             self.b[value].ty = self.b.types.pointer(space, pointee);
         }
@@ -132,8 +132,8 @@ impl Checker<'_> {
 
     /// Gives a size to an array that was declared without one.
     pub fn resize(&mut self, id: VariableId, size: Size, span: Span) -> Checked<()> {
-        let Some((element, _)) = self.as_array(self.variables[id.0].ty) else { return Ok(()) };
-        self.check_implicit_size(self.variables[id.0].implicit_size, size, span)?;
+        let Some((element, _)) = self.as_array(self.variables[id].ty) else { return Ok(()) };
+        self.check_implicit_size(self.variables[id].implicit_size, size, span)?;
         let ty = self.array_of(element, size);
         self.retype(id, ty);
         Ok(())
@@ -158,7 +158,7 @@ impl Checker<'_> {
 
     pub fn operand_for(&mut self, meaning: Meaning, name: Name, span: Span) -> Checked<Operand> {
         match meaning {
-            Meaning::Variable(id) if !self.variables[id.0].built_in_flags.is_empty() => self.read_built_in(id, span),
+            Meaning::Variable(id) if !self.variables[id].built_in_flags.is_empty() => self.read_built_in(id, span),
             Meaning::Variable(id) => Ok(self.variable(id, span)),
             Meaning::Member(id, index) => {
                 let block = self.variable(id, span);
@@ -177,27 +177,26 @@ impl Checker<'_> {
         }
     }
 
+    #[inline]
     pub fn variable(&mut self, id: VariableId, span: Span) -> Operand {
-        self.variables[id.0].is_used = true;
-        let variable = &self.variables[id.0];
+        let variable = &mut self.variables[id];
+        variable.is_used = true;
+        let Variable { ty, value, space, mut memory, precision, is_non_uniform, constant_as, .. } = *variable;
         if self.options.orders_by_use {
-            self.interface.mentions.push((self.body.function, variable.value));
+            self.interface.mentions.push((self.body.function, value));
         }
-        let mut form = variable.space.map_or(Form::Value(variable.value), |space| {
-            // The qualifiers of a reference are about what it refers to.
-            let is_reference = !variable.memory.is_empty() && matches!(self.innermost(variable.ty), Ty::Reference(_));
-            Form::Place(Place {
-                memory: if is_reference { Memory::empty() } else { variable.memory },
-                variable: Some(id),
-                constant_as: variable.constant_as,
-                ..Place::new(variable.value, space, self.b.pointee(variable.value))
-            })
-        });
-        let Variable { ty, precision, is_non_uniform, .. } = *variable;
-        if let (Some(view), Form::Place(place)) = (variable.heap.clone(), &mut form) {
-            self.b.span = span;
-            self.enter_heap(place, &view);
+        let Some(space) = space else {
+            return Operand { ty, form: Form::Value(value), precision, is_non_uniform, span };
+        };
+        // The qualifiers of a reference are about what it refers to.
+        if !memory.is_empty() && matches!(self.innermost(ty), Ty::Reference(_)) {
+            memory = Memory::empty();
         }
-        Operand { ty, form, precision, is_non_uniform, span }
+        let mut place =
+            Place { memory, variable: Some(id), constant_as, ..Place::new(value, space, self.b.pointee(value)) };
+        if let Some(view) = &self.variables[id].heap {
+            place = self.enter_heap(place, &view.clone(), span);
+        }
+        Operand { ty, form: Form::Place(place), precision, is_non_uniform, span }
     }
 }

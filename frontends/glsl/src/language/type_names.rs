@@ -120,8 +120,9 @@ fn vector_or_matrix_named(name: &str, language: &Language) -> Option<TypeName> {
         [ref prefix @ .., b'm', b'a', b't', columns @ b'2'..=b'4', b'x', rows] => (prefix, matrix(columns, rows)),
         _ => return None,
     };
-    let found = match BASICS.iter().find(|row| row.2.as_bytes() == prefix) {
-        Some(row) => numeric(shape.with_basic(row.0), language),
+    let listed = || BASICS.iter().find(|row| row.2.as_bytes() == prefix).map(|row| row.0);
+    let found = match prefix.is_empty().then_some(Basic::F32).or_else(listed) {
+        Some(basic) => numeric(shape.with_basic(basic), language),
         None => {
             let &(_, _, basic, extensions) = SIZED_ALIASES.iter().find(|alias| alias.1.as_bytes() == prefix)?;
             TypeName { ty: shape.with_basic(basic), gate: Gate::any(extensions), is_reserved: false }
@@ -154,16 +155,18 @@ const DIMS: [(&str, Dim); 6] = [
     ("Buffer", Dim::Buffer),
 ];
 
-const TEXELS: [Basic; 6] = [Basic::F32, Basic::I32, Basic::U32, Basic::F16, Basic::I64, Basic::U64];
-
 fn image_named(name: &str, language: &Language) -> Option<TypeName> {
-    if !matches!(name.as_bytes()[0], b's' | b't' | b'i' | b'u' | b'f' | b'a') {
-        return None;
-    }
-    let (texel, kind, mut rest) = TEXELS.into_iter().find_map(|texel| {
-        let rest = name.strip_prefix(texel.vector_prefix())?;
-        KINDS.iter().find_map(|&(word, kind)| Some((texel, kind, rest.strip_prefix(word)?)))
-    })?;
+    let texel = match name.as_bytes() {
+        [b's' | b't' | b'a', ..] | [b'i', b'm', ..] => Basic::F32,
+        [b'i', b'6', b'4', ..] => Basic::I64,
+        [b'u', b'6', b'4', ..] => Basic::U64,
+        [b'f', b'1', b'6', ..] => Basic::F16,
+        [b'i', ..] => Basic::I32,
+        [b'u', ..] => Basic::U32,
+        _ => return None,
+    };
+    let rest = &name[texel.vector_prefix().len()..];
+    let (kind, mut rest) = KINDS.iter().find_map(|&(word, kind)| Some((kind, rest.strip_prefix(word)?)))?;
     let mut take = |word: &str| rest.strip_prefix(word).map(|after| rest = after).is_some();
     let dim = match kind {
         ImageKind::Subpass => Dim::SubpassData,

@@ -135,7 +135,10 @@ impl Parser<'_> {
                 return Err(self.unexpected("the name of a layout qualifier"));
             }
             let name = self.advance();
-            let value = if self.eat(T::Equal) { Some(self.conditional()?) } else { None };
+            let value = match self.eat(T::Equal) {
+                true => Some(self.lone_operand().map_or_else(|| self.conditional(), Ok)?),
+                false => None,
+            };
             qualifiers.push(Qualifier { kind: QualifierKind::Layout(name.text, value), span: name.span });
             if !self.eat(T::Comma) {
                 return self.expect(T::RightParen);
@@ -192,7 +195,12 @@ impl Parser<'_> {
         Ok(TypeSyntax { kind, sizes: self.sizes()?, span })
     }
 
+    #[inline]
     fn sizes(&mut self) -> Checked<Sizes> {
+        if self.is(T::LeftBracket) { self.stated_sizes() } else { Ok(Sizes::new()) }
+    }
+
+    fn stated_sizes(&mut self) -> Checked<Sizes> {
         let mut sizes = Sizes::new();
         while self.is(T::LeftBracket) && self.peek(1).kind != T::LeftBracket {
             sizes.push(self.bracketed(Self::conditional)?);
@@ -219,6 +227,7 @@ impl Parser<'_> {
         }
     }
 
+    #[inline(always)]
     fn declarators(&mut self) -> Checked<SmallVec<[Declarator; 1]>> {
         let mut declarators = SmallVec::new();
         loop {
@@ -233,6 +242,7 @@ impl Parser<'_> {
         }
     }
 
+    #[inline(always)]
     fn declarator(&mut self) -> Checked<Declarator> {
         let name = self.identifier()?;
         Ok(Declarator { name: name.text, sizes: self.sizes()?, initializer: None, span: name.span })

@@ -87,6 +87,9 @@ impl Parser<'_> {
     }
 
     pub(super) fn assignment(&mut self) -> Checked<ExprId> {
+        if let Some(lone) = self.lone_operand() {
+            return Ok(lone);
+        }
         let left = self.conditional()?;
         let operator = Binary::of_assignment(self.token().kind);
         if operator.is_none() && !self.is(T::Equal) {
@@ -94,6 +97,21 @@ impl Parser<'_> {
         }
         let (span, right) = (self.advance().span, self.nested(Self::assignment)?);
         self.add(ExprKind::Assign(operator, left, right), span)
+    }
+
+    /// A name or a number that is a whole expression, as most arguments are. It need not descend through every level.
+    #[inline]
+    pub(super) fn lone_operand(&mut self) -> Option<ExprId> {
+        let token = self.token();
+        let kind = match (token.kind, self.tokens.get(self.position + 1)?.kind) {
+            (T::Number, T::Comma | T::RightParen | T::Semicolon) => ExprKind::Number(token.text),
+            (T::Identifier, T::Comma | T::RightParen | T::Semicolon) if self.word() == Some(Word::Identifier) => {
+                ExprKind::Name(token.text)
+            }
+            _ => return None,
+        };
+        self.position += 1;
+        Some(self.push(Expr::leaf(kind, token.span)))
     }
 
     pub(super) fn conditional(&mut self) -> Checked<ExprId> {
@@ -155,6 +173,7 @@ impl Parser<'_> {
         self.add(ExprKind::Cast(ty, args), span)
     }
 
+    #[inline(always)]
     fn postfix(&mut self) -> Checked<ExprId> {
         let mut base = self.primary()?;
         loop {
@@ -233,6 +252,7 @@ impl Parser<'_> {
         self.add(ExprKind::List(list), span)
     }
 
+    #[inline(always)]
     fn primary(&mut self) -> Checked<ExprId> {
         let token = self.token();
         let kind = match (token.kind, self.word()) {

@@ -152,6 +152,7 @@ impl Parser<'_> {
     }
 
     /// Moves past a keyword or a type's name. One that the language lacks is reported, and read as if it had it.
+    #[inline]
     fn take_word(&mut self) -> Token {
         let token = self.token();
         if self.classified(token.text).is_missing {
@@ -181,6 +182,7 @@ impl Parser<'_> {
         is_there
     }
 
+    #[inline]
     fn identifier(&mut self) -> Checked<Token> {
         if matches!(self.word(), Some(Word::Identifier)) { Ok(self.advance()) } else { Err(self.unexpected("a name")) }
     }

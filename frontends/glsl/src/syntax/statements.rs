@@ -10,7 +10,7 @@ use crate::check::Checked;
 impl Parser<'_> {
     /// Stops before `end`, or at the end of the input.
     pub(super) fn statements_until(&mut self, end: T) -> Vec<Statement> {
-        let mut statements = Vec::with_capacity(8);
+        let mut statements = Vec::with_capacity(if end == T::End { 32 } else { 8 });
         loop {
             if std::mem::take(&mut self.has_new_language) {
                 let kind = StatementKind::Language(Box::new(self.language.clone()));
@@ -63,7 +63,7 @@ impl Parser<'_> {
     }
 
     fn statement_kind(&mut self) -> Checked<StatementKind> {
-        let attributes = self.attributes()?;
+        let attributes = if self.is(T::LeftBracket) { self.attributes()? } else { Vec::new() };
         match self.word() {
             Some(Word::Keyword(K::If)) => self.if_statement(attributes),
             Some(Word::Keyword(K::Switch)) => self.switch(attributes),
@@ -92,9 +92,12 @@ impl Parser<'_> {
                 self.advance();
                 StatementKind::Abort(abort)
             }
-            _ if self.eat_keyword(K::Break) => StatementKind::Break,
-            _ if self.eat_keyword(K::Continue) => StatementKind::Continue,
-            _ if self.eat_keyword(K::Return) => {
+            Some(Word::Keyword(keyword @ (K::Break | K::Continue))) => {
+                self.advance();
+                if keyword == K::Break { StatementKind::Break } else { StatementKind::Continue }
+            }
+            Some(Word::Keyword(K::Return)) => {
+                self.advance();
                 StatementKind::Return(if self.is(T::Semicolon) { None } else { Some(self.expression()?) })
             }
             _ if self.is(T::Semicolon) => StatementKind::Empty,

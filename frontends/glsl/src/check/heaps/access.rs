@@ -2,7 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 use spivot_ir::spirv::StorageClass;
-use spivot_ir::{Contents, Length, Op, Stride, Type, TypeData, Value};
+use spivot_ir::{Contents, Length, Op, Span, Stride, Type, TypeData, Value};
 
 use super::HeapView;
 use crate::check::{Checker, Form, Operand, Place};
@@ -10,13 +10,15 @@ use crate::ty::{Basic, StructId, Ty};
 
 impl Checker<'_> {
     /// Moves a place that is a whole heap to a view of it.
-    pub fn enter_heap(&mut self, place: &mut Place, view: &HeapView) {
+    #[cold]
+    pub fn enter_heap(&mut self, mut place: Place, view: &HeapView, span: Span) -> Place {
+        self.b.span = span;
         (place.heap, place.pointee) = (Some(view.base), view.base);
         // Its declaration has checked that it can be read.
-        let Some(Ok(offset)) = view.offset.as_ref().map(|offset| self.value(offset)) else { return };
+        let Some(Ok(offset)) = view.offset.as_ref().map(|offset| self.value(offset)) else { return place };
         let element = self.lower(Ty::Scalar(Basic::U8));
         let bytes = self.b.types.intern(TypeData::Array { element, length: Length::Runtime, stride: Stride::Bytes(1) });
-        place.root = self.untyped_chain(bytes, place.root, &[offset]);
+        Place { root: self.untyped_chain(bytes, place.root, &[offset]), ..place }
     }
 
     fn untyped_chain(&mut self, base: Type, root: Value, path: &[Value]) -> Value {
@@ -27,7 +29,8 @@ impl Checker<'_> {
 
     /// An untyped pointer. Values have no layout, so data that has one is reached by a typed view of that pointer.
     pub fn address_in_heap(&mut self, place: &Place, base: Type) -> Value {
-        let pointer = self.untyped_chain(base, place.root, &place.path);
+        let indices = self.paths.indices(place.path).to_vec();
+        let pointer = self.untyped_chain(base, place.root, &indices);
         if !self.b.types.contains(place.pointee, Contents::LAYOUT) {
             return pointer;
         }

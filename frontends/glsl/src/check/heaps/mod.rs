@@ -124,7 +124,7 @@ impl Checker<'_> {
         let descriptor_size = self.descriptor_size(qualifiers)?;
         let base = self.lay_out_in_heap(ty, Placing { layout, descriptor_size }).ty;
         let id = self.view_of_heap(heap, ty, HeapView { base, offset: None }, span);
-        let variable = &mut self.variables[id.0];
+        let variable = &mut self.variables[id];
         (variable.precision, variable.memory) = (declared.precision, qualifiers.memory);
         Ok(id)
     }

@@ -103,7 +103,7 @@ impl Checker<'_> {
             if arg.place().is_some_and(|place| place.constant_as.is_none())
                 && let Some(id) = arg.place().and_then(|place| place.variable)
             {
-                self.variables[id.0].is_written = true;
+                self.variables[id].is_written = true;
             }
             return self.pointer(arg, "an argument that is passed by reference").map(Given::Id);
         }
