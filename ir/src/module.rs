@@ -144,6 +144,13 @@ impl Module {
         Join { label: Label::new(self.label_count - 1), params }
     }
 
+    /// A table with room for every join.
+    pub fn label_table<T: Clone + Default>(&self) -> SecondaryMap<Label, T> {
+        let mut table = SecondaryMap::new();
+        table.resize(self.label_count);
+        table
+    }
+
     /// False only if every function is one straight run of instructions.
     pub fn may_have_constructs(&self) -> bool {
         self.label_count > 0

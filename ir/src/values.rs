@@ -75,6 +75,7 @@ pub(crate) struct Values {
     literals: Vec<u32>,
     constants: HashTable<Value>,
     ops_seen: OpSet,
+    ops_with_literals: OpSet,
 }
 
 type Key<'a> = (Op, Type, &'a [Value], &'a [u32]);
@@ -97,10 +98,19 @@ impl Values {
 
     #[inline(always)]
     fn add(&mut self, place: Place, op: Op, ty: Type, args: Run, literals: &[u32], span: Span) -> Value {
-        self.ops_seen.insert(op);
-        let (name, decorations, literals) =
-            (Symbol::EMPTY, Decorations::NONE, Run::append(&mut self.literals, literals));
+        let (name, decorations, literals) = (Symbol::EMPTY, Decorations::NONE, self.note(op, literals));
         self.nodes.push(Node { op, place, ty, name, decorations, span, args, literals })
+    }
+
+    /// Takes note of an operation, and stores its literals.
+    #[inline(always)]
+    fn note(&mut self, op: Op, literals: &[u32]) -> Run {
+        self.ops_seen.insert(op);
+        if literals.is_empty() {
+            return Run::default();
+        }
+        self.ops_with_literals.insert(op);
+        Run::append(&mut self.literals, literals)
     }
 }
 
@@ -167,10 +177,9 @@ impl Module {
 
     /// Changes what a node computes. Its uses, type, name and decorations stay.
     pub fn redefine(&mut self, value: Value, op: Op, args: &[Value], literals: &[u32]) {
-        self.values.ops_seen.insert(op);
         self.set_args(value, args);
         self[value].op = op;
-        self[value].literals = Run::append(&mut self.values.literals, literals);
+        self[value].literals = self.values.note(op, literals);
     }
 
     pub fn set_args(&mut self, value: Value, args: &[Value]) {
@@ -303,6 +312,11 @@ impl Module {
     /// The opcodes for which `may_use` holds.
     pub fn ops_used(&self) -> &OpSet {
         &self.values.ops_seen
+    }
+
+    /// At least the opcodes of the nodes that have literals.
+    pub fn ops_with_literals(&self) -> &OpSet {
+        &self.values.ops_with_literals
     }
 
     #[inline]

@@ -2,8 +2,27 @@
 
 use smallvec::SmallVec;
 
-use crate::spirv::{Class, EnumKind, ImageOperands, Kind, MemoryAccess, bits};
-use crate::{FunctionId, Module, Op, Value};
+use crate::spirv::{EnumKind, ImageOperands, Kind, MemoryAccess, bits};
+use crate::{FunctionId, Module, Op, OpSet, Value, ops_where};
+
+static ACCESSES: OpSet = ops_where!(|op| Op::ImageSampleImplicitLod.0 <= op.0 && op.0 <= Op::ImageWrite.0
+    || Op::ImageSparseSampleImplicitLod.0 <= op.0 && op.0 <= Op::ImageSparseDrefGather.0
+    || matches!(op, Op::ImageSparseRead));
+
+#[rustfmt::skip]
+static WITH_REFERENCE: OpSet = OpSet::of(&[
+    Op::ImageSampleDrefImplicitLod, Op::ImageSampleDrefExplicitLod, Op::ImageSampleProjDrefImplicitLod,
+    Op::ImageSampleProjDrefExplicitLod, Op::ImageDrefGather, Op::ImageSparseSampleDrefImplicitLod,
+    Op::ImageSparseSampleDrefExplicitLod, Op::ImageSparseSampleProjDrefImplicitLod,
+    Op::ImageSparseSampleProjDrefExplicitLod, Op::ImageSparseDrefGather,
+]);
+
+#[rustfmt::skip]
+static PROJECTIVE: OpSet = OpSet::of(&[
+    Op::ImageSampleProjImplicitLod, Op::ImageSampleProjExplicitLod, Op::ImageSampleProjDrefImplicitLod,
+    Op::ImageSampleProjDrefExplicitLod, Op::ImageSparseSampleProjImplicitLod, Op::ImageSparseSampleProjExplicitLod,
+    Op::ImageSparseSampleProjDrefImplicitLod, Op::ImageSparseSampleProjDrefExplicitLod,
+]);
 
 /// The optional operands of one memory access.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -119,24 +138,15 @@ impl Module {
     }
 
     pub fn as_image_access(&self, inst: Value) -> Option<ImageAccess> {
-        let info = self[inst].op.info()?;
-        if info.class != Class::Image {
-            return None;
-        }
-        let name = info.names[0];
-        let is_known = (Op::ImageSampleImplicitLod..=Op::ImageWrite).contains(&info.op)
-            || name.starts_with("ImageSparse") && info.op != Op::ImageSparseTexelsResident;
-        if !is_known {
-            return None;
-        }
+        let info = self[inst].op.info().filter(|info| ACCESSES.contains(info.op))?;
         let mut args = self.args(inst).iter().copied();
         let (image, coordinate) = (args.next()?, args.next()?);
-        let third = if info.operands[2].kind == Kind::Id { Some(args.next()?) } else { None };
-        let is_dref = name.contains("Dref");
+        let third = if info.operands()[2].kind == Kind::Id { Some(args.next()?) } else { None };
+        let is_dref = WITH_REFERENCE.contains(info.op);
         let mut access = ImageAccess {
             image,
             coordinate,
-            is_projective: name.contains("Proj"),
+            is_projective: PROJECTIVE.contains(info.op),
             depth_reference: third.filter(|_| is_dref),
             component: third.filter(|_| !is_dref && info.op != Op::ImageWrite),
             texel: third.filter(|_| info.op == Op::ImageWrite),
@@ -158,7 +168,7 @@ impl Module {
                 ImageOperands::ConstOffsets | ImageOperands::Offsets => access.offsets = Some(args.next()?),
                 ImageOperands::Sample => access.sample = Some(args.next()?),
                 ImageOperands::MinLod => access.min_lod = Some(args.next()?),
-                _ => args.by_ref().take(EnumKind::ImageOperands.enumerant(bit)?.operands.len()).for_each(drop),
+                _ => args.by_ref().take(EnumKind::ImageOperands.enumerant(bit)?.operands().len()).for_each(drop),
             }
         }
         Some(access)

@@ -9,7 +9,7 @@ use spivot_ir::{
 use crate::VariableUses;
 
 pub fn mark_safe_counter_steps(module: &mut Module) {
-    if !module.may_use_any(&[Op::IAdd, Op::ISub]) {
+    if !module.may_use_any(&[Op::IAdd, Op::ISub]) || !module.may_have_constructs() {
         return;
     }
     let mut has_loop = false;

@@ -133,6 +133,11 @@ impl Sinker {
     }
 
     fn place(&mut self, module: &mut Module, region: &mut Region, depth: usize) {
+        let is_involved =
+            |statement: &Statement| statement.as_inst().is_none_or(|inst| self.sites[inst.index()].is_involved);
+        if !region.statements.iter().any(is_involved) {
+            return;
+        }
         self.arriving.resize_with(self.arriving.len().max(depth + 1), Vec::new);
         // A variable arrives once, so few regions need more room than they had.
         let room = Vec::with_capacity(region.statements.len() + 4);

@@ -13,7 +13,8 @@ use spivot_ir::{
 /// Leaves no join with a parameter.
 pub fn join_params_to_variables(module: &mut Module) {
     if module.may_use(Op::Phi) {
-        let mut demoter = Demoter::default();
+        let mut demoter =
+            Demoter { of_join: module.label_table(), sample_args: module.label_table(), ..Demoter::default() };
         module.for_each_body(|module, _, body| demoter.function(module, body));
     }
 }

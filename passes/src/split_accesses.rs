@@ -34,9 +34,11 @@ fn split_some(
     static ACCESSES: OpSet = OpSet::of(&[Op::Load, Op::Store, Op::CopyMemory]);
     let may_split = |arg: Value| only_to.is_none_or(|contents| module.types.may_point_to(module[arg].ty, contents));
     let mut splitter = Splitter { should_split, budget: Budget::new(module), loaded: Decorations::NONE };
-    if !module.any_inst(|inst| {
-        ACCESSES.contains(module[inst].op) & module.any_arg(inst, may_split) && splitter.applies_to(module, inst)
-    }) {
+    let is_suspect = |inst: Value| {
+        let (op, first) = (module[inst].op, module.args(inst).first().copied().unwrap_or(inst));
+        ACCESSES.contains(op) & may_split(first) | (op == Op::CopyMemory)
+    };
+    if !module.any_inst(|inst| is_suspect(inst) && splitter.applies_to(module, inst)) {
         return Ok(());
     }
     let mut partial = PartialLoads::find(module, &splitter);

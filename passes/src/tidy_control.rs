@@ -13,7 +13,10 @@ use crate::temporaries::has_fixed_path;
 const MAX_SPECULATED: usize = 12;
 
 pub fn tidy_control(module: &mut Module) {
-    let mut tidier = Tidier::default();
+    if !module.may_have_constructs() {
+        return;
+    }
+    let mut tidier = Tidier { exit_counts: module.label_table(), ..Tidier::default() };
     module.for_each_body(|module, _, body| {
         if body.constructs().next().is_some() {
             body.for_each_region(&mut |region| {

@@ -2,7 +2,7 @@
 //! So each declaration gets the strongest ordering, and the weakest alignment, among its accesses.
 
 use spivot_ir::spirv::{Decoration, EnumKind, ImageOperands, Kind, MemoryAccess, OperandWalk, Scope, StorageClass};
-use spivot_ir::{Module, Op, OpSet, Type, Value};
+use spivot_ir::{Module, Op, OpSet, Type, Value, ops_where};
 
 use crate::physical::is_physical;
 use crate::pointers::is_followed;
@@ -41,13 +41,16 @@ impl Access {
 
 pub fn gather(module: &Module, program: &mut Program) {
     let has_promises = module.may_have_any(&[Decoration::NonReadable, Decoration::NonWritable]);
-    module.for_each_inst(|inst| {
+    static MAY_QUALIFY: OpSet = ops_where!(|op| !matches!(
+        op,
+        Op::CompositeExtract | Op::VectorShuffle | Op::Constant | Op::SpecConstant | Op::FunctionRef
+    ));
+    let mut visit = |inst: Value| {
         let op = module[inst].op;
         if has_promises && let Some((block, member, promise)) = belied_promise(module, inst) {
             program.belied.entry(block).or_default().insert((member, promise));
         }
-        static ON_COMPONENTS: OpSet = OpSet::of(&[Op::CompositeExtract, Op::VectorShuffle]);
-        if module.literals(inst).is_empty() | ON_COMPONENTS.contains(op) {
+        if module.literals(inst).is_empty() | !MAY_QUALIFY.contains(op) {
             return;
         }
         for &pointer in module.args(inst).iter().take(if op == Op::CopyMemory { 2 } else { 1 }) {
@@ -66,7 +69,10 @@ pub fn gather(module: &Module, program: &mut Program) {
             };
             add_operands(module, inst, pointer, access);
         }
-    });
+    };
+    if has_promises || module.ops_with_literals().intersects(&MAY_QUALIFY) {
+        module.for_each_inst(&mut visit);
+    }
     let buffers = module.globals.iter().filter(|&&global| program.pointers.buffers.contains(global));
     program.variable_accesses.extend(buffers.map(|&buffer| (buffer, program.pointers.access)));
 }
@@ -99,7 +105,7 @@ fn is_shared_with_pointers(module: &Module, program: &Program, root: Value) -> b
 /// Reads the memory or image operands of any instruction by its grammar.
 fn add_operands(module: &Module, inst: Value, pointer: Value, access: &mut Access) -> Option<()> {
     let (mut args, mut literals) = (module.args(inst).iter(), module.literals(inst).iter());
-    for slot in OperandWalk::new(module[inst].op.info()?.operands) {
+    for slot in OperandWalk::new(module[inst].op.info()?.operands()) {
         match slot.kind {
             Kind::Id => _ = args.next()?,
             Kind::Enum(EnumKind::MemoryAccess) => {

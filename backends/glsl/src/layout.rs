@@ -98,6 +98,9 @@ pub fn block_type(module: &Module, root: Value) -> Option<Type> {
 impl Layouts {
     pub fn new(module: &Module) -> Layouts {
         let mut layouts = Layouts::default();
+        if module.types.may_contain(Contents::LAYOUT) {
+            layouts.forms.reserve(module.types.all().len() / 2);
+        }
         let variables = module.globals.iter().filter(|&&global| module[global].place == Place::Global);
         let of_variables = variables.filter_map(|&global| Some((block_type(module, global)?, module.space(global)?)));
         let physical = module.types.all().filter(|&ty| module.types.contains(ty, Contents::PHYSICAL_POINTER));

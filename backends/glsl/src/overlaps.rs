@@ -14,7 +14,8 @@ type Homes = Vec<(Value, u32)>;
 
 pub fn move_members_out_of_padding(module: &mut Module, layouts: &mut Layouts) -> Result<()> {
     let mut moved: FxHashMap<Value, Homes> = FxHashMap::default();
-    for global in module.globals.clone() {
+    for index in 0..module.globals.len() {
+        let global = module.globals[index];
         let block = module.types.innermost_element(module.pointee(global));
         if module.space(global) == Some(StorageClass::Uniform) && layouts.block(block, StorageClass::Uniform).is_none()
         {

@@ -1,7 +1,7 @@
 //! A buffer reference has no `&` and no comparison, so physical pointers are computed as 64-bit addresses.
 
 use spivot_ir::spirv::StorageClass;
-use spivot_ir::{Builder, EntitySet, Module, Op, Result, Rewrite, Scalar, Span, Type, Value, unsupported};
+use spivot_ir::{Builder, Contents, EntitySet, Module, Op, Result, Rewrite, Scalar, Span, Type, Value, unsupported};
 use spivot_passes::{convert, with_sign};
 
 pub fn is_physical(module: &Module, pointer: Value) -> bool {
@@ -10,9 +10,7 @@ pub fn is_physical(module: &Module, pointer: Value) -> bool {
 
 /// Afterwards a physical access chain is only ever accessed, and is never a value.
 pub fn compute_addresses(module: &mut Module) -> Result<()> {
-    let is_reference =
-        |ty| module.types.as_pointer(ty).is_some_and(|to| to.space == StorageClass::PhysicalStorageBuffer);
-    if !module.types.all().any(is_reference) {
+    if !module.types.may_contain(Contents::PHYSICAL_POINTER) {
         return Ok(());
     }
     let mut values = EntitySet::new();

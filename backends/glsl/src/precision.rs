@@ -77,6 +77,7 @@ pub fn keep_precise_operations(module: &mut Module) -> Result<()> {
     }
     settle_variables(module, &params);
     let mut precisions = SecondaryMap::<Value, Precision>::new();
+    precisions.resize(module.value_count());
     for param in params {
         precisions[param] = if is_relaxed(module, param) { Precision::Medium } else { Precision::High };
     }
@@ -136,18 +137,21 @@ fn fits_medium_precision(module: &Module, value: Value) -> bool {
 }
 
 fn visit(builder: &mut Builder, inst: Value, precisions: &SecondaryMap<Value, Precision>) -> Precision {
-    let (op, args) = (builder[inst].op, builder.copy_args(inst));
-    let has = |wanted| args.iter().any(|&arg| precisions[arg] == wanted);
+    let op = builder[inst].op;
     let is_number = takes_precision(builder, builder[inst].ty);
     if is_relaxed(builder, inst) && is_number {
         return Precision::Medium;
     }
     let own = if is_number { Precision::High } else { Precision::Open };
+    // These compute nothing, or have the precision of a declaration.
+    if matches!(op, Op::Variable | Op::Store | Op::Load | Op::FunctionCall) || op.is_access_chain() {
+        return own;
+    }
+    let args = builder.copy_args(inst);
+    let has = |wanted| args.iter().any(|&arg| precisions[arg] == wanted);
     let is_sampling = args.iter().any(|&arg| builder.types.contains(builder[arg].ty, Contents::HANDLE));
     match op {
-        // These compute nothing, or have the precision of a declaration.
-        Op::Variable | Op::Store | Op::Load | Op::FunctionCall => return own,
-        _ if op.is_access_chain() || is_sampling || builder.types.as_struct(builder[inst].ty).is_some() => return own,
+        _ if is_sampling || builder.types.as_struct(builder[inst].ty).is_some() => return own,
         Op::CompositeExtract | Op::VectorShuffle | Op::VectorExtractDynamic | Op::CopyObject => {
             let is_member = builder.types.as_struct(builder[args[0]].ty).is_some();
             return if is_member && builder[args[0]].place == Place::Local { own } else { precisions[args[0]] };

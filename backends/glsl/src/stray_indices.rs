@@ -7,6 +7,10 @@ use spivot_passes::fold;
 
 use crate::pointers::declared;
 
+fn plainly_varies(module: &Module, value: Value) -> bool {
+    matches!(module[value].op, Op::Load | Op::Phi | Op::FunctionParameter)
+}
+
 /// False if each index is a constant within bounds, or is plainly none.
 fn may_stray(module: &Module, chain: Value) -> bool {
     let (base, indices) = (module.args(chain)[0], &module.args(chain)[1..]);
@@ -14,7 +18,9 @@ fn may_stray(module: &Module, chain: Value) -> bool {
         Some(bits) if bits < module.types.part_count(whole).unwrap_or(1 << 31).into() => {
             module.types.part(whole, bits as u32)
         }
-        None if module[index].op == Op::Load => module.types.part(whole, 0),
+        None if plainly_varies(module, index) || module.args(index).iter().any(|&arg| plainly_varies(module, arg)) => {
+            module.types.part(whole, 0)
+        }
         _ => None,
     };
     indices.iter().try_fold(module.pointee(base), step).is_none()

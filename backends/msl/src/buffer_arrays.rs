@@ -76,10 +76,10 @@ pub fn expand(module: &mut Module, program: &mut Program) -> Result<()> {
 
 /// A variable for each element, if this is an array of buffers.
 fn split(module: &mut Module, array: Value) -> Option<Vec<Value>> {
-    let (space, name) = (module.space(array)?, resource_name(module, array).to_owned());
     let TypeData::Array { element, length: Length::Fixed(count), .. } = module.types[module.pointee(array)] else {
         return None;
     };
+    let (space, name) = (module.space(array)?, resource_name(module, array).to_owned());
     module[array].name = module.symbol(&name);
     Some((0..count).map(|index| module.add_global(&format!("{name}_{index}"), space, element, None)).collect())
 }

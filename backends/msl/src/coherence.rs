@@ -30,10 +30,9 @@ impl OrderedRoots {
 /// Also turns each `CopyMemory` into a load and a store.
 pub fn mark_accesses(module: &mut Module, target: Target) -> Result<OrderedRoots> {
     static ACCESSES: OpSet = OpSet::of(&[Op::Load, Op::Store]);
-    let has_operands = |inst| ACCESSES.contains(module[inst].op) & !module.literals(inst).is_empty();
     if !module.may_have_any(&[Decoration::Coherent, Decoration::Volatile])
         && !module.may_use(Op::CopyMemory)
-        && !module.any_inst(has_operands)
+        && !module.ops_with_literals().intersects(&ACCESSES)
     {
         return Ok(OrderedRoots(EntitySet::new()));
     }

@@ -101,13 +101,12 @@ pub struct Program {
 impl Program {
     pub fn new(module: &Module, target: Target) -> Program {
         let count = module.entry_points.len();
+        let mut links = SecondaryMap::with_capacity(2 * module.value_count());
+        links.resize(module.value_count());
         Program {
             target,
             choices: Choices::default(),
-            roles: Roles {
-                links: SecondaryMap::with_capacity(2 * module.value_count()),
-                all: Vec::with_capacity(module.globals.len()),
-            },
+            roles: Roles { links, all: Vec::with_capacity(module.globals.len()) },
             bound: vec![Vec::new(); count],
             indices: vec![Indices::default(); count],
             auxiliary_indices: Vec::new(),

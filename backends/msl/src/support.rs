@@ -2,8 +2,8 @@
 
 use spivot_ir::spirv::{Class, Decoration, Dim, ExecutionMode, ExecutionModel, FPEncoding, StorageClass};
 use spivot_ir::{
-    Contents, Decorations, Effects, EntitySet, Image, Length, Module, Op, OpSet, Place, Result, Scalar, Span, Type,
-    TypeData, Value, unsupported,
+    Contents, Decorations, Effects, EntitySet, Image, Length, Module, Op, OpSet, Place, Pointer, Result, Scalar, Span,
+    Type, TypeData, Value, unsupported,
 };
 
 use crate::helpers::Helpers;
@@ -172,10 +172,23 @@ impl<'a> Checker<'a> {
             is_understood(kind)
                 && !matches!(kind, Decoration::NoContraction | Decoration::FPFastMathMode | Decoration::FPRoundingMode)
         };
+        // The members of a struct and what a pointer points to are among all types themselves.
+        let unusual = Contents::all().difference(
+            Contents::AGGREGATE | Contents::MATRIX | Contents::LAYOUT | Contents::RUNTIME_ARRAY | Contents::ROW_MAJOR,
+        );
+        let is_usual = |ty| match module.types.as_pointer(ty) {
+            Some(Pointer { space, pointee, .. }) => {
+                space != StorageClass::PhysicalStorageBuffer
+                    && address_space(space).is_some()
+                    && pointee != Type::VOID
+                    && !module.types.contains(pointee, Contents::LOGICAL_POINTER)
+            }
+            None => !module.types.contains(ty, unusual),
+        };
         !self.has_ray_types
             && !module.ops_used().intersects(&NEED_PRECISE_MATH)
             && module.all_annotations().iter().all(|annotation| asks_nothing(annotation.kind))
-            && module.types.all().all(|ty| self.check_type(ty).is_ok())
+            && module.types.all().all(|ty| is_usual(ty) || self.check_type(ty).is_ok())
     }
 
     /// Whether all that `check_value` looks at has been checked before, as it has for most instructions.

@@ -121,6 +121,11 @@ impl Names {
         name
     }
 
+    fn next_temporary(&mut self) -> Name {
+        self.temporaries += 1;
+        Name::Temporary(self.temporaries)
+    }
+
     /// `claim` for the outermost scope, whichever are open. `fallback` must not be empty.
     pub fn claim_outermost(&mut self, wanted: &str, fallback: &str) -> Name {
         let name = self.claim(wanted, fallback);
@@ -130,11 +135,13 @@ impl Names {
 
     /// A name like `wanted`, or like `fallback` if that has no letter, for the innermost open scope.
     pub fn claim(&mut self, wanted: &str, fallback: &str) -> Name {
-        let wanted = if wanted.is_empty() { "".into() } else { self.legalize(wanted) };
+        if wanted.is_empty() && fallback.is_empty() {
+            return self.next_temporary();
+        }
+        let wanted = self.legalize(wanted);
         let stem = if wanted.is_empty() { fallback } else { &wanted };
         if stem.is_empty() {
-            self.temporaries += 1;
-            return Name::Temporary(self.temporaries);
+            return self.next_temporary();
         }
         let base = self.spellings.intern(stem);
         let mut chosen = base;

@@ -89,8 +89,8 @@ impl Plan {
     fn make(module: &Module, uses: &VariableUses, keeps_unread_variables: bool) -> Plan {
         let plan = Plan {
             facts: vec![Facts::default(); module.value_count()],
-            exit_counts: SecondaryMap::new(),
-            end_times: SecondaryMap::new(),
+            exit_counts: module.label_table(),
+            end_times: module.label_table(),
         };
         let mut planner = Planner {
             module,

@@ -108,7 +108,8 @@ impl Lexer {
                 }
                 Start::Word => (TokenKind::Identifier, 1 + count(&bytes[start + 1..], is_word)),
                 Start::Whole(kind) => (kind, 1),
-                Start::Other => match bytes[start..] {
+                Start::Operator(kind) if bytes.get(start + 1).is_some_and(|&next| ends_operator(next)) => (kind, 1),
+                Start::Operator(_) | Start::Other => match bytes[start..] {
                     [b'#', ..] | [b'/', b'/' | b'*', ..] => break,
                     ref rest => scan(rest, dialect),
                 },
@@ -227,6 +228,8 @@ enum Start {
     Blank,
     Word,
     Whole(TokenKind),
+    /// It is whole unless more punctuation or a digit follows.
+    Operator(TokenKind),
     Other,
 }
 
@@ -246,12 +249,24 @@ static STARTS: [Start; 256] = {
             b';' => Start::Whole(TokenKind::Semicolon),
             b'?' => Start::Whole(TokenKind::Question),
             b'~' => Start::Whole(TokenKind::Tilde),
+            b'.' => Start::Operator(TokenKind::Dot),
+            b'=' => Start::Operator(TokenKind::Equal),
+            b'+' => Start::Operator(TokenKind::Plus),
+            b'-' => Start::Operator(TokenKind::Minus),
+            b'*' => Start::Operator(TokenKind::Star),
+            b'/' => Start::Operator(TokenKind::Slash),
+            b'<' => Start::Operator(TokenKind::Less),
+            b'>' => Start::Operator(TokenKind::Greater),
             _ => Start::Other,
         };
         byte += 1;
     }
     table
 };
+
+fn ends_operator(byte: u8) -> bool {
+    matches!(STARTS[usize::from(byte)], Start::Blank | Start::Word | Start::Whole(_))
+}
 
 /// Zero if `bytes` starts no comment, and `None` if it is never closed.
 fn comment_length(bytes: &[u8]) -> Option<usize> {

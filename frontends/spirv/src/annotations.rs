@@ -199,7 +199,7 @@ impl Reader<'_> {
 
     fn add_decoration(&mut self, inst: Instruction, words: &[u32], description: &mut Description) -> Result<()> {
         const DECORATION: &[Operand] = &[Operand { kind: Kind::Enum(EnumKind::Decoration), count: Count::One }];
-        let operands = words.first().and_then(|&kind| Decoration(kind).info()).map(|info| info.operands);
+        let operands = words.first().and_then(|&kind| Decoration(kind).info()).map(|info| info.operands());
         // Most have no operand, or one that is a number or a built-in.
         let annotation = match (words, operands) {
             (&[kind], Some([])) => Annotation::new(Decoration(kind), &[]),

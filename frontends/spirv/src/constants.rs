@@ -33,9 +33,9 @@ impl Reader<'_> {
                     return Err(invalid!(inst.span(), "opcode {code} cannot be used in a specialisation constant"));
                 };
                 op = inner.op;
-                self.decode(inst, inner.operands, words, &mut operands)?;
+                self.decode(inst, inner.operands(), words, &mut operands)?;
             }
-            _ => self.decode(inst, op.info().map_or(&[], |info| info.operands), words, &mut operands)?,
+            _ => self.decode(inst, op.info().map_or(&[], |info| info.operands()), words, &mut operands)?,
         }
         if operands.args.iter().any(|&arg| self.module[arg].place == Place::Global) {
             return Err(invalid!(inst.span(), "a constant cannot be made from a variable"));
@@ -66,7 +66,7 @@ impl Reader<'_> {
             (Op::ConstantCompositeReplicateEXT, true) => Op::SpecConstantCompositeReplicateEXT,
             _ => op,
         };
-        let is_fixed = op == Op::Undef || op.info().is_some_and(|info| info.names[0].starts_with("Constant"));
+        let is_fixed = op == Op::Undef || op.info().is_some_and(|info| info.name().starts_with("Constant"));
         let value = if is_fixed {
             // A constant is the same in every invocation and exact at any precision.
             let is_idle = |kind| {
@@ -111,7 +111,7 @@ impl Reader<'_> {
             self.module.add(place, Op::Variable, ty, &[], &[], inst.span())
         } else {
             let mut operands = Operands::default();
-            self.decode(inst, inst.op.info().map_or(&[], |info| info.operands), &inst.operands[2..], &mut operands)?;
+            self.decode(inst, inst.op.info().map_or(&[], |info| info.operands()), &inst.operands[2..], &mut operands)?;
             // The pointer type has the storage class.
             let literals = if inst.op == Op::Variable { &[] } else { &operands.literals[..] };
             self.module.add(place, inst.op, ty, &operands.args, literals, inst.span())

@@ -72,7 +72,7 @@ impl Reader<'_> {
     #[inline(never)]
     fn add_by_grammar(&mut self, inst: Instruction, info: &'static OpInfo, ty: Type, words: &[u32]) -> Result<Value> {
         let mut operands = Operands::default();
-        self.decode(inst, info.operands, words, &mut operands)?;
+        self.decode(inst, info.operands(), words, &mut operands)?;
         Ok(self.module.add(Place::Local, info.op, ty, &operands.args, &operands.literals, inst.span()))
     }
 

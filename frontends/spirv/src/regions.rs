@@ -302,7 +302,7 @@ impl Structurer<'_, '_> {
     fn merge_operands(&mut self, merge: Instruction) -> Result<(BlockIndex, SmallVec<[u32; 2]>)> {
         let labels = if merge.op == Op::LoopMerge { 2 } else { 1 };
         let mut operands = Operands::default();
-        let grammar = merge.op.info().map_or(&[][..], |info| &info.operands[labels..]);
+        let grammar = merge.op.info().map_or(&[][..], |info| &info.operands()[labels..]);
         self.reader.decode(merge, grammar, merge.operands.get(labels..).unwrap_or(&[]), &mut operands)?;
         let block = self.blocks.index(self.reader, merge.operands[0]).map_err(|error| error.or_at(merge.span()))?;
         Ok((block, SmallVec::from_slice(&operands.literals)))

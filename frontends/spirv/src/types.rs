@@ -204,7 +204,7 @@ impl Reader<'_> {
 
     fn other_type(&mut self, inst: Instruction, words: &[u32]) -> Result<TypeData> {
         let mut operands = Operands::default();
-        self.decode(inst, inst.op.info().map_or(&[], |info| info.operands), words, &mut operands)?;
+        self.decode(inst, inst.op.info().map_or(&[], |info| info.operands()), words, &mut operands)?;
         let element = operands.args.first().map(|&first| self.module[first]).filter(|first| first.op == Op::TypeRef);
         let declaration = self.module.intern(inst.op, Type::VOID, &operands.args, &operands.literals);
         Ok(TypeData::Other { declaration, element: element.map_or(Type::VOID, |element| element.ty) })

@@ -40,7 +40,7 @@ impl Instruction {
         if index < at {
             return Some(Kind::Id);
         }
-        let mut walk = OperandWalk::new(self.op.info()?.operands);
+        let mut walk = OperandWalk::new(self.op.info()?.operands());
         loop {
             let kind = walk.next()?.kind;
             let length = if kind == Kind::String { string_words(&self.words[at..])? } else { 1 };
@@ -98,7 +98,7 @@ pub fn mutate(original: &[u8], donor: &[u8], rng: &mut Rng) -> Option<Vec<u8>> {
 fn similar_op(old: &OpInfo, rng: &mut Rng) -> Option<Op> {
     let keeps_class = rng.bool();
     let is_similar = |new: &&OpInfo| {
-        (new.yields, new.operands.len()) == (old.yields, old.operands.len()) && (!keeps_class || new.class == old.class)
+        (new.yields, new.operands().len()) == (old.yields, old.operands().len()) && (!keeps_class || new.class == old.class)
     };
     any(Op::all().filter(is_similar), rng).map(|new| new.op)
 }
@@ -124,8 +124,8 @@ fn change_operand(module: &mut [Instruction], at: usize, rng: &mut Rng) -> Optio
             // The core ones come first.
             let count = if rng.bool() { enumerants.len().min(45) } else { enumerants.len() };
             let new = rng.choice(&enumerants[..count])?;
-            let wanted = new.operands.len();
-            let had = kind.enumerant(old).map_or(0, |old| old.operands.len());
+            let wanted = new.operands().len();
+            let had = kind.enumerant(old).map_or(0, |old| old.operands().len());
             let words = &mut module[at].words;
             if kind.info().is_mask {
                 words.extend((0..wanted).map(|_| rng.u32(..32)));

@@ -44,16 +44,16 @@ pub fn of(parser: Parser) -> &'static Dictionary {
 fn grammar(prefix: &str) -> String {
     let mut groups = BTreeMap::<String, Vec<String>>::new();
     for info in Op::all() {
-        let shape = format!("{:?}", (info.class, info.yields, info.operands.len()));
-        groups.entry(shape).or_default().push(format!("{prefix}{}", info.names[0]));
-        let mut operands = info.operands.to_vec();
+        let shape = format!("{:?}", (info.class, info.yields, info.operands().len()));
+        groups.entry(shape).or_default().push(format!("{prefix}{}", info.name()));
+        let mut operands = info.operands().to_vec();
         while let Some(operand) = operands.pop() {
             if let Kind::Enum(kind) = operand.kind
                 && !groups.contains_key(kind.info().name)
             {
                 let enumerants = kind.info().enumerants;
-                groups.insert(kind.info().name.into(), enumerants.iter().map(|each| each.names[0].into()).collect());
-                operands.extend(enumerants.iter().flat_map(|each| each.operands));
+                groups.insert(kind.info().name.into(), enumerants.iter().map(|each| each.name().into()).collect());
+                operands.extend(enumerants.iter().flat_map(|each| each.operands()));
             }
         }
     }

@@ -3,6 +3,7 @@
 //! Every name is a constant of an open newtype, so a newer grammar costs table rows and no code.
 
 mod context;
+mod details;
 mod generated;
 mod number;
 mod op;
@@ -11,6 +12,7 @@ mod rounding;
 mod walk;
 
 pub use context::{Import, LiteralContext};
+pub use details::Details;
 pub use generated::names::*;
 pub use number::{number_words, parse_number, write_number_words};
 pub use op::{Class, Op, OpInfo, Yields};
@@ -100,10 +102,16 @@ pub struct Operand {
 #[derive(Debug)]
 pub struct Enumerant {
     pub value: u32,
-    /// The preferred name, then its aliases.
-    pub names: &'static [&'static str],
-    pub operands: &'static [Operand],
-    pub needs: Needs,
+    pub details: Details,
+}
+
+impl std::ops::Deref for Enumerant {
+    type Target = Details;
+
+    #[inline]
+    fn deref(&self) -> &Details {
+        &self.details
+    }
 }
 
 #[derive(Debug)]
@@ -123,7 +131,7 @@ fn by_value(enumerants: &'static [Enumerant], value: u32) -> Option<&'static Enu
 }
 
 fn by_name(enumerants: &'static [Enumerant], name: &str) -> Option<&'static Enumerant> {
-    enumerants.iter().find(|each| each.names.contains(&name))
+    enumerants.iter().find(|each| each.is_named(name))
 }
 
 /// The set bits of a mask, lowest first.
@@ -158,7 +166,7 @@ impl EnumKind {
     /// Writes what `parse` reads. A value without a name is written as a number.
     pub fn write(self, value: u32, out: &mut impl std::fmt::Write) -> std::fmt::Result {
         if let Some(enumerant) = self.enumerant(value) {
-            return out.write_str(enumerant.names[0]);
+            return out.write_str(enumerant.name());
         }
         if !self.info().is_mask || value.count_ones() < 2 {
             return write!(out, "{value}");

@@ -5,8 +5,7 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 
 use super::generated::ops::OPS;
-use super::generated::prelude::{FREE, many, one, op};
-use super::{Kind, Needs, Operand, Outline};
+use super::{Details, Outline};
 use crate::Effects;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -39,16 +38,22 @@ pub enum Yields {
 #[derive(Debug)]
 pub struct OpInfo {
     pub op: Op,
-    /// Without the `Op` prefix: the preferred name, then its aliases.
-    pub names: &'static [&'static str],
     pub class: Class,
     pub yields: Yields,
-    pub operands: &'static [Operand],
     pub outline: Outline,
     /// False for the opcodes that the IR has another form for: declarations, annotations and control flow.
     pub is_statement: bool,
     pub effects: Effects,
-    pub needs: Needs,
+    pub details: Details,
+}
+
+impl std::ops::Deref for OpInfo {
+    type Target = Details;
+
+    #[inline]
+    fn deref(&self) -> &Details {
+        &self.details
+    }
 }
 
 const GLSL_BASE: u16 = 0xF000;
@@ -65,20 +70,6 @@ impl Op {
     /// An operation of a text target. The literals are the `Symbol` of its template and its `Effects`.
     pub const Native: Op = Op(IR_BASE + 3);
 }
-
-static IR_OPS: [OpInfo; 4] = [
-    op(IR_BASE, &["TypeRef"], Class::Other, Yields::Typed, &[], FREE),
-    op(IR_BASE + 1, &["FunctionRef"], Class::Other, Yields::Typed, &[one(Kind::Integer)], FREE),
-    op(IR_BASE + 2, &["Text"], Class::Other, Yields::Typed, &[one(Kind::Symbol)], FREE),
-    op(
-        IR_BASE + 3,
-        &["Native"],
-        Class::Other,
-        Yields::Typed,
-        &[one(Kind::Symbol), one(Kind::Integer), many(Kind::Id)],
-        FREE,
-    ),
-];
 
 /// SPIR-V's own opcodes are below this.
 const CORE_END: u16 = 0x1C00;
@@ -101,17 +92,13 @@ impl OpInfo {
     /// By `Op::row`.
     #[inline]
     pub const fn at(row: usize) -> Option<&'static OpInfo> {
-        match row {
-            _ if row < OPS.len() => Some(&OPS[row]),
-            _ if row < Op::COUNT => Some(&IR_OPS[row - OPS.len()]),
-            _ => None,
-        }
+        if row < OPS.len() { Some(&OPS[row]) } else { None }
     }
 }
 
 impl Op {
     /// How many opcodes the grammar has.
-    pub const COUNT: usize = OPS.len() + IR_OPS.len();
+    pub const COUNT: usize = OPS.len();
 
     /// A dense index. It is `COUNT` for every opcode that the grammar lacks.
     #[inline]
@@ -125,13 +112,13 @@ impl Op {
     }
 
     pub fn all() -> impl Iterator<Item = &'static OpInfo> {
-        OPS.iter().chain(&IR_OPS)
+        OPS.iter()
     }
 
     /// The opcode with this name or alias, which has no `Op` prefix.
     pub fn named(name: &str) -> Option<Op> {
         static BY_NAME: LazyLock<FxHashMap<&str, Op>> =
-            LazyLock::new(|| Op::all().flat_map(|info| info.names.iter().map(|&name| (name, info.op))).collect());
+            LazyLock::new(|| Op::all().flat_map(|info| info.names().map(|name| (name, info.op))).collect());
         BY_NAME.get(name).copied()
     }
 
@@ -211,8 +198,8 @@ impl Op {
 impl std::fmt::Display for Op {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         match self.info() {
-            Some(info) if info.class == Class::Glsl => write!(f, "GLSL.std.450 {}", &info.names[0]["Glsl".len()..]),
-            Some(info) => write!(f, "Op{}", info.names[0]),
+            Some(info) if info.class == Class::Glsl => write!(f, "GLSL.std.450 {}", &info.name()["Glsl".len()..]),
+            Some(info) => write!(f, "Op{}", info.name()),
             None => write!(f, "opcode {}", self.0),
         }
     }
@@ -231,7 +218,7 @@ mod tests {
     #[test]
     fn every_opcode_finds_its_own_row() {
         for info in Op::all() {
-            assert_eq!(info.op.info().map(|found| found.names), Some(info.names));
+            assert_eq!(info.op.info().map(|found| found.name()), Some(info.name()));
         }
         assert!(Op(9).info().is_none() && Op(0x8000).info().is_none() && Op(0xFFFF).info().is_none());
     }

@@ -74,7 +74,7 @@ impl OperandWalk {
     /// Returns false if the grammar lacks the value, so that what follows it cannot be known.
     #[must_use]
     pub fn enter(&mut self, kind: EnumKind, value: u32) -> bool {
-        let mut insert = |value| kind.enumerant(value).map(|found| self.insert(found.operands)).is_some();
+        let mut insert = |value| kind.enumerant(value).map(|found| self.insert(found.operands())).is_some();
         if !kind.info().is_mask {
             return insert(value);
         }
@@ -116,7 +116,7 @@ mod tests {
 
     #[test]
     fn a_masks_operands_follow_it_lowest_bit_first() {
-        let mut walk = OperandWalk::new(Op::Load.info().unwrap().operands);
+        let mut walk = OperandWalk::new(Op::Load.info().unwrap().operands());
         assert_eq!(walk.next(), Some(Slot { kind: Kind::Id, required: true }));
         assert_eq!(walk.next(), Some(Slot { kind: Kind::Enum(EnumKind::MemoryAccess), required: false }));
         assert!(walk.enter(EnumKind::MemoryAccess, (MemoryAccess::Aligned | MemoryAccess::MakePointerVisible).0));
@@ -127,7 +127,7 @@ mod tests {
     fn an_outline_agrees_with_the_walk() {
         for (info, words) in Op::all().flat_map(|info| (0..12).map(move |words| (info, words))) {
             let Some(ids) = info.outline.id_count(words) else { continue };
-            let mut walk = OperandWalk::new(info.operands);
+            let mut walk = OperandWalk::new(info.operands());
             let kinds: Vec<Kind> = walk.by_ref().take(words).map(|slot| slot.kind).collect();
             assert_eq!(kinds, [vec![Kind::Id; ids], vec![Kind::Integer; words - ids]].concat(), "{}", info.op);
             assert!(walk.next().is_none_or(|slot| !slot.required), "{}", info.op);

@@ -46,7 +46,7 @@ fn check_value(module: &Module, value: Value) -> Result<()> {
         return Err(unsupported!(Span::NONE, "`Native` holds a target's code, which no input may"));
     }
     let is_placed = match (place, info.class) {
-        (Place::Constant | Place::Spec, Class::Constant) => info.names[0].starts_with("Spec") == (place == Place::Spec),
+        (Place::Constant | Place::Spec, Class::Constant) => info.name().starts_with("Spec") == (place == Place::Spec),
         (Place::Constant, Class::Other) => matches!(op, Op::Undef | Op::TypeRef | Op::FunctionRef | Op::Text),
         (Place::Spec, Class::Other) => matches!(op, Op::CooperativeMatrixLengthKHR | Op::CooperativeMatrixLengthNV),
         _ => true,

@@ -13,7 +13,7 @@ pub fn check_functions(scope: &mut Scope) -> Result<()> {
     let mut walk = Walk {
         scope,
         result: Type::VOID,
-        targets: SecondaryMap::new(),
+        targets: module.label_table(),
         labels: EntitySet::new(),
         depth: 0,
         continuing_depth: 0,

@@ -27,7 +27,7 @@ const CALLERS: [Op; 3] =
 /// Passes follow every pointer to its variable and every function to its calls, so no other operation may hide one.
 #[inline]
 pub fn check(inst: &Inst, info: &OpInfo) -> Result<()> {
-    let is_basic = inst.op <= Op::PtrDiff && inst.op != Op::ExtInst && info.needs.capabilities.is_empty();
+    let is_basic = inst.op <= Op::PtrDiff && inst.op != Op::ExtInst && info.needs().capabilities.is_empty();
     if is_basic || !inst.op.is_core() {
         return Ok(());
     }
@@ -55,7 +55,7 @@ pub fn check(inst: &Inst, info: &OpInfo) -> Result<()> {
 #[cold]
 pub fn is_overloaded(inst: &Inst) -> bool {
     let can_be = match inst.op.class() {
-        Class::Constant => inst.op.info().is_some_and(|info| info.names[0].contains("Composite")),
+        Class::Constant => inst.op.info().is_some_and(|info| info.name().contains("Composite")),
         // Their rules do for any composite.
         Class::Composite => !matches!(inst.op, Op::CompositeExtract | Op::CompositeInsert | Op::CopyObject),
         class => class != Class::Image,

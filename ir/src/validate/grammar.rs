@@ -20,7 +20,7 @@ pub fn check(inst: &Inst, info: &'static OpInfo) -> Result<()> {
 
 #[inline(never)]
 fn walk(inst: &Inst, info: &'static OpInfo) -> Result<()> {
-    let mut slots = OperandWalk::new(info.operands);
+    let mut slots = OperandWalk::new(info.operands());
     let (mut ids, mut literals) = (inst.args.len(), inst.literals);
     while let Some(slot) = slots.next() {
         let is_present = if slot.kind == Kind::Id { ids > 0 } else { !literals.is_empty() };
@@ -44,7 +44,7 @@ fn walk(inst: &Inst, info: &'static OpInfo) -> Result<()> {
                 let name = inst.args.first().and_then(|&set| inst.module.as_text(set));
                 let name = name.ok_or_else(|| invalid!(inst.span, "the first operand is not an instruction set"))?;
                 if let Some(known) = ExtendedSet::named(name).and_then(|set| set.by_number(literals[0])) {
-                    slots.insert(known.operands);
+                    slots.insert(known.operands());
                 }
                 1
             }

@@ -102,9 +102,9 @@ mod tests {
         let sampler = params.into_iter().find(|&param| module.name(param) == "sampler").unwrap();
         let is_for_shaders = |capability: &Capability| ![Capability::Kernel, Capability::Groups].contains(capability);
         for info in Op::all().filter(|info| info.op <= Op::PtrDiff || info.class == Class::Glsl) {
-            let needed = info.needs.capabilities;
+            let needed = info.needs().capabilities;
             if info.class != Class::Other && (needed.is_empty() || needed.iter().any(is_for_shaders)) {
-                let args = vec![sampler; info.operands.iter().filter(|operand| operand.kind == Kind::Id).count()];
+                let args = vec![sampler; info.operands().iter().filter(|operand| operand.kind == Kind::Id).count()];
                 let is_refused = |literals: &[u32]| {
                     [Type::VOID, Type::U32]
                         .iter()
@@ -127,7 +127,7 @@ mod tests {
         for info in Op::all() {
             for _ in 0..24 {
                 let args: Vec<Value> =
-                    (0..below(info.operands.len() + 2)).map(|_| params[below(params.len())]).collect();
+                    (0..below(info.operands().len() + 2)).map(|_| params[below(params.len())]).collect();
                 let literals: Vec<u32> = (0..below(2)).map(|_| below(5) as u32).collect();
                 if let Err(error) = check_alone(&mut module, info.op, types[below(types.len())], &args, &literals) {
                     assert_eq!((error.kind, error.span), (ErrorKind::Invalid, Span(8)), "{}", info.op);

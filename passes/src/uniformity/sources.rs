@@ -85,7 +85,7 @@ pub fn differentiated(module: &Module, inst: Value) -> Option<Value> {
     let op = module[inst].op;
     let position = match op.class() {
         Class::Derivative => 0,
-        Class::Image if op == Op::ImageQueryLod || op.info()?.names[0].contains("ImplicitLod") => 1,
+        Class::Image if op == Op::ImageQueryLod || op.info()?.name().contains("ImplicitLod") => 1,
         _ => return None,
     };
     module.args(inst).get(position).copied()

@@ -124,7 +124,7 @@ pub fn is_distance(varying: &Varying) -> bool {
 /// There is no depth or stencil test, so AMD's hints about their order mean nothing, and need not be supported.
 fn drop_test_modes(module: &mut Module) {
     const TEST_ORDER: &str = "SPV_AMD_shader_early_and_late_fragment_tests";
-    let is_hint = |kind: ExecutionMode| kind.info().is_some_and(|it| it.needs.extensions.contains(&TEST_ORDER));
+    let is_hint = |kind: ExecutionMode| kind.info().is_some_and(|it| it.needs().extensions.contains(&TEST_ORDER));
     module.entry_points[0].modes.retain(|mode| !is_hint(mode.kind));
     let name = module.symbol(TEST_ORDER);
     module.origin.extensions.retain(|&each| each != name);

@@ -7,8 +7,8 @@ use spivot_ir::spirv::{
     BuiltIn, Capability, Decoration, ExecutionModel as Stage, MemoryAccess, MemoryModel, StorageClass,
 };
 use spivot_ir::{
-    Annotation, Builder, Effects, EntitySet, Module, Op, Place, Result, Rewrite, Span, Type, TypeData, Value, invalid,
-    unsupported,
+    Annotation, Builder, Contents, Decorations, Effects, EntitySet, Module, Op, Place, Result, Rewrite, Span, Type,
+    TypeData, Value, invalid, unsupported,
 };
 use spivot_passes::with_sign;
 
@@ -40,7 +40,7 @@ pub fn refuse_mixed_blocks(module: &Module) -> Result<()> {
             .split_first()
             .is_some_and(|(first, rest)| !is_built_in(first) && rest.iter().any(is_built_in))
     };
-    match module.types.all().filter(|_| module.may_have_any(&[Decoration::BuiltIn])).find(is_mixed) {
+    match module.types.all().filter(|&ty| module.types.contains(ty, Contents::AGGREGATE)).find(is_mixed) {
         Some(ty) => Err(unsupported!(module.types.span(ty), "GLSL cannot mix built-ins with other members")),
         None => Ok(()),
     }
@@ -67,8 +67,7 @@ pub fn separate(module: &mut Module, program: &mut Program) -> Result<()> {
             built_ins.insert(inst);
             return Ok(Rewrite::Keep);
         }
-        let args = builder.copy_args(inst);
-        let mut places = args.clone();
+        let mut places = builder.copy_args(inst);
         for place in &mut places {
             if built_ins.contains(*place) {
                 *place = redirect(builder, program, *place)?;
@@ -172,12 +171,16 @@ fn own_variable(module: &mut Module, program: &mut Program, root: Value, member:
     let element = with_sign(module, module.types.innermost_element(ty), row.is_signed);
     let ty = with_element(module, ty, element);
     let variable = module.add_global("", space, ty, None);
-    let mut added: SmallVec<[Annotation; 4]> = SmallVec::new();
-    if let Some(member) = member {
-        added.extend(module.annotations(member.decorations).iter().cloned());
-        added.extend(member.offset.map(|offset| Annotation::new(Decoration::Offset, &[offset])));
-    }
-    module[variable].decorations = module.with_decorations(module[root].decorations, &added);
+    module[variable].decorations = match member {
+        None => module[root].decorations,
+        Some(member) if member.offset.is_none() && module[root].decorations == Decorations::NONE => member.decorations,
+        Some(member) => {
+            let offset = member.offset.map(|offset| Annotation::new(Decoration::Offset, &[offset]));
+            let added: SmallVec<[_; 4]> =
+                module.annotations(member.decorations).iter().cloned().chain(offset).collect();
+            module.with_decorations(module[root].decorations, &added)
+        }
+    };
     module[variable].span = module[root].span;
 
     let name = name(module, program, variable, built_in, row)?;

@@ -51,7 +51,7 @@ pub fn requirement_arguments(module: &Module, needs: &[&'static Needs], mut capa
     capabilities.retain(|&capability| !matches!(capability, Capability::Shader | Capability::Kernel));
     capabilities.sort_unstable();
     capabilities.dedup();
-    let of_capabilities = capabilities.iter().filter_map(|capability| Some(&capability.info()?.needs));
+    let of_capabilities = capabilities.iter().filter_map(|capability| Some(capability.info()?.needs()));
     let extension = |needs: &'static Needs| {
         let is_declared = |name: &&&str| origin.extensions.iter().any(|&declared| module.str(declared) == **name);
         needs.extensions.iter().find(is_declared).or(needs.extensions.first().filter(|_| needs.since > Version(1, 3)))
@@ -84,14 +84,14 @@ impl Lowering<'_> {
             && !builder.types.contains(result, Contents::LOGICAL_POINTER | Contents::HANDLE);
         let info = op.info().filter(|_| is_possible).ok_or_else(refusal)?;
         let (mut args, mut literals) = (builder.copy_args(inst).into_iter(), builder.copy_literals(inst).into_iter());
-        let (mut name, mut operands, mut needs) = (info.names[0], info.operands, vec![&info.needs]);
+        let (mut name, mut operands, mut needs) = (info.name(), info.operands(), vec![info.needs()]);
         let identity = match op.glsl_number() {
             Some(number) => format!("set = \"{}\", id = {number}", ExtendedSet::GLSL),
             None if op == Op::ExtInst => {
                 let (set, number) =
                     args.next().and_then(|set| builder.as_text(set)).zip(literals.next()).ok_or_else(refusal)?;
                 let found = ExtendedSet::named(set).and_then(|known| known.by_number(number)).ok_or_else(refusal)?;
-                (name, operands) = (found.names[0], found.operands);
+                (name, operands) = (found.name(), found.operands());
                 let extension = if set.starts_with("NonSemantic.") { "SPV_KHR_non_semantic_info" } else { set };
                 format!("extensions = [{extension:?}], set = {set:?}, id = {number}")
             }
@@ -176,5 +176,5 @@ fn is_long_vector(module: &Module, ty: Type) -> bool {
 
 fn enumerant_needs(kind: EnumKind, word: u32) -> impl Iterator<Item = &'static Needs> {
     let values: Vec<u32> = if kind.info().is_mask { spivot_ir::spirv::bits(word).collect() } else { vec![word] };
-    values.into_iter().filter_map(move |value| Some(&kind.enumerant(value)?.needs))
+    values.into_iter().filter_map(move |value| Some(kind.enumerant(value)?.needs()))
 }

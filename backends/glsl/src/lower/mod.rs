@@ -76,22 +76,32 @@ struct Call {
 impl Call {
     /// The template's name for a new operand.
     fn operand(&mut self, sigil: char, value: Value) -> String {
+        [sigil, self.next_digit(value)].iter().collect()
+    }
+
+    fn next_digit(&mut self, value: Value) -> char {
         self.args.push(value);
-        [sigil, char::from_digit(self.args.len() as u32 - 1, 36).unwrap_or('?')].iter().collect()
+        char::from_digit(self.args.len() as u32 - 1, 36).unwrap_or('?')
     }
 
     fn text(&mut self, text: &str) {
-        self.list.extend([if self.list.is_empty() { "" } else { ", " }, text]);
+        match self.list.is_empty() {
+            true => self.list.reserve(32),
+            false => self.list.push_str(", "),
+        }
+        self.list.push_str(text);
     }
 
     fn value(&mut self, value: Value) {
-        let operand = self.operand('$', value);
-        self.text(&operand);
+        let digit = self.next_digit(value);
+        self.text("$");
+        self.list.push(digit);
     }
 
     fn place(&mut self, pointer: Value) {
-        let operand = self.operand('%', pointer);
-        self.text(&operand);
+        let digit = self.next_digit(pointer);
+        self.text("%");
+        self.list.push(digit);
     }
 
     fn emit(self, builder: &mut Builder, name: &str, effects: Effects, ty: Type) -> Value {

@@ -31,6 +31,10 @@ const LOCATED: [&[StorageClass]; 3] = [
 
 /// The older instructions name locations themselves, so then the variables keep theirs and are all declared.
 pub(super) fn assign_locations(module: &mut Module) {
+    // Every storage class of rays comes from an extension.
+    if module.globals.iter().all(|&global| module.space(global) <= Some(StorageClass::StorageBuffer)) {
+        return;
+    }
     let names_locations = module.may_use_any(&[Op::TraceNV, Op::TraceMotionNV, Op::ExecuteCallableNV]);
     for spaces in LOCATED {
         let is_located = |&global: &Value| module.space(global).is_some_and(|space| spaces.contains(&space));
@@ -77,7 +81,7 @@ impl Lowering<'_> {
 
     pub(super) fn ray_operation(&mut self, builder: &mut Builder, inst: Value) -> Result<Option<Value>> {
         let (op, ty, args) = (builder[inst].op, builder[inst].ty, builder.copy_args(inst));
-        let name = op.info().map_or("", |info| info.names[0]);
+        let name = op.info().map_or("", |info| info.name());
         let Some((function, feature)) = self.ray_function(op, name) else { return Ok(None) };
         self.require(feature)?;
         EXTRAS.iter().filter(|(part, _)| name.contains(part)).try_for_each(|(_, feature)| self.require(feature))?;

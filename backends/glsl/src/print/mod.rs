@@ -172,7 +172,7 @@ fn hoist<'a, 'b>(printer: &mut Printer<'a, 'b>, write: impl FnOnce(&mut Printer<
     let start = printer.out.len();
     write(printer);
     let (glsl, text) = (&mut printer.dialect, &printer.out[start..]);
-    let is_long = text.bytes().fold(false, |found, byte| found | (byte == b'\n'));
+    let is_long = text.contains('\n');
     if std::mem::replace(&mut glsl.needs_gap, is_long) || is_long {
         glsl.declarations.push('\n');
     }

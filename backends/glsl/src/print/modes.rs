@@ -143,7 +143,7 @@ fn intrinsic(printer: &mut Printer, mode: &Mode) {
         return fail(printer, printer.dialect.program.requirements.refusal(&name, &has::INTRINSICS));
     }
     require(printer, &has::INTRINSICS);
-    let needs = requirement_arguments(module, &[&info.needs], Vec::new());
+    let needs = requirement_arguments(module, &[info.needs()], Vec::new());
     hoist(printer, |printer| {
         _ = write!(
             printer.out,

@@ -126,7 +126,7 @@ impl Qualifiers {
 
     fn add_intrinsic(&mut self, printer: &mut Printer, annotation: &Annotation) {
         let is_numeric = |info: &&spivot_ir::spirv::Enumerant| {
-            info.operands.iter().all(|operand| matches!(operand.kind, Kind::Integer | Kind::Enum(_)))
+            info.operands().iter().all(|operand| matches!(operand.kind, Kind::Integer | Kind::Enum(_)))
         };
         let Some(info) = annotation.kind.info().filter(is_numeric) else {
             return fail(
@@ -135,7 +135,7 @@ impl Qualifiers {
             );
         };
         require(printer, &has::INTRINSICS);
-        let needs = requirement_arguments(printer.module, &[&info.needs], Vec::new());
+        let needs = requirement_arguments(printer.module, &[info.needs()], Vec::new());
         let literals: String = annotation.literals.iter().map(|literal| format!(", {literal}")).collect();
         self.keywords.push(format!("spirv_decorate({needs}{}{literals})", annotation.kind.0).into());
     }

@@ -136,6 +136,7 @@ pub fn element_type(printer: &mut Printer, ty: Type) {
     // Most types are these.
     match printer.module.types[ty] {
         _ if ty == Type::F32 => printer.text("float"),
+        _ if ty == Type::I32 => printer.text("int"),
         TypeData::Vector { element: Type::F32, count: count @ 2..=4, .. } => {
             printer.text("vec");
             printer.number(count);

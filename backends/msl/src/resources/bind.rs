@@ -135,7 +135,7 @@ fn report(module: &Module, program: &mut Program, map: &BindingMap, entry: usize
         for resource in &place.resources {
             program.size_indices.extend(size_index.map(|index| (resource.variable, index)));
             let variable = resource.whole.unwrap_or(resource.variable);
-            let position = *positions.entry(variable).or_insert_with(|| {
+            let mut add = || {
                 let is_combined = resource.whole.is_some() && resource.kind != ResourceKind::UniformTexelBuffer;
                 report.resources.push(ResourceReport {
                     name: resource_name(module, variable).into(),
@@ -154,7 +154,9 @@ fn report(module: &Module, program: &mut Program, map: &BindingMap, entry: usize
                         .map(|image| texture_type_name(module, image, program.has_coherent_textures)),
                 });
                 report.resources.len() - 1
-            });
+            };
+            let position =
+                if resource.whole.is_some() { *positions.entry(variable).or_insert_with(add) } else { add() };
             let (reported, kind) = (&mut report.resources[position], resource.slot_kind());
             if place.is_direct() {
                 reported.slots.push(Slot { kind, index: place.index });

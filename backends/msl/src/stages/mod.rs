@@ -207,6 +207,7 @@ fn compute(builder: &mut Builder, op: Op, left: Value, right: Value) -> Value {
     match (op, builder.constant_u32(left), builder.constant_u32(right)) {
         (Op::IAdd, _, Some(0)) | (Op::IMul | Op::UDiv, _, Some(1)) | (Op::IMul, Some(0), _) => left,
         (Op::IAdd, Some(0), _) | (Op::IMul, Some(1), _) => right,
+        (_, None, _) | (_, _, None) if builder[left].ty.is_word() => builder.apply(op, &[left, right]),
         _ => {
             let ty = builder[left].ty;
             fold(builder, op, ty, &[left, right], &[]).unwrap_or_else(|| builder.apply(op, &[left, right]))

@@ -78,12 +78,12 @@ impl Printer {
             _ => return Err(invalid!(span, "{op} lacks its result")),
         };
         self.begin_line(op, result);
-        self.out.extend(["Op", info.names[0]]);
+        self.out.extend(["Op", info.name()]);
         if let Some(ty) = ty {
             self.out.push(' ');
             self.id(ty);
         }
-        let mut walk = OperandWalk::new(info.operands);
+        let mut walk = OperandWalk::new(info.operands());
         self.is_raw = false;
         while done < operands.len() {
             let slot = walk.next().ok_or_else(|| invalid!(span, "{op} has too many operands"))?;
@@ -142,10 +142,11 @@ impl Printer {
                 return Ok(scalar.bits().div_ceil(32) as usize);
             }
             Kind::Enum(kind) => (walk.enter(kind, word), kind.info().name),
-            Kind::SpecOp => (core_op(word).map(|info| walk.insert(info.operands)).is_some(), "opcode"),
+            Kind::SpecOp => (core_op(word).map(|info| walk.insert(info.operands())).is_some(), "opcode"),
             Kind::ExtendedOp => {
                 let import = self.context.import(earlier);
-                let known = import.grammar.and_then(|set| set.by_number(word)).map(|known| walk.insert(known.operands));
+                let known =
+                    import.grammar.and_then(|set| set.by_number(word)).map(|known| walk.insert(known.operands()));
                 (known.is_some() || import.is_non_semantic, "extended instruction")
             }
             _ => return Ok(1),
@@ -167,10 +168,10 @@ impl Printer {
             }
             Kind::Float => write_number_words(words, Scalar::float(32), out).map(drop),
             Kind::Enum(kind) => OperandWalk::new(&[]).enter(kind, word).then(|| kind.write(word, out))?.ok(),
-            Kind::SpecOp => out.write_str(core_op(word)?.names[0]).ok(),
+            Kind::SpecOp => out.write_str(core_op(word)?.name()).ok(),
             Kind::ExtendedOp => match self.context.import(earlier).grammar.and_then(|set| set.by_number(word)) {
                 // `spirv-as` knows this one only by its number.
-                Some(known) if known.names[0] != "DebugBreak" => out.write_str(known.names[0]).ok(),
+                Some(known) if known.name() != "DebugBreak" => out.write_str(known.name()).ok(),
                 _ => write!(out, "{word}").ok(),
             },
             _ => write!(out, "{word}").ok(),

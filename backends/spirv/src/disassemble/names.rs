@@ -59,7 +59,7 @@ impl Names {
             }
             (Op::TypeForwardPointer, _) => return None,
             (op, &[id, ..]) if op.class() == Class::Type => {
-                (id, op.info()?.names[0].strip_prefix("Type")?.to_lowercase())
+                (id, op.info()?.name().strip_prefix("Type")?.to_lowercase())
             }
             (Op::ConstantTrue, &[_, id]) => (id, "true".into()),
             (Op::ConstantFalse, &[_, id]) => (id, "false".into()),

@@ -110,9 +110,9 @@ fn loop_control_for(control: &[u32], version: Version) -> Vec<u32> {
     let Some((&mask, mut literals)) = control.split_first() else { return Vec::new() };
     let mut kept = vec![LoopControl::None.0];
     for hint in bits(mask).filter_map(|bit| EnumKind::LoopControl.enumerant(bit)) {
-        let (own, rest) = literals.split_at(hint.operands.len().min(literals.len()));
+        let (own, rest) = literals.split_at(hint.operands().len().min(literals.len()));
         literals = rest;
-        if hint.needs.since <= version {
+        if hint.needs().since <= version {
             kept[0] |= hint.value;
             kept.extend(own);
         }

@@ -28,8 +28,8 @@ impl Feature {
 
     fn needs(self) -> Option<&'static Needs> {
         match self {
-            Feature::Op(op) => op.info().map(|info| &info.needs),
-            Feature::Enumerant(kind, value) => kind.enumerant(value).map(|enumerant| &enumerant.needs),
+            Feature::Op(op) => op.info().map(|info| info.needs()),
+            Feature::Enumerant(kind, value) => kind.enumerant(value).map(|enumerant| enumerant.needs()),
         }
     }
 }
@@ -51,7 +51,7 @@ const fn is_free(needs: &Needs) -> bool {
     )
 }
 
-static FREE_OPS: OpSet = ops_where!(|op| matches!(op.info(), Some(info) if is_free(&info.needs)));
+static FREE_OPS: OpSet = ops_where!(|op| matches!(op.info(), Some(info) if is_free(info.details.needs())));
 
 pub struct Requirements<'a> {
     module: &'a Module,
@@ -146,7 +146,7 @@ impl<'a> Requirements<'a> {
             Some(bit) => self.low_enumerants_seen[kind as usize] |= bit,
             None => _ = self.high_enumerants_seen.insert((kind, value)),
         }
-        if kind == EnumKind::Capability || !kind.enumerant(value).is_some_and(|known| is_free(&known.needs)) {
+        if kind == EnumKind::Capability || !kind.enumerant(value).is_some_and(|known| is_free(known.needs())) {
             self.features.push((Feature::Enumerant(kind, value), self.span));
         }
     }

@@ -100,7 +100,7 @@ fn as_capability(feature: Feature) -> Option<C> {
 
 fn is_derived_extension(name: &str) -> bool {
     let capabilities = EnumKind::Capability.info().enumerants;
-    DERIVED_EXTENSIONS.contains(&name) || capabilities.iter().any(|each| each.needs.extensions.contains(&name))
+    DERIVED_EXTENSIONS.contains(&name) || capabilities.iter().any(|each| each.needs().extensions.contains(&name))
 }
 
 impl<'a> Requirements<'a> {

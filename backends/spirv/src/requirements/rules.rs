@@ -176,17 +176,25 @@ impl Requirements<'_> {
 
 /// Values. Their types and those of their operands must have been noted.
 impl Requirements<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn note_value(&mut self, value: Value) {
         let module = self.module;
         if self.held_anywhere.intersects(Holds::NARROW) {
             self.note_narrow_use(value);
         }
-        if !module[value].op.is_on_numbers() {
+        let asks_nothing = match (module[value].op, module.args(value)) {
+            (Op::Load | Op::Store, &[pointer] | &[pointer, _]) => {
+                !module.types.may_point_to(module[pointer].ty, Contents::AGGREGATE | Contents::LOGICAL_POINTER)
+                    && !self.holds[module[value].ty].intersects(Holds::POINTER)
+            }
+            (op, _) => op.is_on_numbers() || op.glsl_number().is_some(),
+        };
+        if !asks_nothing {
             self.note_operands(value);
         }
     }
 
+    #[inline(never)]
     fn note_operands(&mut self, value: Value) {
         let module = self.module;
         let (node, args) = (&module[value], module.args(value));
@@ -240,6 +248,7 @@ impl Requirements<'_> {
         }
     }
 
+    #[inline(never)]
     fn note_narrow_use(&mut self, value: Value) {
         let module = self.module;
         let only_moves = module[value].place == Place::Local

@@ -65,7 +65,7 @@ impl Writer<'_> {
         {
             return self.decorate(target, annotation.kind, &annotation.literals);
         }
-        let operands = annotation.kind.info().map_or(&[][..], |info| info.operands);
+        let operands = annotation.kind.info().map_or(&[][..], |info| info.operands());
         let mut words = target.words();
         words.push(self.enumerant(EnumKind::Decoration, annotation.kind.0));
         if let (Target::Member(..), Decoration::BuiltIn, &[built_in]) = (target, annotation.kind, &*annotation.literals)

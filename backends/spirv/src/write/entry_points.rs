@@ -93,7 +93,12 @@ impl Writer<'_> {
     fn write_mode(&mut self, function: Id, mode: &Mode) {
         self.requirements.span = mode.span;
         let mut words = Words::from_slice(&[function, self.enumerant(EnumKind::ExecutionMode, mode.kind.0)]);
-        self.push_operands(&mut words, mode.kind.info().map_or(&[], |info| info.operands), &mode.args, &mode.literals);
+        self.push_operands(
+            &mut words,
+            mode.kind.info().map_or(&[], |info| info.operands()),
+            &mode.args,
+            &mode.literals,
+        );
         self.emit(Section::Modes, if mode.args.is_empty() { Op::ExecutionMode } else { Op::ExecutionModeId }, &words);
     }
 }

@@ -135,15 +135,15 @@ impl Writer<'_> {
                 let name = module.as_text(*set).unwrap_or_default();
                 words.extend([self.import_id(name), *number]);
                 let known = ExtendedSet::named(name).and_then(|set| set.by_number(*number));
-                self.push_operands(words, known.map_or(&[], |known| known.operands), args, literals);
+                self.push_operands(words, known.map_or(&[], |known| known.operands()), args, literals);
             }
             // The grammar's group operations ask for capabilities that these instructions predate.
             (_, &[scope, operand], &[operation])
-                if info.is_some_and(|it| it.needs.capabilities == [Capability::Groups]) =>
+                if info.is_some_and(|it| it.needs().capabilities == [Capability::Groups]) =>
             {
                 words.extend([self.id(scope), operation, self.id(operand)]);
             }
-            _ => self.push_operands(words, info.map_or(&[], |info| info.operands), args, literals),
+            _ => self.push_operands(words, info.map_or(&[], |info| info.operands()), args, literals),
         }
     }
 

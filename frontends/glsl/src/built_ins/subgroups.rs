@@ -12,7 +12,7 @@ use crate::language::Gate;
 use crate::ty::{Basic, Ty};
 
 pub fn emit(call: &mut Call, op: Op, operation: Option<GroupOperation>) -> Checked<Value> {
-    if op.info().is_some_and(|info| info.names[0].starts_with("GroupNonUniform")) {
+    if op.info().is_some_and(|info| info.name().starts_with("GroupNonUniform")) {
         check_target_and_type(call)?;
     } else if call.signature.result.width() != Some(1) {
         return each_component(call, |call, args| scoped(call, op, args, operation));

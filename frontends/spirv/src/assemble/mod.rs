@@ -136,7 +136,7 @@ impl<'a> Assembler<'a> {
             if is_raw { self.raw_operand(ty)? } else { self.id(ty)? }
         }
         result.map_or(Ok(()), |result| self.id(result))?;
-        let mut walk = OperandWalk::new(info.operands);
+        let mut walk = OperandWalk::new(info.operands());
         while !is_raw && let Some(slot) = walk.next() {
             if self.tokens.at_instruction_end() {
                 return if slot.required { Err(too_few()) } else { Ok(()) };
@@ -172,7 +172,7 @@ impl<'a> Assembler<'a> {
                 let info =
                     core_op(token.text).filter(|info| info.yields == Yields::Typed && info.op != Op::SpecConstantOp);
                 let info = info.ok_or_else(|| expected("an opcode without its `Op`", token))?;
-                walk.insert(info.operands);
+                walk.insert(info.operands());
                 info.op.0.into()
             }
             Kind::ExtendedOp => {
@@ -180,7 +180,7 @@ impl<'a> Assembler<'a> {
                 let number = set.and_then(|set| set.by_name(token.text)).map(|known| known.value);
                 let number = number.or_else(|| Some(parse_number(token.text, WORD)? as u32));
                 let number = number.ok_or_else(|| expected("a known instruction of the set, or a number", token))?;
-                walk.insert(set.and_then(|set| set.by_number(number)).map_or(&[], |known| known.operands));
+                walk.insert(set.and_then(|set| set.by_number(number)).map_or(&[], |known| known.operands()));
                 number
             }
             _ => return self.number(token, WORD),

@@ -3,1287 +3,1287 @@ use super::prelude::*;
 
 pub static ENUMS: [EnumInfo; 64] = [
     EnumInfo { name: "ImageOperands", is_mask: true, enumerants: &[
-        enumerant(0, &["None"], &[], FREE),
-        enumerant(1, &["Bias"], &[one(Id)], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(2, &["Lod"], &[one(Id)], FREE),
-        enumerant(4, &["Grad"], &[one(Id), one(Id)], FREE),
-        enumerant(8, &["ConstOffset"], &[one(Id)], FREE),
-        enumerant(16, &["Offset"], &[one(Id)], needs(Version(1, 0), NEVER, &[C::ImageGatherExtended], &[])),
-        enumerant(32, &["ConstOffsets"], &[one(Id)], needs(Version(1, 0), NEVER, &[C::ImageGatherExtended], &[])),
-        enumerant(64, &["Sample"], &[one(Id)], FREE),
-        enumerant(128, &["MinLod"], &[one(Id)], needs(Version(1, 0), NEVER, &[C::MinLod], &[])),
-        enumerant(256, &["MakeTexelAvailable", "MakeTexelAvailableKHR"], &[one(Id)], needs(Version(1, 5), NEVER, &[C::VulkanMemoryModel], &["SPV_KHR_vulkan_memory_model"])),
-        enumerant(512, &["MakeTexelVisible", "MakeTexelVisibleKHR"], &[one(Id)], needs(Version(1, 5), NEVER, &[C::VulkanMemoryModel], &["SPV_KHR_vulkan_memory_model"])),
-        enumerant(1024, &["NonPrivateTexel", "NonPrivateTexelKHR"], &[], needs(Version(1, 5), NEVER, &[C::VulkanMemoryModel], &["SPV_KHR_vulkan_memory_model"])),
-        enumerant(2048, &["VolatileTexel", "VolatileTexelKHR"], &[], needs(Version(1, 5), NEVER, &[C::VulkanMemoryModel], &["SPV_KHR_vulkan_memory_model"])),
-        enumerant(4096, &["SignExtend"], &[], needs(Version(1, 4), NEVER, &[], &[])),
-        enumerant(8192, &["ZeroExtend"], &[], needs(Version(1, 4), NEVER, &[], &[])),
-        enumerant(16384, &["Nontemporal"], &[], needs(Version(1, 6), NEVER, &[], &[])),
-        enumerant(65536, &["Offsets"], &[one(Id)], FREE),
+        enumerant(0, details(21704, 4, 4, 0, 0)), // None
+        enumerant(1, details(21708, 4, 4, 15, 2)), // Bias
+        enumerant(2, details(21712, 3, 3, 15, 0)), // Lod
+        enumerant(4, details(21715, 4, 4, 16, 0)), // Grad
+        enumerant(8, details(21719, 11, 11, 15, 0)), // ConstOffset
+        enumerant(16, details(21730, 6, 6, 15, 152)), // Offset
+        enumerant(32, details(21736, 12, 12, 15, 152)), // ConstOffsets
+        enumerant(64, details(21748, 6, 6, 15, 0)), // Sample
+        enumerant(128, details(21754, 6, 6, 15, 153)), // MinLod
+        enumerant(256, details(21760, 18, 40, 15, 154)), // MakeTexelAvailable
+        enumerant(512, details(21800, 16, 36, 15, 154)), // MakeTexelVisible
+        enumerant(1024, details(21836, 15, 34, 0, 154)), // NonPrivateTexel
+        enumerant(2048, details(21870, 13, 30, 0, 154)), // VolatileTexel
+        enumerant(4096, details(21900, 10, 10, 0, 36)), // SignExtend
+        enumerant(8192, details(21910, 10, 10, 0, 36)), // ZeroExtend
+        enumerant(16384, details(21920, 11, 11, 0, 155)), // Nontemporal
+        enumerant(65536, details(21931, 7, 7, 15, 0)), // Offsets
     ] },
     EnumInfo { name: "FPFastMathMode", is_mask: true, enumerants: &[
-        enumerant(0, &["None"], &[], FREE),
-        enumerant(1, &["NotNaN"], &[], FREE),
-        enumerant(2, &["NotInf"], &[], FREE),
-        enumerant(4, &["NSZ"], &[], FREE),
-        enumerant(8, &["AllowRecip"], &[], FREE),
-        enumerant(16, &["Fast"], &[], FREE),
-        enumerant(65536, &["AllowContract", "AllowContractFastINTEL"], &[], needs(NEVER, NEVER, &[C::FloatControls2, C::FPFastMathModeINTEL], &[])),
-        enumerant(131072, &["AllowReassoc", "AllowReassocINTEL"], &[], needs(NEVER, NEVER, &[C::FloatControls2, C::FPFastMathModeINTEL], &[])),
-        enumerant(262144, &["AllowTransform"], &[], needs(NEVER, NEVER, &[C::FloatControls2], &[])),
+        enumerant(0, details(21938, 4, 4, 0, 0)), // None
+        enumerant(1, details(21942, 6, 6, 0, 0)), // NotNaN
+        enumerant(2, details(21948, 6, 6, 0, 0)), // NotInf
+        enumerant(4, details(21954, 3, 3, 0, 0)), // NSZ
+        enumerant(8, details(21957, 10, 10, 0, 0)), // AllowRecip
+        enumerant(16, details(21967, 4, 4, 0, 0)), // Fast
+        enumerant(65536, details(21971, 13, 36, 0, 156)), // AllowContract
+        enumerant(131072, details(22007, 12, 30, 0, 156)), // AllowReassoc
+        enumerant(262144, details(22037, 14, 14, 0, 157)), // AllowTransform
     ] },
     EnumInfo { name: "SelectionControl", is_mask: true, enumerants: &[
-        enumerant(0, &["None"], &[], FREE),
-        enumerant(1, &["Flatten"], &[], FREE),
-        enumerant(2, &["DontFlatten"], &[], FREE),
+        enumerant(0, details(22051, 4, 4, 0, 0)), // None
+        enumerant(1, details(22055, 7, 7, 0, 0)), // Flatten
+        enumerant(2, details(22062, 11, 11, 0, 0)), // DontFlatten
     ] },
     EnumInfo { name: "LoopControl", is_mask: true, enumerants: &[
-        enumerant(0, &["None"], &[], FREE),
-        enumerant(1, &["Unroll"], &[], FREE),
-        enumerant(2, &["DontUnroll"], &[], FREE),
-        enumerant(4, &["DependencyInfinite"], &[], needs(Version(1, 1), NEVER, &[], &[])),
-        enumerant(8, &["DependencyLength"], &[one(Integer)], needs(Version(1, 1), NEVER, &[], &[])),
-        enumerant(16, &["MinIterations"], &[one(Integer)], needs(Version(1, 4), NEVER, &[], &[])),
-        enumerant(32, &["MaxIterations"], &[one(Integer)], needs(Version(1, 4), NEVER, &[], &[])),
-        enumerant(64, &["IterationMultiple"], &[one(Integer)], needs(Version(1, 4), NEVER, &[], &[])),
-        enumerant(128, &["PeelCount"], &[one(Integer)], needs(Version(1, 4), NEVER, &[], &[])),
-        enumerant(256, &["PartialCount"], &[one(Integer)], needs(Version(1, 4), NEVER, &[], &[])),
-        enumerant(65536, &["InitiationIntervalALTERA", "InitiationIntervalINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::FPGALoopControlsALTERA], &[])),
-        enumerant(131072, &["MaxConcurrencyALTERA", "MaxConcurrencyINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::FPGALoopControlsALTERA], &[])),
-        enumerant(262144, &["DependencyArrayALTERA", "DependencyArrayINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::FPGALoopControlsALTERA], &[])),
-        enumerant(524288, &["PipelineEnableALTERA", "PipelineEnableINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::FPGALoopControlsALTERA], &[])),
-        enumerant(1048576, &["LoopCoalesceALTERA", "LoopCoalesceINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::FPGALoopControlsALTERA], &[])),
-        enumerant(2097152, &["MaxInterleavingALTERA", "MaxInterleavingINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::FPGALoopControlsALTERA], &[])),
-        enumerant(4194304, &["SpeculatedIterationsALTERA", "SpeculatedIterationsINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::FPGALoopControlsALTERA], &[])),
-        enumerant(8388608, &["NoFusionALTERA", "NoFusionINTEL"], &[], needs(NEVER, NEVER, &[C::FPGALoopControlsALTERA], &[])),
-        enumerant(16777216, &["LoopCountALTERA", "LoopCountINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::FPGALoopControlsALTERA], &[])),
-        enumerant(33554432, &["MaxReinvocationDelayALTERA", "MaxReinvocationDelayINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::FPGALoopControlsALTERA], &[])),
-        enumerant(268435456, &["MultipleWaitQueuesQCOM"], &[one(Integer)], FREE),
+        enumerant(0, details(22073, 4, 4, 0, 0)), // None
+        enumerant(1, details(22077, 6, 6, 0, 0)), // Unroll
+        enumerant(2, details(22083, 10, 10, 0, 0)), // DontUnroll
+        enumerant(4, details(22093, 18, 18, 0, 26)), // DependencyInfinite
+        enumerant(8, details(22111, 16, 16, 59, 26)), // DependencyLength
+        enumerant(16, details(22127, 13, 13, 59, 36)), // MinIterations
+        enumerant(32, details(22140, 13, 13, 59, 36)), // MaxIterations
+        enumerant(64, details(22153, 17, 17, 59, 36)), // IterationMultiple
+        enumerant(128, details(22170, 9, 9, 59, 36)), // PeelCount
+        enumerant(256, details(22179, 12, 12, 59, 36)), // PartialCount
+        enumerant(65536, details(22191, 24, 48, 59, 158)), // InitiationIntervalALTERA
+        enumerant(131072, details(22239, 20, 40, 59, 158)), // MaxConcurrencyALTERA
+        enumerant(262144, details(22279, 21, 42, 59, 158)), // DependencyArrayALTERA
+        enumerant(524288, details(22321, 20, 40, 59, 158)), // PipelineEnableALTERA
+        enumerant(1048576, details(22361, 18, 36, 59, 158)), // LoopCoalesceALTERA
+        enumerant(2097152, details(22397, 21, 42, 59, 158)), // MaxInterleavingALTERA
+        enumerant(4194304, details(22439, 26, 52, 59, 158)), // SpeculatedIterationsALTERA
+        enumerant(8388608, details(22491, 14, 28, 0, 158)), // NoFusionALTERA
+        enumerant(16777216, details(22519, 15, 30, 59, 158)), // LoopCountALTERA
+        enumerant(33554432, details(22549, 26, 52, 59, 158)), // MaxReinvocationDelayALTERA
+        enumerant(268435456, details(22601, 22, 22, 59, 0)), // MultipleWaitQueuesQCOM
     ] },
     EnumInfo { name: "FunctionControl", is_mask: true, enumerants: &[
-        enumerant(0, &["None"], &[], FREE),
-        enumerant(1, &["Inline"], &[], FREE),
-        enumerant(2, &["DontInline"], &[], FREE),
-        enumerant(4, &["Pure"], &[], FREE),
-        enumerant(8, &["Const"], &[], FREE),
-        enumerant(65536, &["OptNoneEXT", "OptNoneINTEL"], &[], needs(NEVER, NEVER, &[C::OptNoneEXT], &[])),
+        enumerant(0, details(22623, 4, 4, 0, 0)), // None
+        enumerant(1, details(22627, 6, 6, 0, 0)), // Inline
+        enumerant(2, details(22633, 10, 10, 0, 0)), // DontInline
+        enumerant(4, details(22643, 4, 4, 0, 0)), // Pure
+        enumerant(8, details(22647, 5, 5, 0, 0)), // Const
+        enumerant(65536, details(22652, 10, 23, 0, 159)), // OptNoneEXT
     ] },
     EnumInfo { name: "MemorySemantics", is_mask: true, enumerants: &[
-        enumerant(0, &["Relaxed", "None"], &[], FREE),
-        enumerant(2, &["Acquire"], &[], FREE),
-        enumerant(4, &["Release"], &[], FREE),
-        enumerant(8, &["AcquireRelease"], &[], FREE),
-        enumerant(16, &["SequentiallyConsistent"], &[], FREE),
-        enumerant(64, &["UniformMemory"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(128, &["SubgroupMemory"], &[], FREE),
-        enumerant(256, &["WorkgroupMemory"], &[], FREE),
-        enumerant(512, &["CrossWorkgroupMemory"], &[], FREE),
-        enumerant(1024, &["AtomicCounterMemory"], &[], needs(Version(1, 0), NEVER, &[C::AtomicStorage], &[])),
-        enumerant(2048, &["ImageMemory"], &[], FREE),
-        enumerant(4096, &["OutputMemory", "OutputMemoryKHR"], &[], needs(Version(1, 5), NEVER, &[C::VulkanMemoryModel], &["SPV_KHR_vulkan_memory_model"])),
-        enumerant(8192, &["MakeAvailable", "MakeAvailableKHR"], &[], needs(Version(1, 5), NEVER, &[C::VulkanMemoryModel], &["SPV_KHR_vulkan_memory_model"])),
-        enumerant(16384, &["MakeVisible", "MakeVisibleKHR"], &[], needs(Version(1, 5), NEVER, &[C::VulkanMemoryModel], &["SPV_KHR_vulkan_memory_model"])),
-        enumerant(32768, &["Volatile"], &[], needs(Version(1, 5), NEVER, &[C::VulkanMemoryModel], &["SPV_KHR_vulkan_memory_model"])),
+        enumerant(0, details(22675, 7, 12, 0, 0)), // Relaxed
+        enumerant(2, details(22687, 7, 7, 0, 0)), // Acquire
+        enumerant(4, details(22694, 7, 7, 0, 0)), // Release
+        enumerant(8, details(22701, 14, 14, 0, 0)), // AcquireRelease
+        enumerant(16, details(22715, 22, 22, 0, 0)), // SequentiallyConsistent
+        enumerant(64, details(22737, 13, 13, 0, 2)), // UniformMemory
+        enumerant(128, details(22750, 14, 14, 0, 0)), // SubgroupMemory
+        enumerant(256, details(22764, 15, 15, 0, 0)), // WorkgroupMemory
+        enumerant(512, details(22779, 20, 20, 0, 0)), // CrossWorkgroupMemory
+        enumerant(1024, details(22799, 19, 19, 0, 160)), // AtomicCounterMemory
+        enumerant(2048, details(22818, 11, 11, 0, 0)), // ImageMemory
+        enumerant(4096, details(22829, 12, 28, 0, 154)), // OutputMemory
+        enumerant(8192, details(22857, 13, 30, 0, 154)), // MakeAvailable
+        enumerant(16384, details(22887, 11, 26, 0, 154)), // MakeVisible
+        enumerant(32768, details(22913, 8, 8, 0, 154)), // Volatile
     ] },
     EnumInfo { name: "MemoryAccess", is_mask: true, enumerants: &[
-        enumerant(0, &["None"], &[], FREE),
-        enumerant(1, &["Volatile"], &[], FREE),
-        enumerant(2, &["Aligned"], &[one(Integer)], FREE),
-        enumerant(4, &["Nontemporal"], &[], FREE),
-        enumerant(8, &["MakePointerAvailable", "MakePointerAvailableKHR"], &[one(Id)], needs(Version(1, 5), NEVER, &[C::VulkanMemoryModel], &["SPV_KHR_vulkan_memory_model"])),
-        enumerant(16, &["MakePointerVisible", "MakePointerVisibleKHR"], &[one(Id)], needs(Version(1, 5), NEVER, &[C::VulkanMemoryModel], &["SPV_KHR_vulkan_memory_model"])),
-        enumerant(32, &["NonPrivatePointer", "NonPrivatePointerKHR"], &[], needs(Version(1, 5), NEVER, &[C::VulkanMemoryModel], &["SPV_KHR_vulkan_memory_model"])),
-        enumerant(65536, &["AliasScopeINTELMask"], &[one(Id)], needs(NEVER, NEVER, &[C::MemoryAccessAliasingINTEL], &["SPV_INTEL_memory_access_aliasing"])),
-        enumerant(131072, &["NoAliasINTELMask"], &[one(Id)], needs(NEVER, NEVER, &[C::MemoryAccessAliasingINTEL], &["SPV_INTEL_memory_access_aliasing"])),
+        enumerant(0, details(22921, 4, 4, 0, 0)), // None
+        enumerant(1, details(22925, 8, 8, 0, 0)), // Volatile
+        enumerant(2, details(22933, 7, 7, 59, 0)), // Aligned
+        enumerant(4, details(22940, 11, 11, 0, 0)), // Nontemporal
+        enumerant(8, details(22951, 20, 44, 15, 154)), // MakePointerAvailable
+        enumerant(16, details(22995, 18, 40, 15, 154)), // MakePointerVisible
+        enumerant(32, details(23035, 17, 38, 0, 154)), // NonPrivatePointer
+        enumerant(65536, details(23073, 19, 19, 15, 121)), // AliasScopeINTELMask
+        enumerant(131072, details(23092, 16, 16, 15, 121)), // NoAliasINTELMask
     ] },
     EnumInfo { name: "KernelProfilingInfo", is_mask: true, enumerants: &[
-        enumerant(0, &["None"], &[], FREE),
-        enumerant(1, &["CmdExecTime"], &[], needs(Version(1, 0), NEVER, &[C::Kernel], &[])),
+        enumerant(0, details(23108, 4, 4, 0, 0)), // None
+        enumerant(1, details(23112, 11, 11, 0, 3)), // CmdExecTime
     ] },
     EnumInfo { name: "RayFlags", is_mask: true, enumerants: &[
-        enumerant(0, &["NoneKHR"], &[], needs(NEVER, NEVER, &[C::RayQueryKHR, C::RayTracingKHR], &[])),
-        enumerant(1, &["OpaqueKHR"], &[], needs(NEVER, NEVER, &[C::RayQueryKHR, C::RayTracingKHR], &[])),
-        enumerant(2, &["NoOpaqueKHR"], &[], needs(NEVER, NEVER, &[C::RayQueryKHR, C::RayTracingKHR], &[])),
-        enumerant(4, &["TerminateOnFirstHitKHR"], &[], needs(NEVER, NEVER, &[C::RayQueryKHR, C::RayTracingKHR], &[])),
-        enumerant(8, &["SkipClosestHitShaderKHR"], &[], needs(NEVER, NEVER, &[C::RayQueryKHR, C::RayTracingKHR], &[])),
-        enumerant(16, &["CullBackFacingTrianglesKHR"], &[], needs(NEVER, NEVER, &[C::RayQueryKHR, C::RayTracingKHR], &[])),
-        enumerant(32, &["CullFrontFacingTrianglesKHR"], &[], needs(NEVER, NEVER, &[C::RayQueryKHR, C::RayTracingKHR], &[])),
-        enumerant(64, &["CullOpaqueKHR"], &[], needs(NEVER, NEVER, &[C::RayQueryKHR, C::RayTracingKHR], &[])),
-        enumerant(128, &["CullNoOpaqueKHR"], &[], needs(NEVER, NEVER, &[C::RayQueryKHR, C::RayTracingKHR], &[])),
-        enumerant(256, &["SkipTrianglesKHR", "SkipBuiltinPrimitivesNV"], &[], needs(NEVER, NEVER, &[C::RayTraversalPrimitiveCullingKHR], &[])),
-        enumerant(512, &["SkipAABBsKHR"], &[], needs(NEVER, NEVER, &[C::RayTraversalPrimitiveCullingKHR], &[])),
-        enumerant(1024, &["ForceOpacityMicromap2StateKHR", "ForceOpacityMicromap2StateEXT"], &[], needs(NEVER, NEVER, &[C::RayTracingOpacityMicromapKHR], &[])),
+        enumerant(0, details(23123, 7, 7, 0, 161)), // NoneKHR
+        enumerant(1, details(23130, 9, 9, 0, 161)), // OpaqueKHR
+        enumerant(2, details(23139, 11, 11, 0, 161)), // NoOpaqueKHR
+        enumerant(4, details(23150, 22, 22, 0, 161)), // TerminateOnFirstHitKHR
+        enumerant(8, details(23172, 23, 23, 0, 161)), // SkipClosestHitShaderKHR
+        enumerant(16, details(23195, 26, 26, 0, 161)), // CullBackFacingTrianglesKHR
+        enumerant(32, details(23221, 27, 27, 0, 161)), // CullFrontFacingTrianglesKHR
+        enumerant(64, details(23248, 13, 13, 0, 161)), // CullOpaqueKHR
+        enumerant(128, details(23261, 15, 15, 0, 161)), // CullNoOpaqueKHR
+        enumerant(256, details(23276, 16, 40, 0, 162)), // SkipTrianglesKHR
+        enumerant(512, details(23316, 12, 12, 0, 162)), // SkipAABBsKHR
+        enumerant(1024, details(23328, 29, 59, 0, 163)), // ForceOpacityMicromap2StateKHR
     ] },
     EnumInfo { name: "FragmentShadingRate", is_mask: true, enumerants: &[
-        enumerant(1, &["Vertical2Pixels"], &[], needs(NEVER, NEVER, &[C::FragmentShadingRateKHR], &[])),
-        enumerant(2, &["Vertical4Pixels"], &[], needs(NEVER, NEVER, &[C::FragmentShadingRateKHR], &[])),
-        enumerant(4, &["Horizontal2Pixels"], &[], needs(NEVER, NEVER, &[C::FragmentShadingRateKHR], &[])),
-        enumerant(8, &["Horizontal4Pixels"], &[], needs(NEVER, NEVER, &[C::FragmentShadingRateKHR], &[])),
+        enumerant(1, details(23387, 15, 15, 0, 164)), // Vertical2Pixels
+        enumerant(2, details(23402, 15, 15, 0, 164)), // Vertical4Pixels
+        enumerant(4, details(23417, 17, 17, 0, 164)), // Horizontal2Pixels
+        enumerant(8, details(23434, 17, 17, 0, 164)), // Horizontal4Pixels
     ] },
     EnumInfo { name: "RawAccessChainOperands", is_mask: true, enumerants: &[
-        enumerant(0, &["None"], &[], FREE),
-        enumerant(1, &["RobustnessPerComponentNV"], &[], needs(NEVER, NEVER, &[C::RawAccessChainsNV], &[])),
-        enumerant(2, &["RobustnessPerElementNV"], &[], needs(NEVER, NEVER, &[C::RawAccessChainsNV], &[])),
+        enumerant(0, details(23451, 4, 4, 0, 0)), // None
+        enumerant(1, details(23455, 24, 24, 0, 102)), // RobustnessPerComponentNV
+        enumerant(2, details(23479, 22, 22, 0, 102)), // RobustnessPerElementNV
     ] },
     EnumInfo { name: "SourceLanguage", is_mask: false, enumerants: &[
-        enumerant(0, &["Unknown"], &[], FREE),
-        enumerant(1, &["ESSL"], &[], FREE),
-        enumerant(2, &["GLSL"], &[], FREE),
-        enumerant(3, &["OpenCL_C"], &[], FREE),
-        enumerant(4, &["OpenCL_CPP"], &[], FREE),
-        enumerant(5, &["HLSL"], &[], FREE),
-        enumerant(6, &["CPP_for_OpenCL"], &[], FREE),
-        enumerant(7, &["SYCL"], &[], FREE),
-        enumerant(8, &["HERO_C"], &[], FREE),
-        enumerant(9, &["NZSL"], &[], FREE),
-        enumerant(10, &["WGSL"], &[], FREE),
-        enumerant(11, &["Slang"], &[], FREE),
-        enumerant(12, &["Zig"], &[], FREE),
-        enumerant(13, &["Rust"], &[], FREE),
-        enumerant(14, &["Pred"], &[], FREE),
-        enumerant(15, &["ApilaJai"], &[], FREE),
+        enumerant(0, details(23501, 7, 7, 0, 0)), // Unknown
+        enumerant(1, details(23508, 4, 4, 0, 0)), // ESSL
+        enumerant(2, details(23512, 4, 4, 0, 0)), // GLSL
+        enumerant(3, details(23516, 8, 8, 0, 0)), // OpenCL_C
+        enumerant(4, details(23524, 10, 10, 0, 0)), // OpenCL_CPP
+        enumerant(5, details(23534, 4, 4, 0, 0)), // HLSL
+        enumerant(6, details(23538, 14, 14, 0, 0)), // CPP_for_OpenCL
+        enumerant(7, details(23552, 4, 4, 0, 0)), // SYCL
+        enumerant(8, details(23556, 6, 6, 0, 0)), // HERO_C
+        enumerant(9, details(23562, 4, 4, 0, 0)), // NZSL
+        enumerant(10, details(23566, 4, 4, 0, 0)), // WGSL
+        enumerant(11, details(23570, 5, 5, 0, 0)), // Slang
+        enumerant(12, details(23575, 3, 3, 0, 0)), // Zig
+        enumerant(13, details(23578, 4, 4, 0, 0)), // Rust
+        enumerant(14, details(23582, 4, 4, 0, 0)), // Pred
+        enumerant(15, details(23586, 8, 8, 0, 0)), // ApilaJai
     ] },
     EnumInfo { name: "ExecutionModel", is_mask: false, enumerants: &[
-        enumerant(0, &["Vertex"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(1, &["TessellationControl"], &[], needs(Version(1, 0), NEVER, &[C::Tessellation], &[])),
-        enumerant(2, &["TessellationEvaluation"], &[], needs(Version(1, 0), NEVER, &[C::Tessellation], &[])),
-        enumerant(3, &["Geometry"], &[], needs(Version(1, 0), NEVER, &[C::Geometry], &[])),
-        enumerant(4, &["Fragment"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(5, &["GLCompute"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(6, &["Kernel"], &[], needs(Version(1, 0), NEVER, &[C::Kernel], &[])),
-        enumerant(5267, &["TaskNV"], &[], needs(NEVER, NEVER, &[C::MeshShadingNV], &[])),
-        enumerant(5268, &["MeshNV"], &[], needs(NEVER, NEVER, &[C::MeshShadingNV], &[])),
-        enumerant(5313, &["RayGenerationKHR", "RayGenerationNV"], &[], needs(NEVER, NEVER, &[C::RayTracingNV, C::RayTracingKHR], &[])),
-        enumerant(5314, &["IntersectionKHR", "IntersectionNV"], &[], needs(NEVER, NEVER, &[C::RayTracingNV, C::RayTracingKHR], &[])),
-        enumerant(5315, &["AnyHitKHR", "AnyHitNV"], &[], needs(NEVER, NEVER, &[C::RayTracingNV, C::RayTracingKHR], &[])),
-        enumerant(5316, &["ClosestHitKHR", "ClosestHitNV"], &[], needs(NEVER, NEVER, &[C::RayTracingNV, C::RayTracingKHR], &[])),
-        enumerant(5317, &["MissKHR", "MissNV"], &[], needs(NEVER, NEVER, &[C::RayTracingNV, C::RayTracingKHR], &[])),
-        enumerant(5318, &["CallableKHR", "CallableNV"], &[], needs(NEVER, NEVER, &[C::RayTracingNV, C::RayTracingKHR], &[])),
-        enumerant(5364, &["TaskEXT"], &[], needs(NEVER, NEVER, &[C::MeshShadingEXT], &[])),
-        enumerant(5365, &["MeshEXT"], &[], needs(NEVER, NEVER, &[C::MeshShadingEXT], &[])),
+        enumerant(0, details(23594, 6, 6, 0, 2)), // Vertex
+        enumerant(1, details(23600, 19, 19, 0, 165)), // TessellationControl
+        enumerant(2, details(23619, 22, 22, 0, 165)), // TessellationEvaluation
+        enumerant(3, details(23641, 8, 8, 0, 16)), // Geometry
+        enumerant(4, details(23649, 8, 8, 0, 2)), // Fragment
+        enumerant(5, details(23657, 9, 9, 0, 2)), // GLCompute
+        enumerant(6, details(23666, 6, 6, 0, 3)), // Kernel
+        enumerant(5267, details(23672, 6, 6, 0, 166)), // TaskNV
+        enumerant(5268, details(23678, 6, 6, 0, 166)), // MeshNV
+        enumerant(5313, details(23684, 16, 32, 0, 167)), // RayGenerationKHR
+        enumerant(5314, details(23716, 15, 30, 0, 167)), // IntersectionKHR
+        enumerant(5315, details(23746, 9, 18, 0, 167)), // AnyHitKHR
+        enumerant(5316, details(23764, 13, 26, 0, 167)), // ClosestHitKHR
+        enumerant(5317, details(23790, 7, 14, 0, 167)), // MissKHR
+        enumerant(5318, details(23804, 11, 22, 0, 167)), // CallableKHR
+        enumerant(5364, details(23826, 7, 7, 0, 79)), // TaskEXT
+        enumerant(5365, details(23833, 7, 7, 0, 79)), // MeshEXT
     ] },
     EnumInfo { name: "AddressingModel", is_mask: false, enumerants: &[
-        enumerant(0, &["Logical"], &[], FREE),
-        enumerant(1, &["Physical32"], &[], needs(Version(1, 0), NEVER, &[C::Addresses], &[])),
-        enumerant(2, &["Physical64"], &[], needs(Version(1, 0), NEVER, &[C::Addresses], &[])),
-        enumerant(5348, &["PhysicalStorageBuffer64", "PhysicalStorageBuffer64EXT"], &[], needs(Version(1, 5), NEVER, &[C::PhysicalStorageBufferAddresses], &["SPV_EXT_physical_storage_buffer", "SPV_KHR_physical_storage_buffer"])),
+        enumerant(0, details(23840, 7, 7, 0, 0)), // Logical
+        enumerant(1, details(23847, 10, 10, 0, 10)), // Physical32
+        enumerant(2, details(23857, 10, 10, 0, 10)), // Physical64
+        enumerant(5348, details(23867, 23, 50, 0, 168)), // PhysicalStorageBuffer64
     ] },
     EnumInfo { name: "MemoryModel", is_mask: false, enumerants: &[
-        enumerant(0, &["Simple"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(1, &["GLSL450"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(2, &["OpenCL"], &[], needs(Version(1, 0), NEVER, &[C::Kernel], &[])),
-        enumerant(3, &["Vulkan", "VulkanKHR"], &[], needs(Version(1, 5), NEVER, &[C::VulkanMemoryModel], &["SPV_KHR_vulkan_memory_model"])),
+        enumerant(0, details(23917, 6, 6, 0, 2)), // Simple
+        enumerant(1, details(23923, 7, 7, 0, 2)), // GLSL450
+        enumerant(2, details(23930, 6, 6, 0, 3)), // OpenCL
+        enumerant(3, details(23936, 6, 16, 0, 154)), // Vulkan
     ] },
     EnumInfo { name: "ExecutionMode", is_mask: false, enumerants: &[
-        enumerant(0, &["Invocations"], &[one(Integer)], needs(Version(1, 0), NEVER, &[C::Geometry], &[])),
-        enumerant(1, &["SpacingEqual"], &[], needs(Version(1, 0), NEVER, &[C::Tessellation], &[])),
-        enumerant(2, &["SpacingFractionalEven"], &[], needs(Version(1, 0), NEVER, &[C::Tessellation], &[])),
-        enumerant(3, &["SpacingFractionalOdd"], &[], needs(Version(1, 0), NEVER, &[C::Tessellation], &[])),
-        enumerant(4, &["VertexOrderCw"], &[], needs(Version(1, 0), NEVER, &[C::Tessellation], &[])),
-        enumerant(5, &["VertexOrderCcw"], &[], needs(Version(1, 0), NEVER, &[C::Tessellation], &[])),
-        enumerant(6, &["PixelCenterInteger"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(7, &["OriginUpperLeft"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(8, &["OriginLowerLeft"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(9, &["EarlyFragmentTests"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(10, &["PointMode"], &[], needs(Version(1, 0), NEVER, &[C::Tessellation], &[])),
-        enumerant(11, &["Xfb"], &[], needs(Version(1, 0), NEVER, &[C::TransformFeedback], &[])),
-        enumerant(12, &["DepthReplacing"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(14, &["DepthGreater"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(15, &["DepthLess"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(16, &["DepthUnchanged"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(17, &["LocalSize"], &[one(Integer), one(Integer), one(Integer)], FREE),
-        enumerant(18, &["LocalSizeHint"], &[one(Integer), one(Integer), one(Integer)], needs(Version(1, 0), NEVER, &[C::Kernel], &[])),
-        enumerant(19, &["InputPoints"], &[], needs(Version(1, 0), NEVER, &[C::Geometry], &[])),
-        enumerant(20, &["InputLines"], &[], needs(Version(1, 0), NEVER, &[C::Geometry], &[])),
-        enumerant(21, &["InputLinesAdjacency"], &[], needs(Version(1, 0), NEVER, &[C::Geometry], &[])),
-        enumerant(22, &["Triangles"], &[], needs(Version(1, 0), NEVER, &[C::Geometry, C::Tessellation], &[])),
-        enumerant(23, &["InputTrianglesAdjacency"], &[], needs(Version(1, 0), NEVER, &[C::Geometry], &[])),
-        enumerant(24, &["Quads"], &[], needs(Version(1, 0), NEVER, &[C::Tessellation], &[])),
-        enumerant(25, &["Isolines"], &[], needs(Version(1, 0), NEVER, &[C::Tessellation], &[])),
-        enumerant(26, &["OutputVertices"], &[one(Integer)], needs(Version(1, 0), NEVER, &[C::Geometry, C::Tessellation, C::MeshShadingNV, C::MeshShadingEXT], &[])),
-        enumerant(27, &["OutputPoints"], &[], needs(Version(1, 0), NEVER, &[C::Geometry, C::MeshShadingNV, C::MeshShadingEXT], &[])),
-        enumerant(28, &["OutputLineStrip"], &[], needs(Version(1, 0), NEVER, &[C::Geometry], &[])),
-        enumerant(29, &["OutputTriangleStrip"], &[], needs(Version(1, 0), NEVER, &[C::Geometry], &[])),
-        enumerant(30, &["VecTypeHint"], &[one(Integer)], needs(Version(1, 0), NEVER, &[C::Kernel], &[])),
-        enumerant(31, &["ContractionOff"], &[], needs(Version(1, 0), NEVER, &[C::Kernel], &[])),
-        enumerant(33, &["Initializer"], &[], needs(Version(1, 1), NEVER, &[C::Kernel], &[])),
-        enumerant(34, &["Finalizer"], &[], needs(Version(1, 1), NEVER, &[C::Kernel], &[])),
-        enumerant(35, &["SubgroupSize"], &[one(Integer)], needs(Version(1, 1), NEVER, &[C::SubgroupDispatch], &[])),
-        enumerant(36, &["SubgroupsPerWorkgroup"], &[one(Integer)], needs(Version(1, 1), NEVER, &[C::SubgroupDispatch], &[])),
-        enumerant(37, &["SubgroupsPerWorkgroupId"], &[one(Id)], needs(Version(1, 2), NEVER, &[C::SubgroupDispatch], &[])),
-        enumerant(38, &["LocalSizeId"], &[one(Id), one(Id), one(Id)], needs(Version(1, 2), NEVER, &[], &[])),
-        enumerant(39, &["LocalSizeHintId"], &[one(Id), one(Id), one(Id)], needs(Version(1, 2), NEVER, &[C::Kernel], &[])),
-        enumerant(4169, &["NonCoherentColorAttachmentReadEXT"], &[], needs(NEVER, NEVER, &[C::TileImageColorReadAccessEXT], &[])),
-        enumerant(4170, &["NonCoherentDepthAttachmentReadEXT"], &[], needs(NEVER, NEVER, &[C::TileImageDepthReadAccessEXT], &[])),
-        enumerant(4171, &["NonCoherentStencilAttachmentReadEXT"], &[], needs(NEVER, NEVER, &[C::TileImageStencilReadAccessEXT], &[])),
-        enumerant(4421, &["SubgroupUniformControlFlowKHR"], &[], needs(NEVER, NEVER, &[C::Shader], &["SPV_KHR_subgroup_uniform_control_flow"])),
-        enumerant(4446, &["PostDepthCoverage"], &[], needs(NEVER, NEVER, &[C::SampleMaskPostDepthCoverage], &["SPV_KHR_post_depth_coverage"])),
-        enumerant(4459, &["DenormPreserve"], &[one(Integer)], needs(Version(1, 4), NEVER, &[C::DenormPreserve], &["SPV_KHR_float_controls"])),
-        enumerant(4460, &["DenormFlushToZero"], &[one(Integer)], needs(Version(1, 4), NEVER, &[C::DenormFlushToZero], &["SPV_KHR_float_controls"])),
-        enumerant(4461, &["SignedZeroInfNanPreserve"], &[one(Integer)], needs(Version(1, 4), NEVER, &[C::SignedZeroInfNanPreserve], &["SPV_KHR_float_controls"])),
-        enumerant(4462, &["RoundingModeRTE"], &[one(Integer)], needs(Version(1, 4), NEVER, &[C::RoundingModeRTE], &["SPV_KHR_float_controls"])),
-        enumerant(4463, &["RoundingModeRTZ"], &[one(Integer)], needs(Version(1, 4), NEVER, &[C::RoundingModeRTZ], &["SPV_KHR_float_controls"])),
-        enumerant(4489, &["NonCoherentTileAttachmentReadQCOM"], &[], needs(NEVER, NEVER, &[C::TileShadingQCOM], &[])),
-        enumerant(4490, &["TileShadingRateQCOM"], &[one(Integer), one(Integer), one(Integer)], needs(NEVER, NEVER, &[C::TileShadingQCOM], &[])),
-        enumerant(5017, &["EarlyAndLateFragmentTestsAMD"], &[], needs(NEVER, NEVER, &[C::Shader], &["SPV_AMD_shader_early_and_late_fragment_tests"])),
-        enumerant(5027, &["StencilRefReplacingEXT"], &[], needs(NEVER, NEVER, &[C::StencilExportEXT], &["SPV_EXT_shader_stencil_export"])),
-        enumerant(5069, &["CoalescingAMDX"], &[], needs(NEVER, NEVER, &[C::ShaderEnqueueAMDX], &[])),
-        enumerant(5070, &["IsApiEntryAMDX"], &[one(Id)], needs(NEVER, NEVER, &[C::ShaderEnqueueAMDX], &[])),
-        enumerant(5071, &["MaxNodeRecursionAMDX"], &[one(Id)], needs(NEVER, NEVER, &[C::ShaderEnqueueAMDX], &[])),
-        enumerant(5072, &["StaticNumWorkgroupsAMDX"], &[one(Id), one(Id), one(Id)], needs(NEVER, NEVER, &[C::ShaderEnqueueAMDX], &[])),
-        enumerant(5073, &["ShaderIndexAMDX"], &[one(Id)], needs(NEVER, NEVER, &[C::ShaderEnqueueAMDX], &[])),
-        enumerant(5077, &["MaxNumWorkgroupsAMDX"], &[one(Id), one(Id), one(Id)], needs(NEVER, NEVER, &[C::ShaderEnqueueAMDX], &[])),
-        enumerant(5079, &["StencilRefUnchangedFrontAMD"], &[], needs(NEVER, NEVER, &[C::StencilExportEXT], &["SPV_AMD_shader_early_and_late_fragment_tests", "SPV_EXT_shader_stencil_export"])),
-        enumerant(5080, &["StencilRefGreaterFrontAMD"], &[], needs(NEVER, NEVER, &[C::StencilExportEXT], &["SPV_AMD_shader_early_and_late_fragment_tests", "SPV_EXT_shader_stencil_export"])),
-        enumerant(5081, &["StencilRefLessFrontAMD"], &[], needs(NEVER, NEVER, &[C::StencilExportEXT], &["SPV_AMD_shader_early_and_late_fragment_tests", "SPV_EXT_shader_stencil_export"])),
-        enumerant(5082, &["StencilRefUnchangedBackAMD"], &[], needs(NEVER, NEVER, &[C::StencilExportEXT], &["SPV_AMD_shader_early_and_late_fragment_tests", "SPV_EXT_shader_stencil_export"])),
-        enumerant(5083, &["StencilRefGreaterBackAMD"], &[], needs(NEVER, NEVER, &[C::StencilExportEXT], &["SPV_AMD_shader_early_and_late_fragment_tests", "SPV_EXT_shader_stencil_export"])),
-        enumerant(5084, &["StencilRefLessBackAMD"], &[], needs(NEVER, NEVER, &[C::StencilExportEXT], &["SPV_AMD_shader_early_and_late_fragment_tests", "SPV_EXT_shader_stencil_export"])),
-        enumerant(5088, &["QuadDerivativesKHR"], &[], needs(NEVER, NEVER, &[C::QuadControlKHR], &[])),
-        enumerant(5089, &["RequireFullQuadsKHR"], &[], needs(NEVER, NEVER, &[C::QuadControlKHR], &[])),
-        enumerant(5102, &["SharesInputWithAMDX"], &[one(Id), one(Id)], needs(NEVER, NEVER, &[C::ShaderEnqueueAMDX], &[])),
-        enumerant(5157, &["ArithmeticPoisonKHR"], &[], needs(NEVER, NEVER, &[C::PoisonFreezeKHR], &[])),
-        enumerant(5269, &["OutputLinesEXT", "OutputLinesNV"], &[], needs(NEVER, NEVER, &[C::MeshShadingNV, C::MeshShadingEXT], &["SPV_NV_mesh_shader", "SPV_EXT_mesh_shader"])),
-        enumerant(5270, &["OutputPrimitivesEXT", "OutputPrimitivesNV"], &[one(Integer)], needs(NEVER, NEVER, &[C::MeshShadingNV, C::MeshShadingEXT], &["SPV_NV_mesh_shader", "SPV_EXT_mesh_shader"])),
-        enumerant(5289, &["DerivativeGroupQuadsKHR", "DerivativeGroupQuadsNV"], &[], needs(NEVER, NEVER, &[C::ComputeDerivativeGroupQuadsKHR], &["SPV_NV_compute_shader_derivatives", "SPV_KHR_compute_shader_derivatives"])),
-        enumerant(5290, &["DerivativeGroupLinearKHR", "DerivativeGroupLinearNV"], &[], needs(NEVER, NEVER, &[C::ComputeDerivativeGroupLinearKHR], &["SPV_NV_compute_shader_derivatives", "SPV_KHR_compute_shader_derivatives"])),
-        enumerant(5298, &["OutputTrianglesEXT", "OutputTrianglesNV"], &[], needs(NEVER, NEVER, &[C::MeshShadingNV, C::MeshShadingEXT], &["SPV_NV_mesh_shader", "SPV_EXT_mesh_shader"])),
-        enumerant(5366, &["PixelInterlockOrderedEXT"], &[], needs(NEVER, NEVER, &[C::FragmentShaderPixelInterlockEXT], &["SPV_EXT_fragment_shader_interlock"])),
-        enumerant(5367, &["PixelInterlockUnorderedEXT"], &[], needs(NEVER, NEVER, &[C::FragmentShaderPixelInterlockEXT], &["SPV_EXT_fragment_shader_interlock"])),
-        enumerant(5368, &["SampleInterlockOrderedEXT"], &[], needs(NEVER, NEVER, &[C::FragmentShaderSampleInterlockEXT], &["SPV_EXT_fragment_shader_interlock"])),
-        enumerant(5369, &["SampleInterlockUnorderedEXT"], &[], needs(NEVER, NEVER, &[C::FragmentShaderSampleInterlockEXT], &["SPV_EXT_fragment_shader_interlock"])),
-        enumerant(5370, &["ShadingRateInterlockOrderedEXT"], &[], needs(NEVER, NEVER, &[C::FragmentShaderShadingRateInterlockEXT], &["SPV_EXT_fragment_shader_interlock"])),
-        enumerant(5371, &["ShadingRateInterlockUnorderedEXT"], &[], needs(NEVER, NEVER, &[C::FragmentShaderShadingRateInterlockEXT], &["SPV_EXT_fragment_shader_interlock"])),
-        enumerant(5427, &["Shader64BitIndexingEXT"], &[], needs(NEVER, NEVER, &[C::Shader64BitIndexingEXT], &[])),
-        enumerant(5618, &["SharedLocalMemorySizeINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::VectorComputeINTEL], &[])),
-        enumerant(5620, &["RoundingModeRTPINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::RoundToInfinityINTEL], &[])),
-        enumerant(5621, &["RoundingModeRTNINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::RoundToInfinityINTEL], &[])),
-        enumerant(5622, &["FloatingPointModeALTINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::RoundToInfinityINTEL], &[])),
-        enumerant(5623, &["FloatingPointModeIEEEINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::RoundToInfinityINTEL], &[])),
-        enumerant(5893, &["MaxWorkgroupSizeINTEL"], &[one(Integer), one(Integer), one(Integer)], needs(NEVER, NEVER, &[C::KernelAttributesINTEL], &["SPV_INTEL_kernel_attributes"])),
-        enumerant(5894, &["MaxWorkDimINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::KernelAttributesINTEL], &["SPV_INTEL_kernel_attributes"])),
-        enumerant(5895, &["NoGlobalOffsetINTEL"], &[], needs(NEVER, NEVER, &[C::KernelAttributesINTEL], &["SPV_INTEL_kernel_attributes"])),
-        enumerant(5896, &["NumSIMDWorkitemsINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::FPGAKernelAttributesINTEL], &["SPV_INTEL_kernel_attributes"])),
-        enumerant(5903, &["SchedulerTargetFmaxMhzINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::FPGAKernelAttributesINTEL], &[])),
-        enumerant(6023, &["MaximallyReconvergesKHR"], &[], needs(NEVER, NEVER, &[C::Shader], &["SPV_KHR_maximal_reconvergence"])),
-        enumerant(6028, &["FPFastMathDefault"], &[one(Id), one(Id)], needs(NEVER, NEVER, &[C::FloatControls2], &[])),
-        enumerant(6031, &["OpacityMicromapIdKHR"], &[one(Id)], needs(NEVER, NEVER, &[C::RayTracingOpacityMicromapExecutionModeKHR], &[])),
-        enumerant(6154, &["StreamingInterfaceINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::FPGAKernelAttributesINTEL], &[])),
-        enumerant(6160, &["RegisterMapInterfaceINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::FPGAKernelAttributesv2INTEL], &[])),
-        enumerant(6417, &["NamedBarrierCountINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::VectorComputeINTEL], &[])),
-        enumerant(6461, &["MaximumRegistersINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::RegisterLimitsINTEL], &[])),
-        enumerant(6462, &["MaximumRegistersIdINTEL"], &[one(Id)], needs(NEVER, NEVER, &[C::RegisterLimitsINTEL], &[])),
-        enumerant(6463, &["NamedMaximumRegistersINTEL"], &[one(Enum(E::NamedMaximumNumberOfRegisters))], needs(NEVER, NEVER, &[C::RegisterLimitsINTEL], &[])),
+        enumerant(0, details(23952, 11, 11, 59, 16)), // Invocations
+        enumerant(1, details(23963, 12, 12, 0, 165)), // SpacingEqual
+        enumerant(2, details(23975, 21, 21, 0, 165)), // SpacingFractionalEven
+        enumerant(3, details(23996, 20, 20, 0, 165)), // SpacingFractionalOdd
+        enumerant(4, details(24016, 13, 13, 0, 165)), // VertexOrderCw
+        enumerant(5, details(24029, 14, 14, 0, 165)), // VertexOrderCcw
+        enumerant(6, details(24043, 18, 18, 0, 2)), // PixelCenterInteger
+        enumerant(7, details(24061, 15, 15, 0, 2)), // OriginUpperLeft
+        enumerant(8, details(24076, 15, 15, 0, 2)), // OriginLowerLeft
+        enumerant(9, details(24091, 18, 18, 0, 2)), // EarlyFragmentTests
+        enumerant(10, details(24109, 9, 9, 0, 165)), // PointMode
+        enumerant(11, details(24118, 3, 3, 0, 169)), // Xfb
+        enumerant(12, details(24121, 14, 14, 0, 2)), // DepthReplacing
+        enumerant(14, details(24135, 12, 12, 0, 2)), // DepthGreater
+        enumerant(15, details(24147, 9, 9, 0, 2)), // DepthLess
+        enumerant(16, details(24156, 14, 14, 0, 2)), // DepthUnchanged
+        enumerant(17, details(24170, 9, 9, 52, 0)), // LocalSize
+        enumerant(18, details(24179, 13, 13, 52, 3)), // LocalSizeHint
+        enumerant(19, details(24192, 11, 11, 0, 16)), // InputPoints
+        enumerant(20, details(24203, 10, 10, 0, 16)), // InputLines
+        enumerant(21, details(24213, 19, 19, 0, 16)), // InputLinesAdjacency
+        enumerant(22, details(24232, 9, 9, 0, 170)), // Triangles
+        enumerant(23, details(24241, 23, 23, 0, 16)), // InputTrianglesAdjacency
+        enumerant(24, details(24264, 5, 5, 0, 165)), // Quads
+        enumerant(25, details(24269, 8, 8, 0, 165)), // Isolines
+        enumerant(26, details(24277, 14, 14, 59, 171)), // OutputVertices
+        enumerant(27, details(24291, 12, 12, 0, 172)), // OutputPoints
+        enumerant(28, details(24303, 15, 15, 0, 16)), // OutputLineStrip
+        enumerant(29, details(24318, 19, 19, 0, 16)), // OutputTriangleStrip
+        enumerant(30, details(24337, 11, 11, 59, 3)), // VecTypeHint
+        enumerant(31, details(24348, 14, 14, 0, 3)), // ContractionOff
+        enumerant(33, details(24362, 11, 11, 0, 173)), // Initializer
+        enumerant(34, details(24373, 9, 9, 0, 173)), // Finalizer
+        enumerant(35, details(24382, 12, 12, 59, 24)), // SubgroupSize
+        enumerant(36, details(24394, 21, 21, 59, 24)), // SubgroupsPerWorkgroup
+        enumerant(37, details(24415, 23, 23, 15, 174)), // SubgroupsPerWorkgroupId
+        enumerant(38, details(24438, 11, 11, 27, 27)), // LocalSizeId
+        enumerant(39, details(24449, 15, 15, 27, 175)), // LocalSizeHintId
+        enumerant(4169, details(24464, 33, 33, 0, 38)), // NonCoherentColorAttachmentReadEXT
+        enumerant(4170, details(24497, 33, 33, 0, 39)), // NonCoherentDepthAttachmentReadEXT
+        enumerant(4171, details(24530, 35, 35, 0, 40)), // NonCoherentStencilAttachmentReadEXT
+        enumerant(4421, details(24565, 29, 29, 0, 176)), // SubgroupUniformControlFlowKHR
+        enumerant(4446, details(24594, 17, 17, 0, 177)), // PostDepthCoverage
+        enumerant(4459, details(24611, 14, 14, 59, 178)), // DenormPreserve
+        enumerant(4460, details(24625, 17, 17, 59, 179)), // DenormFlushToZero
+        enumerant(4461, details(24642, 24, 24, 59, 180)), // SignedZeroInfNanPreserve
+        enumerant(4462, details(24666, 15, 15, 59, 181)), // RoundingModeRTE
+        enumerant(4463, details(24681, 15, 15, 59, 182)), // RoundingModeRTZ
+        enumerant(4489, details(24696, 33, 33, 0, 183)), // NonCoherentTileAttachmentReadQCOM
+        enumerant(4490, details(24729, 19, 19, 52, 183)), // TileShadingRateQCOM
+        enumerant(5017, details(24748, 28, 28, 0, 184)), // EarlyAndLateFragmentTestsAMD
+        enumerant(5027, details(24776, 22, 22, 0, 185)), // StencilRefReplacingEXT
+        enumerant(5069, details(24798, 14, 14, 0, 66)), // CoalescingAMDX
+        enumerant(5070, details(24812, 14, 14, 15, 66)), // IsApiEntryAMDX
+        enumerant(5071, details(24826, 20, 20, 15, 66)), // MaxNodeRecursionAMDX
+        enumerant(5072, details(24846, 23, 23, 27, 66)), // StaticNumWorkgroupsAMDX
+        enumerant(5073, details(24869, 15, 15, 15, 66)), // ShaderIndexAMDX
+        enumerant(5077, details(24884, 20, 20, 27, 66)), // MaxNumWorkgroupsAMDX
+        enumerant(5079, details(24904, 27, 27, 0, 186)), // StencilRefUnchangedFrontAMD
+        enumerant(5080, details(24931, 25, 25, 0, 186)), // StencilRefGreaterFrontAMD
+        enumerant(5081, details(24956, 22, 22, 0, 186)), // StencilRefLessFrontAMD
+        enumerant(5082, details(24978, 26, 26, 0, 186)), // StencilRefUnchangedBackAMD
+        enumerant(5083, details(25004, 24, 24, 0, 186)), // StencilRefGreaterBackAMD
+        enumerant(5084, details(25028, 21, 21, 0, 186)), // StencilRefLessBackAMD
+        enumerant(5088, details(25049, 18, 18, 0, 67)), // QuadDerivativesKHR
+        enumerant(5089, details(25067, 19, 19, 0, 67)), // RequireFullQuadsKHR
+        enumerant(5102, details(25086, 19, 19, 16, 66)), // SharesInputWithAMDX
+        enumerant(5157, details(25105, 19, 19, 0, 71)), // ArithmeticPoisonKHR
+        enumerant(5269, details(25124, 14, 28, 0, 187)), // OutputLinesEXT
+        enumerant(5270, details(25152, 19, 38, 59, 187)), // OutputPrimitivesEXT
+        enumerant(5289, details(25190, 23, 46, 0, 188)), // DerivativeGroupQuadsKHR
+        enumerant(5290, details(25236, 24, 48, 0, 189)), // DerivativeGroupLinearKHR
+        enumerant(5298, details(25284, 18, 36, 0, 187)), // OutputTrianglesEXT
+        enumerant(5366, details(25320, 24, 24, 0, 190)), // PixelInterlockOrderedEXT
+        enumerant(5367, details(25344, 26, 26, 0, 190)), // PixelInterlockUnorderedEXT
+        enumerant(5368, details(25370, 25, 25, 0, 191)), // SampleInterlockOrderedEXT
+        enumerant(5369, details(25395, 27, 27, 0, 191)), // SampleInterlockUnorderedEXT
+        enumerant(5370, details(25422, 30, 30, 0, 192)), // ShadingRateInterlockOrderedEXT
+        enumerant(5371, details(25452, 32, 32, 0, 192)), // ShadingRateInterlockUnorderedEXT
+        enumerant(5427, details(25484, 22, 22, 0, 193)), // Shader64BitIndexingEXT
+        enumerant(5618, details(25506, 26, 26, 59, 127)), // SharedLocalMemorySizeINTEL
+        enumerant(5620, details(25532, 20, 20, 59, 194)), // RoundingModeRTPINTEL
+        enumerant(5621, details(25552, 20, 20, 59, 194)), // RoundingModeRTNINTEL
+        enumerant(5622, details(25572, 25, 25, 59, 194)), // FloatingPointModeALTINTEL
+        enumerant(5623, details(25597, 26, 26, 59, 194)), // FloatingPointModeIEEEINTEL
+        enumerant(5893, details(25623, 21, 21, 52, 195)), // MaxWorkgroupSizeINTEL
+        enumerant(5894, details(25644, 15, 15, 59, 195)), // MaxWorkDimINTEL
+        enumerant(5895, details(25659, 19, 19, 0, 195)), // NoGlobalOffsetINTEL
+        enumerant(5896, details(25678, 21, 21, 59, 196)), // NumSIMDWorkitemsINTEL
+        enumerant(5903, details(25699, 27, 27, 59, 197)), // SchedulerTargetFmaxMhzINTEL
+        enumerant(6023, details(25726, 23, 23, 0, 198)), // MaximallyReconvergesKHR
+        enumerant(6028, details(25749, 17, 17, 16, 157)), // FPFastMathDefault
+        enumerant(6031, details(25766, 20, 20, 15, 199)), // OpacityMicromapIdKHR
+        enumerant(6154, details(25786, 23, 23, 59, 197)), // StreamingInterfaceINTEL
+        enumerant(6160, details(25809, 25, 25, 59, 200)), // RegisterMapInterfaceINTEL
+        enumerant(6417, details(25834, 22, 22, 59, 127)), // NamedBarrierCountINTEL
+        enumerant(6461, details(25856, 21, 21, 59, 201)), // MaximumRegistersINTEL
+        enumerant(6462, details(25877, 23, 23, 15, 201)), // MaximumRegistersIdINTEL
+        enumerant(6463, details(25900, 26, 26, 111, 201)), // NamedMaximumRegistersINTEL
     ] },
     EnumInfo { name: "StorageClass", is_mask: false, enumerants: &[
-        enumerant(0, &["UniformConstant"], &[], FREE),
-        enumerant(1, &["Input"], &[], FREE),
-        enumerant(2, &["Uniform"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(3, &["Output"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(4, &["Workgroup"], &[], FREE),
-        enumerant(5, &["CrossWorkgroup"], &[], FREE),
-        enumerant(6, &["Private"], &[], needs(Version(1, 0), NEVER, &[C::Shader, C::VectorComputeINTEL], &[])),
-        enumerant(7, &["Function"], &[], FREE),
-        enumerant(8, &["Generic"], &[], needs(Version(1, 0), NEVER, &[C::GenericPointer], &[])),
-        enumerant(9, &["PushConstant"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(10, &["AtomicCounter"], &[], needs(Version(1, 0), NEVER, &[C::AtomicStorage], &[])),
-        enumerant(11, &["Image"], &[], FREE),
-        enumerant(12, &["StorageBuffer"], &[], needs(Version(1, 3), NEVER, &[C::Shader], &["SPV_KHR_storage_buffer_storage_class", "SPV_KHR_variable_pointers"])),
-        enumerant(4172, &["TileImageEXT"], &[], needs(NEVER, NEVER, &[C::TileImageColorReadAccessEXT], &[])),
-        enumerant(4491, &["TileAttachmentQCOM"], &[], needs(NEVER, NEVER, &[C::TileShadingQCOM], &[])),
-        enumerant(5068, &["NodePayloadAMDX"], &[], needs(NEVER, NEVER, &[C::ShaderEnqueueAMDX], &[])),
-        enumerant(5328, &["CallableDataKHR", "CallableDataNV"], &[], needs(NEVER, NEVER, &[C::RayTracingNV, C::RayTracingKHR], &["SPV_NV_ray_tracing", "SPV_KHR_ray_tracing"])),
-        enumerant(5329, &["IncomingCallableDataKHR", "IncomingCallableDataNV"], &[], needs(NEVER, NEVER, &[C::RayTracingNV, C::RayTracingKHR], &["SPV_NV_ray_tracing", "SPV_KHR_ray_tracing"])),
-        enumerant(5338, &["RayPayloadKHR", "RayPayloadNV"], &[], needs(NEVER, NEVER, &[C::RayTracingNV, C::RayTracingKHR], &["SPV_NV_ray_tracing", "SPV_KHR_ray_tracing"])),
-        enumerant(5339, &["HitAttributeKHR", "HitAttributeNV"], &[], needs(NEVER, NEVER, &[C::RayTracingNV, C::RayTracingKHR], &["SPV_NV_ray_tracing", "SPV_KHR_ray_tracing"])),
-        enumerant(5342, &["IncomingRayPayloadKHR", "IncomingRayPayloadNV"], &[], needs(NEVER, NEVER, &[C::RayTracingNV, C::RayTracingKHR], &["SPV_NV_ray_tracing", "SPV_KHR_ray_tracing"])),
-        enumerant(5343, &["ShaderRecordBufferKHR", "ShaderRecordBufferNV"], &[], needs(NEVER, NEVER, &[C::RayTracingNV, C::RayTracingKHR], &["SPV_NV_ray_tracing", "SPV_KHR_ray_tracing"])),
-        enumerant(5349, &["PhysicalStorageBuffer", "PhysicalStorageBufferEXT"], &[], needs(Version(1, 5), NEVER, &[C::PhysicalStorageBufferAddresses], &["SPV_EXT_physical_storage_buffer", "SPV_KHR_physical_storage_buffer"])),
-        enumerant(5385, &["HitObjectAttributeNV"], &[], needs(NEVER, NEVER, &[C::ShaderInvocationReorderNV], &[])),
-        enumerant(5402, &["TaskPayloadWorkgroupEXT"], &[], needs(Version(1, 4), NEVER, &[C::MeshShadingEXT], &["SPV_EXT_mesh_shader"])),
-        enumerant(5411, &["HitObjectAttributeEXT"], &[], needs(NEVER, NEVER, &[C::ShaderInvocationReorderEXT], &[])),
-        enumerant(5605, &["CodeSectionINTEL"], &[], needs(NEVER, NEVER, &[C::FunctionPointersINTEL], &["SPV_INTEL_function_pointers"])),
-        enumerant(5936, &["DeviceOnlyALTERA", "DeviceOnlyINTEL"], &[], needs(NEVER, NEVER, &[C::USMStorageClassesALTERA], &[])),
-        enumerant(5937, &["HostOnlyALTERA", "HostOnlyINTEL"], &[], needs(NEVER, NEVER, &[C::USMStorageClassesALTERA], &[])),
+        enumerant(0, details(25926, 15, 15, 0, 0)), // UniformConstant
+        enumerant(1, details(25941, 5, 5, 0, 0)), // Input
+        enumerant(2, details(25946, 7, 7, 0, 2)), // Uniform
+        enumerant(3, details(25953, 6, 6, 0, 2)), // Output
+        enumerant(4, details(25959, 9, 9, 0, 0)), // Workgroup
+        enumerant(5, details(25968, 14, 14, 0, 0)), // CrossWorkgroup
+        enumerant(6, details(25982, 7, 7, 0, 202)), // Private
+        enumerant(7, details(25989, 8, 8, 0, 0)), // Function
+        enumerant(8, details(25997, 7, 7, 0, 203)), // Generic
+        enumerant(9, details(26004, 12, 12, 0, 2)), // PushConstant
+        enumerant(10, details(26016, 13, 13, 0, 160)), // AtomicCounter
+        enumerant(11, details(26029, 5, 5, 0, 0)), // Image
+        enumerant(12, details(26034, 13, 13, 0, 204)), // StorageBuffer
+        enumerant(4172, details(26047, 12, 12, 0, 38)), // TileImageEXT
+        enumerant(4491, details(26059, 18, 18, 0, 183)), // TileAttachmentQCOM
+        enumerant(5068, details(26077, 15, 15, 0, 66)), // NodePayloadAMDX
+        enumerant(5328, details(26092, 15, 30, 0, 85)), // CallableDataKHR
+        enumerant(5329, details(26122, 23, 46, 0, 85)), // IncomingCallableDataKHR
+        enumerant(5338, details(26168, 13, 26, 0, 85)), // RayPayloadKHR
+        enumerant(5339, details(26194, 15, 30, 0, 85)), // HitAttributeKHR
+        enumerant(5342, details(26224, 21, 42, 0, 85)), // IncomingRayPayloadKHR
+        enumerant(5343, details(26266, 21, 42, 0, 85)), // ShaderRecordBufferKHR
+        enumerant(5349, details(26308, 21, 46, 0, 168)), // PhysicalStorageBuffer
+        enumerant(5385, details(26354, 20, 20, 0, 73)), // HitObjectAttributeNV
+        enumerant(5402, details(26374, 23, 23, 0, 205)), // TaskPayloadWorkgroupEXT
+        enumerant(5411, details(26397, 21, 21, 0, 83)), // HitObjectAttributeEXT
+        enumerant(5605, details(26418, 16, 16, 0, 110)), // CodeSectionINTEL
+        enumerant(5936, details(26434, 16, 32, 0, 123)), // DeviceOnlyALTERA
+        enumerant(5937, details(26466, 14, 28, 0, 123)), // HostOnlyALTERA
     ] },
     EnumInfo { name: "Dim", is_mask: false, enumerants: &[
-        enumerant(0, &["1D"], &[], needs(Version(1, 0), NEVER, &[C::Sampled1D], &[])),
-        enumerant(1, &["2D"], &[], FREE),
-        enumerant(2, &["3D"], &[], FREE),
-        enumerant(3, &["Cube"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(4, &["Rect"], &[], needs(Version(1, 0), NEVER, &[C::SampledRect], &[])),
-        enumerant(5, &["Buffer"], &[], needs(Version(1, 0), NEVER, &[C::SampledBuffer], &[])),
-        enumerant(6, &["SubpassData"], &[], needs(Version(1, 0), NEVER, &[C::InputAttachment], &[])),
-        enumerant(4173, &["TileImageDataEXT"], &[], needs(NEVER, NEVER, &[C::TileImageColorReadAccessEXT], &[])),
+        enumerant(0, details(26494, 2, 2, 0, 206)), // 1D
+        enumerant(1, details(26496, 2, 2, 0, 0)), // 2D
+        enumerant(2, details(26498, 2, 2, 0, 0)), // 3D
+        enumerant(3, details(26500, 4, 4, 0, 2)), // Cube
+        enumerant(4, details(26504, 4, 4, 0, 207)), // Rect
+        enumerant(5, details(26508, 6, 6, 0, 208)), // Buffer
+        enumerant(6, details(26514, 11, 11, 0, 209)), // SubpassData
+        enumerant(4173, details(26525, 16, 16, 0, 38)), // TileImageDataEXT
     ] },
     EnumInfo { name: "SamplerAddressingMode", is_mask: false, enumerants: &[
-        enumerant(0, &["None"], &[], FREE),
-        enumerant(1, &["ClampToEdge"], &[], FREE),
-        enumerant(2, &["Clamp"], &[], FREE),
-        enumerant(3, &["Repeat"], &[], FREE),
-        enumerant(4, &["RepeatMirrored"], &[], FREE),
+        enumerant(0, details(26541, 4, 4, 0, 0)), // None
+        enumerant(1, details(26545, 11, 11, 0, 0)), // ClampToEdge
+        enumerant(2, details(26556, 5, 5, 0, 0)), // Clamp
+        enumerant(3, details(26561, 6, 6, 0, 0)), // Repeat
+        enumerant(4, details(26567, 14, 14, 0, 0)), // RepeatMirrored
     ] },
     EnumInfo { name: "SamplerFilterMode", is_mask: false, enumerants: &[
-        enumerant(0, &["Nearest"], &[], FREE),
-        enumerant(1, &["Linear"], &[], FREE),
+        enumerant(0, details(26581, 7, 7, 0, 0)), // Nearest
+        enumerant(1, details(26588, 6, 6, 0, 0)), // Linear
     ] },
     EnumInfo { name: "ImageFormat", is_mask: false, enumerants: &[
-        enumerant(0, &["Unknown"], &[], FREE),
-        enumerant(1, &["Rgba32f"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(2, &["Rgba16f"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(3, &["R32f"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(4, &["Rgba8"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(5, &["Rgba8Snorm"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(6, &["Rg32f"], &[], needs(Version(1, 0), NEVER, &[C::StorageImageExtendedFormats], &[])),
-        enumerant(7, &["Rg16f"], &[], needs(Version(1, 0), NEVER, &[C::StorageImageExtendedFormats], &[])),
-        enumerant(8, &["R11fG11fB10f"], &[], needs(Version(1, 0), NEVER, &[C::StorageImageExtendedFormats], &[])),
-        enumerant(9, &["R16f"], &[], needs(Version(1, 0), NEVER, &[C::StorageImageExtendedFormats], &[])),
-        enumerant(10, &["Rgba16"], &[], needs(Version(1, 0), NEVER, &[C::StorageImageExtendedFormats], &[])),
-        enumerant(11, &["Rgb10A2"], &[], needs(Version(1, 0), NEVER, &[C::StorageImageExtendedFormats], &[])),
-        enumerant(12, &["Rg16"], &[], needs(Version(1, 0), NEVER, &[C::StorageImageExtendedFormats], &[])),
-        enumerant(13, &["Rg8"], &[], needs(Version(1, 0), NEVER, &[C::StorageImageExtendedFormats], &[])),
-        enumerant(14, &["R16"], &[], needs(Version(1, 0), NEVER, &[C::StorageImageExtendedFormats], &[])),
-        enumerant(15, &["R8"], &[], needs(Version(1, 0), NEVER, &[C::StorageImageExtendedFormats], &[])),
-        enumerant(16, &["Rgba16Snorm"], &[], needs(Version(1, 0), NEVER, &[C::StorageImageExtendedFormats], &[])),
-        enumerant(17, &["Rg16Snorm"], &[], needs(Version(1, 0), NEVER, &[C::StorageImageExtendedFormats], &[])),
-        enumerant(18, &["Rg8Snorm"], &[], needs(Version(1, 0), NEVER, &[C::StorageImageExtendedFormats], &[])),
-        enumerant(19, &["R16Snorm"], &[], needs(Version(1, 0), NEVER, &[C::StorageImageExtendedFormats], &[])),
-        enumerant(20, &["R8Snorm"], &[], needs(Version(1, 0), NEVER, &[C::StorageImageExtendedFormats], &[])),
-        enumerant(21, &["Rgba32i"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(22, &["Rgba16i"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(23, &["Rgba8i"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(24, &["R32i"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(25, &["Rg32i"], &[], needs(Version(1, 0), NEVER, &[C::StorageImageExtendedFormats], &[])),
-        enumerant(26, &["Rg16i"], &[], needs(Version(1, 0), NEVER, &[C::StorageImageExtendedFormats], &[])),
-        enumerant(27, &["Rg8i"], &[], needs(Version(1, 0), NEVER, &[C::StorageImageExtendedFormats], &[])),
-        enumerant(28, &["R16i"], &[], needs(Version(1, 0), NEVER, &[C::StorageImageExtendedFormats], &[])),
-        enumerant(29, &["R8i"], &[], needs(Version(1, 0), NEVER, &[C::StorageImageExtendedFormats], &[])),
-        enumerant(30, &["Rgba32ui"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(31, &["Rgba16ui"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(32, &["Rgba8ui"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(33, &["R32ui"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(34, &["Rgb10a2ui"], &[], needs(Version(1, 0), NEVER, &[C::StorageImageExtendedFormats], &[])),
-        enumerant(35, &["Rg32ui"], &[], needs(Version(1, 0), NEVER, &[C::StorageImageExtendedFormats], &[])),
-        enumerant(36, &["Rg16ui"], &[], needs(Version(1, 0), NEVER, &[C::StorageImageExtendedFormats], &[])),
-        enumerant(37, &["Rg8ui"], &[], needs(Version(1, 0), NEVER, &[C::StorageImageExtendedFormats], &[])),
-        enumerant(38, &["R16ui"], &[], needs(Version(1, 0), NEVER, &[C::StorageImageExtendedFormats], &[])),
-        enumerant(39, &["R8ui"], &[], needs(Version(1, 0), NEVER, &[C::StorageImageExtendedFormats], &[])),
-        enumerant(40, &["R64ui"], &[], needs(Version(1, 0), NEVER, &[C::Int64ImageEXT], &[])),
-        enumerant(41, &["R64i"], &[], needs(Version(1, 0), NEVER, &[C::Int64ImageEXT], &[])),
+        enumerant(0, details(26594, 7, 7, 0, 0)), // Unknown
+        enumerant(1, details(26601, 7, 7, 0, 2)), // Rgba32f
+        enumerant(2, details(26608, 7, 7, 0, 2)), // Rgba16f
+        enumerant(3, details(26615, 4, 4, 0, 2)), // R32f
+        enumerant(4, details(26619, 5, 5, 0, 2)), // Rgba8
+        enumerant(5, details(26624, 10, 10, 0, 2)), // Rgba8Snorm
+        enumerant(6, details(26634, 5, 5, 0, 210)), // Rg32f
+        enumerant(7, details(26639, 5, 5, 0, 210)), // Rg16f
+        enumerant(8, details(26644, 12, 12, 0, 210)), // R11fG11fB10f
+        enumerant(9, details(26656, 4, 4, 0, 210)), // R16f
+        enumerant(10, details(26660, 6, 6, 0, 210)), // Rgba16
+        enumerant(11, details(26666, 7, 7, 0, 210)), // Rgb10A2
+        enumerant(12, details(26673, 4, 4, 0, 210)), // Rg16
+        enumerant(13, details(26677, 3, 3, 0, 210)), // Rg8
+        enumerant(14, details(26680, 3, 3, 0, 210)), // R16
+        enumerant(15, details(26683, 2, 2, 0, 210)), // R8
+        enumerant(16, details(26685, 11, 11, 0, 210)), // Rgba16Snorm
+        enumerant(17, details(26696, 9, 9, 0, 210)), // Rg16Snorm
+        enumerant(18, details(26705, 8, 8, 0, 210)), // Rg8Snorm
+        enumerant(19, details(26713, 8, 8, 0, 210)), // R16Snorm
+        enumerant(20, details(26721, 7, 7, 0, 210)), // R8Snorm
+        enumerant(21, details(26728, 7, 7, 0, 2)), // Rgba32i
+        enumerant(22, details(26735, 7, 7, 0, 2)), // Rgba16i
+        enumerant(23, details(26742, 6, 6, 0, 2)), // Rgba8i
+        enumerant(24, details(26748, 4, 4, 0, 2)), // R32i
+        enumerant(25, details(26752, 5, 5, 0, 210)), // Rg32i
+        enumerant(26, details(26757, 5, 5, 0, 210)), // Rg16i
+        enumerant(27, details(26762, 4, 4, 0, 210)), // Rg8i
+        enumerant(28, details(26766, 4, 4, 0, 210)), // R16i
+        enumerant(29, details(26770, 3, 3, 0, 210)), // R8i
+        enumerant(30, details(26773, 8, 8, 0, 2)), // Rgba32ui
+        enumerant(31, details(26781, 8, 8, 0, 2)), // Rgba16ui
+        enumerant(32, details(26789, 7, 7, 0, 2)), // Rgba8ui
+        enumerant(33, details(26796, 5, 5, 0, 2)), // R32ui
+        enumerant(34, details(26801, 9, 9, 0, 210)), // Rgb10a2ui
+        enumerant(35, details(26810, 6, 6, 0, 210)), // Rg32ui
+        enumerant(36, details(26816, 6, 6, 0, 210)), // Rg16ui
+        enumerant(37, details(26822, 5, 5, 0, 210)), // Rg8ui
+        enumerant(38, details(26827, 5, 5, 0, 210)), // R16ui
+        enumerant(39, details(26832, 4, 4, 0, 210)), // R8ui
+        enumerant(40, details(26836, 5, 5, 0, 211)), // R64ui
+        enumerant(41, details(26841, 4, 4, 0, 211)), // R64i
     ] },
     EnumInfo { name: "ImageChannelOrder", is_mask: false, enumerants: &[
-        enumerant(0, &["R"], &[], FREE),
-        enumerant(1, &["A"], &[], FREE),
-        enumerant(2, &["RG"], &[], FREE),
-        enumerant(3, &["RA"], &[], FREE),
-        enumerant(4, &["RGB"], &[], FREE),
-        enumerant(5, &["RGBA"], &[], FREE),
-        enumerant(6, &["BGRA"], &[], FREE),
-        enumerant(7, &["ARGB"], &[], FREE),
-        enumerant(8, &["Intensity"], &[], FREE),
-        enumerant(9, &["Luminance"], &[], FREE),
-        enumerant(10, &["Rx"], &[], FREE),
-        enumerant(11, &["RGx"], &[], FREE),
-        enumerant(12, &["RGBx"], &[], FREE),
-        enumerant(13, &["Depth"], &[], FREE),
-        enumerant(14, &["DepthStencil"], &[], FREE),
-        enumerant(15, &["sRGB"], &[], FREE),
-        enumerant(16, &["sRGBx"], &[], FREE),
-        enumerant(17, &["sRGBA"], &[], FREE),
-        enumerant(18, &["sBGRA"], &[], FREE),
-        enumerant(19, &["ABGR"], &[], FREE),
+        enumerant(0, details(26845, 1, 1, 0, 0)), // R
+        enumerant(1, details(26846, 1, 1, 0, 0)), // A
+        enumerant(2, details(26847, 2, 2, 0, 0)), // RG
+        enumerant(3, details(26849, 2, 2, 0, 0)), // RA
+        enumerant(4, details(26851, 3, 3, 0, 0)), // RGB
+        enumerant(5, details(26854, 4, 4, 0, 0)), // RGBA
+        enumerant(6, details(26858, 4, 4, 0, 0)), // BGRA
+        enumerant(7, details(26862, 4, 4, 0, 0)), // ARGB
+        enumerant(8, details(26866, 9, 9, 0, 0)), // Intensity
+        enumerant(9, details(26875, 9, 9, 0, 0)), // Luminance
+        enumerant(10, details(26884, 2, 2, 0, 0)), // Rx
+        enumerant(11, details(26886, 3, 3, 0, 0)), // RGx
+        enumerant(12, details(26889, 4, 4, 0, 0)), // RGBx
+        enumerant(13, details(26893, 5, 5, 0, 0)), // Depth
+        enumerant(14, details(26898, 12, 12, 0, 0)), // DepthStencil
+        enumerant(15, details(26910, 4, 4, 0, 0)), // sRGB
+        enumerant(16, details(26914, 5, 5, 0, 0)), // sRGBx
+        enumerant(17, details(26919, 5, 5, 0, 0)), // sRGBA
+        enumerant(18, details(26924, 5, 5, 0, 0)), // sBGRA
+        enumerant(19, details(26929, 4, 4, 0, 0)), // ABGR
     ] },
     EnumInfo { name: "ImageChannelDataType", is_mask: false, enumerants: &[
-        enumerant(0, &["SnormInt8"], &[], FREE),
-        enumerant(1, &["SnormInt16"], &[], FREE),
-        enumerant(2, &["UnormInt8"], &[], FREE),
-        enumerant(3, &["UnormInt16"], &[], FREE),
-        enumerant(4, &["UnormShort565"], &[], FREE),
-        enumerant(5, &["UnormShort555"], &[], FREE),
-        enumerant(6, &["UnormInt101010"], &[], FREE),
-        enumerant(7, &["SignedInt8"], &[], FREE),
-        enumerant(8, &["SignedInt16"], &[], FREE),
-        enumerant(9, &["SignedInt32"], &[], FREE),
-        enumerant(10, &["UnsignedInt8"], &[], FREE),
-        enumerant(11, &["UnsignedInt16"], &[], FREE),
-        enumerant(12, &["UnsignedInt32"], &[], FREE),
-        enumerant(13, &["HalfFloat"], &[], FREE),
-        enumerant(14, &["Float"], &[], FREE),
-        enumerant(15, &["UnormInt24"], &[], FREE),
-        enumerant(16, &["UnormInt101010_2"], &[], FREE),
-        enumerant(17, &["UnormInt10X6EXT"], &[], FREE),
-        enumerant(19, &["UnsignedIntRaw10EXT"], &[], FREE),
-        enumerant(20, &["UnsignedIntRaw12EXT"], &[], FREE),
-        enumerant(21, &["UnormInt2_101010EXT"], &[], FREE),
-        enumerant(22, &["UnsignedInt10X6EXT"], &[], FREE),
-        enumerant(23, &["UnsignedInt12X4EXT"], &[], FREE),
-        enumerant(24, &["UnsignedInt14X2EXT"], &[], FREE),
-        enumerant(25, &["UnormInt12X4EXT"], &[], FREE),
-        enumerant(26, &["UnormInt14X2EXT"], &[], FREE),
+        enumerant(0, details(26933, 9, 9, 0, 0)), // SnormInt8
+        enumerant(1, details(26942, 10, 10, 0, 0)), // SnormInt16
+        enumerant(2, details(26952, 9, 9, 0, 0)), // UnormInt8
+        enumerant(3, details(26961, 10, 10, 0, 0)), // UnormInt16
+        enumerant(4, details(26971, 13, 13, 0, 0)), // UnormShort565
+        enumerant(5, details(26984, 13, 13, 0, 0)), // UnormShort555
+        enumerant(6, details(26997, 14, 14, 0, 0)), // UnormInt101010
+        enumerant(7, details(27011, 10, 10, 0, 0)), // SignedInt8
+        enumerant(8, details(27021, 11, 11, 0, 0)), // SignedInt16
+        enumerant(9, details(27032, 11, 11, 0, 0)), // SignedInt32
+        enumerant(10, details(27043, 12, 12, 0, 0)), // UnsignedInt8
+        enumerant(11, details(27055, 13, 13, 0, 0)), // UnsignedInt16
+        enumerant(12, details(27068, 13, 13, 0, 0)), // UnsignedInt32
+        enumerant(13, details(27081, 9, 9, 0, 0)), // HalfFloat
+        enumerant(14, details(27090, 5, 5, 0, 0)), // Float
+        enumerant(15, details(27095, 10, 10, 0, 0)), // UnormInt24
+        enumerant(16, details(27105, 16, 16, 0, 0)), // UnormInt101010_2
+        enumerant(17, details(27121, 15, 15, 0, 0)), // UnormInt10X6EXT
+        enumerant(19, details(27136, 19, 19, 0, 0)), // UnsignedIntRaw10EXT
+        enumerant(20, details(27155, 19, 19, 0, 0)), // UnsignedIntRaw12EXT
+        enumerant(21, details(27174, 19, 19, 0, 0)), // UnormInt2_101010EXT
+        enumerant(22, details(27193, 18, 18, 0, 0)), // UnsignedInt10X6EXT
+        enumerant(23, details(27211, 18, 18, 0, 0)), // UnsignedInt12X4EXT
+        enumerant(24, details(27229, 18, 18, 0, 0)), // UnsignedInt14X2EXT
+        enumerant(25, details(27247, 15, 15, 0, 0)), // UnormInt12X4EXT
+        enumerant(26, details(27262, 15, 15, 0, 0)), // UnormInt14X2EXT
     ] },
     EnumInfo { name: "FPRoundingMode", is_mask: false, enumerants: &[
-        enumerant(0, &["RTE"], &[], FREE),
-        enumerant(1, &["RTZ"], &[], FREE),
-        enumerant(2, &["RTP"], &[], FREE),
-        enumerant(3, &["RTN"], &[], FREE),
+        enumerant(0, details(27277, 3, 3, 0, 0)), // RTE
+        enumerant(1, details(27280, 3, 3, 0, 0)), // RTZ
+        enumerant(2, details(27283, 3, 3, 0, 0)), // RTP
+        enumerant(3, details(27286, 3, 3, 0, 0)), // RTN
     ] },
     EnumInfo { name: "FPDenormMode", is_mask: false, enumerants: &[
-        enumerant(0, &["Preserve"], &[], needs(NEVER, NEVER, &[C::FunctionFloatControlINTEL], &[])),
-        enumerant(1, &["FlushToZero"], &[], needs(NEVER, NEVER, &[C::FunctionFloatControlINTEL], &[])),
+        enumerant(0, details(27289, 8, 8, 0, 212)), // Preserve
+        enumerant(1, details(27297, 11, 11, 0, 212)), // FlushToZero
     ] },
     EnumInfo { name: "QuantizationModes", is_mask: false, enumerants: &[
-        enumerant(0, &["TRN"], &[], needs(NEVER, NEVER, &[C::ArbitraryPrecisionFixedPointALTERA], &[])),
-        enumerant(1, &["TRN_ZERO"], &[], needs(NEVER, NEVER, &[C::ArbitraryPrecisionFixedPointALTERA], &[])),
-        enumerant(2, &["RND"], &[], needs(NEVER, NEVER, &[C::ArbitraryPrecisionFixedPointALTERA], &[])),
-        enumerant(3, &["RND_ZERO"], &[], needs(NEVER, NEVER, &[C::ArbitraryPrecisionFixedPointALTERA], &[])),
-        enumerant(4, &["RND_INF"], &[], needs(NEVER, NEVER, &[C::ArbitraryPrecisionFixedPointALTERA], &[])),
-        enumerant(5, &["RND_MIN_INF"], &[], needs(NEVER, NEVER, &[C::ArbitraryPrecisionFixedPointALTERA], &[])),
-        enumerant(6, &["RND_CONV"], &[], needs(NEVER, NEVER, &[C::ArbitraryPrecisionFixedPointALTERA], &[])),
-        enumerant(7, &["RND_CONV_ODD"], &[], needs(NEVER, NEVER, &[C::ArbitraryPrecisionFixedPointALTERA], &[])),
+        enumerant(0, details(27308, 3, 3, 0, 122)), // TRN
+        enumerant(1, details(27311, 8, 8, 0, 122)), // TRN_ZERO
+        enumerant(2, details(27319, 3, 3, 0, 122)), // RND
+        enumerant(3, details(27322, 8, 8, 0, 122)), // RND_ZERO
+        enumerant(4, details(27330, 7, 7, 0, 122)), // RND_INF
+        enumerant(5, details(27337, 11, 11, 0, 122)), // RND_MIN_INF
+        enumerant(6, details(27348, 8, 8, 0, 122)), // RND_CONV
+        enumerant(7, details(27356, 12, 12, 0, 122)), // RND_CONV_ODD
     ] },
     EnumInfo { name: "FPOperationMode", is_mask: false, enumerants: &[
-        enumerant(0, &["IEEE"], &[], needs(NEVER, NEVER, &[C::FunctionFloatControlINTEL], &[])),
-        enumerant(1, &["ALT"], &[], needs(NEVER, NEVER, &[C::FunctionFloatControlINTEL], &[])),
+        enumerant(0, details(27368, 4, 4, 0, 212)), // IEEE
+        enumerant(1, details(27372, 3, 3, 0, 212)), // ALT
     ] },
     EnumInfo { name: "OverflowModes", is_mask: false, enumerants: &[
-        enumerant(0, &["WRAP"], &[], needs(NEVER, NEVER, &[C::ArbitraryPrecisionFixedPointALTERA], &[])),
-        enumerant(1, &["SAT"], &[], needs(NEVER, NEVER, &[C::ArbitraryPrecisionFixedPointALTERA], &[])),
-        enumerant(2, &["SAT_ZERO"], &[], needs(NEVER, NEVER, &[C::ArbitraryPrecisionFixedPointALTERA], &[])),
-        enumerant(3, &["SAT_SYM"], &[], needs(NEVER, NEVER, &[C::ArbitraryPrecisionFixedPointALTERA], &[])),
+        enumerant(0, details(27375, 4, 4, 0, 122)), // WRAP
+        enumerant(1, details(27379, 3, 3, 0, 122)), // SAT
+        enumerant(2, details(27382, 8, 8, 0, 122)), // SAT_ZERO
+        enumerant(3, details(27390, 7, 7, 0, 122)), // SAT_SYM
     ] },
     EnumInfo { name: "LinkageType", is_mask: false, enumerants: &[
-        enumerant(0, &["Export"], &[], needs(Version(1, 0), NEVER, &[C::Linkage], &[])),
-        enumerant(1, &["Import"], &[], needs(Version(1, 0), NEVER, &[C::Linkage], &[])),
-        enumerant(2, &["LinkOnceODR"], &[], needs(NEVER, NEVER, &[C::Linkage], &["SPV_KHR_linkonce_odr"])),
-        enumerant(3, &["WeakAMD"], &[], needs(NEVER, NEVER, &[C::WeakLinkageAMD], &[])),
+        enumerant(0, details(27397, 6, 6, 0, 213)), // Export
+        enumerant(1, details(27403, 6, 6, 0, 213)), // Import
+        enumerant(2, details(27409, 11, 11, 0, 214)), // LinkOnceODR
+        enumerant(3, details(27420, 7, 7, 0, 215)), // WeakAMD
     ] },
     EnumInfo { name: "AccessQualifier", is_mask: false, enumerants: &[
-        enumerant(0, &["ReadOnly"], &[], needs(Version(1, 0), NEVER, &[C::Kernel], &[])),
-        enumerant(1, &["WriteOnly"], &[], needs(Version(1, 0), NEVER, &[C::Kernel], &[])),
-        enumerant(2, &["ReadWrite"], &[], needs(Version(1, 0), NEVER, &[C::Kernel], &[])),
+        enumerant(0, details(27427, 8, 8, 0, 3)), // ReadOnly
+        enumerant(1, details(27435, 9, 9, 0, 3)), // WriteOnly
+        enumerant(2, details(27444, 9, 9, 0, 3)), // ReadWrite
     ] },
     EnumInfo { name: "HostAccessQualifier", is_mask: false, enumerants: &[
-        enumerant(0, &["NoneINTEL"], &[], needs(NEVER, NEVER, &[C::GlobalVariableHostAccessINTEL], &[])),
-        enumerant(1, &["ReadINTEL"], &[], needs(NEVER, NEVER, &[C::GlobalVariableHostAccessINTEL], &[])),
-        enumerant(2, &["WriteINTEL"], &[], needs(NEVER, NEVER, &[C::GlobalVariableHostAccessINTEL], &[])),
-        enumerant(3, &["ReadWriteINTEL"], &[], needs(NEVER, NEVER, &[C::GlobalVariableHostAccessINTEL], &[])),
+        enumerant(0, details(27453, 9, 9, 0, 216)), // NoneINTEL
+        enumerant(1, details(27462, 9, 9, 0, 216)), // ReadINTEL
+        enumerant(2, details(27471, 10, 10, 0, 216)), // WriteINTEL
+        enumerant(3, details(27481, 14, 14, 0, 216)), // ReadWriteINTEL
     ] },
     EnumInfo { name: "FunctionParameterAttribute", is_mask: false, enumerants: &[
-        enumerant(0, &["Zext"], &[], needs(Version(1, 0), NEVER, &[C::Kernel], &[])),
-        enumerant(1, &["Sext"], &[], needs(Version(1, 0), NEVER, &[C::Kernel], &[])),
-        enumerant(2, &["ByVal"], &[], needs(Version(1, 0), NEVER, &[C::Kernel], &[])),
-        enumerant(3, &["Sret"], &[], needs(Version(1, 0), NEVER, &[C::Kernel], &[])),
-        enumerant(4, &["NoAlias"], &[], needs(Version(1, 0), NEVER, &[C::Kernel], &[])),
-        enumerant(5, &["NoCapture"], &[], needs(Version(1, 0), NEVER, &[C::Kernel], &[])),
-        enumerant(6, &["NoWrite"], &[], needs(Version(1, 0), NEVER, &[C::Kernel], &[])),
-        enumerant(7, &["NoReadWrite"], &[], needs(Version(1, 0), NEVER, &[C::Kernel], &[])),
-        enumerant(5940, &["RuntimeAlignedALTERA", "RuntimeAlignedINTEL"], &[], needs(Version(1, 0), NEVER, &[C::RuntimeAlignedAttributeALTERA], &[])),
+        enumerant(0, details(27495, 4, 4, 0, 3)), // Zext
+        enumerant(1, details(27499, 4, 4, 0, 3)), // Sext
+        enumerant(2, details(27503, 5, 5, 0, 3)), // ByVal
+        enumerant(3, details(27508, 4, 4, 0, 3)), // Sret
+        enumerant(4, details(27512, 7, 7, 0, 3)), // NoAlias
+        enumerant(5, details(27519, 9, 9, 0, 3)), // NoCapture
+        enumerant(6, details(27528, 7, 7, 0, 3)), // NoWrite
+        enumerant(7, details(27535, 11, 11, 0, 3)), // NoReadWrite
+        enumerant(5940, details(27546, 20, 40, 0, 217)), // RuntimeAlignedALTERA
     ] },
     EnumInfo { name: "Decoration", is_mask: false, enumerants: &[
-        enumerant(0, &["RelaxedPrecision"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(1, &["SpecId"], &[one(Integer)], needs(Version(1, 0), NEVER, &[C::Shader, C::Kernel], &[])),
-        enumerant(2, &["Block"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(3, &["BufferBlock"], &[], needs(Version(1, 0), Version(1, 3), &[C::Shader], &[])),
-        enumerant(4, &["RowMajor"], &[], needs(Version(1, 0), NEVER, &[C::Matrix], &[])),
-        enumerant(5, &["ColMajor"], &[], needs(Version(1, 0), NEVER, &[C::Matrix], &[])),
-        enumerant(6, &["ArrayStride"], &[one(Integer)], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(7, &["MatrixStride"], &[one(Integer)], needs(Version(1, 0), NEVER, &[C::Matrix], &[])),
-        enumerant(8, &["GLSLShared"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(9, &["GLSLPacked"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(10, &["CPacked"], &[], needs(Version(1, 0), NEVER, &[C::Kernel], &[])),
-        enumerant(11, &["BuiltIn"], &[one(Enum(E::BuiltIn))], FREE),
-        enumerant(13, &["NoPerspective"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(14, &["Flat"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(15, &["Patch"], &[], needs(Version(1, 0), NEVER, &[C::Tessellation], &[])),
-        enumerant(16, &["Centroid"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(17, &["Sample"], &[], needs(Version(1, 0), NEVER, &[C::SampleRateShading], &[])),
-        enumerant(18, &["Invariant"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(19, &["Restrict"], &[], FREE),
-        enumerant(20, &["Aliased"], &[], FREE),
-        enumerant(21, &["Volatile"], &[], FREE),
-        enumerant(22, &["Constant"], &[], needs(Version(1, 0), NEVER, &[C::Kernel], &[])),
-        enumerant(23, &["Coherent"], &[], FREE),
-        enumerant(24, &["NonWritable"], &[], FREE),
-        enumerant(25, &["NonReadable"], &[], FREE),
-        enumerant(26, &["Uniform"], &[], needs(Version(1, 0), NEVER, &[C::Shader, C::UniformDecoration], &[])),
-        enumerant(27, &["UniformId"], &[one(Id)], needs(Version(1, 4), NEVER, &[C::Shader, C::UniformDecoration], &[])),
-        enumerant(28, &["SaturatedConversion"], &[], needs(Version(1, 0), NEVER, &[C::Kernel], &[])),
-        enumerant(29, &["Stream"], &[one(Integer)], needs(Version(1, 0), NEVER, &[C::GeometryStreams], &[])),
-        enumerant(30, &["Location"], &[one(Integer)], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(31, &["Component"], &[one(Integer)], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(32, &["Index"], &[one(Integer)], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(33, &["Binding"], &[one(Integer)], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(34, &["DescriptorSet"], &[one(Integer)], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(35, &["Offset"], &[one(Integer)], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(36, &["XfbBuffer"], &[one(Integer)], needs(Version(1, 0), NEVER, &[C::TransformFeedback], &[])),
-        enumerant(37, &["XfbStride"], &[one(Integer)], needs(Version(1, 0), NEVER, &[C::TransformFeedback], &[])),
-        enumerant(38, &["FuncParamAttr"], &[one(Enum(E::FunctionParameterAttribute))], needs(Version(1, 0), NEVER, &[C::Kernel], &[])),
-        enumerant(39, &["FPRoundingMode"], &[one(Enum(E::FPRoundingMode))], FREE),
-        enumerant(40, &["FPFastMathMode"], &[one(Enum(E::FPFastMathMode))], needs(Version(1, 0), NEVER, &[C::Kernel, C::FloatControls2], &[])),
-        enumerant(41, &["LinkageAttributes"], &[one(String), one(Enum(E::LinkageType))], needs(Version(1, 0), NEVER, &[C::Linkage], &[])),
-        enumerant(42, &["NoContraction"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(43, &["InputAttachmentIndex"], &[one(Integer)], needs(Version(1, 0), NEVER, &[C::InputAttachment], &[])),
-        enumerant(44, &["Alignment"], &[one(Integer)], needs(Version(1, 0), NEVER, &[C::Kernel], &[])),
-        enumerant(45, &["MaxByteOffset"], &[one(Integer)], needs(Version(1, 1), NEVER, &[C::Addresses], &[])),
-        enumerant(46, &["AlignmentId"], &[one(Id)], needs(Version(1, 2), NEVER, &[C::Kernel], &[])),
-        enumerant(47, &["MaxByteOffsetId"], &[one(Id)], needs(Version(1, 2), NEVER, &[C::Addresses], &[])),
-        enumerant(4216, &["SaturatedToLargestFloat8NormalConversionEXT"], &[], needs(NEVER, NEVER, &[C::Float8EXT], &[])),
-        enumerant(4469, &["NoSignedWrap"], &[], needs(Version(1, 4), NEVER, &[], &["SPV_KHR_no_integer_wrap_decoration"])),
-        enumerant(4470, &["NoUnsignedWrap"], &[], needs(Version(1, 4), NEVER, &[], &["SPV_KHR_no_integer_wrap_decoration"])),
-        enumerant(4487, &["WeightTextureQCOM"], &[], needs(NEVER, NEVER, &[], &["SPV_QCOM_image_processing"])),
-        enumerant(4488, &["BlockMatchTextureQCOM"], &[], needs(NEVER, NEVER, &[], &["SPV_QCOM_image_processing"])),
-        enumerant(4499, &["BlockMatchSamplerQCOM"], &[], needs(NEVER, NEVER, &[], &["SPV_QCOM_image_processing2"])),
-        enumerant(4999, &["ExplicitInterpAMD"], &[], needs(NEVER, NEVER, &[], &["SPV_AMD_shader_explicit_vertex_parameter"])),
-        enumerant(5019, &["NodeSharesPayloadLimitsWithAMDX"], &[one(Id)], needs(NEVER, NEVER, &[C::ShaderEnqueueAMDX], &[])),
-        enumerant(5020, &["NodeMaxPayloadsAMDX"], &[one(Id)], needs(NEVER, NEVER, &[C::ShaderEnqueueAMDX], &[])),
-        enumerant(5078, &["TrackFinishWritingAMDX"], &[], needs(NEVER, NEVER, &[C::ShaderEnqueueAMDX], &[])),
-        enumerant(5091, &["PayloadNodeNameAMDX"], &[one(Id)], needs(NEVER, NEVER, &[C::ShaderEnqueueAMDX], &[])),
-        enumerant(5098, &["PayloadNodeBaseIndexAMDX"], &[one(Id)], needs(NEVER, NEVER, &[C::ShaderEnqueueAMDX], &[])),
-        enumerant(5099, &["PayloadNodeSparseArrayAMDX"], &[], needs(NEVER, NEVER, &[C::ShaderEnqueueAMDX], &[])),
-        enumerant(5100, &["PayloadNodeArraySizeAMDX"], &[one(Id)], needs(NEVER, NEVER, &[C::ShaderEnqueueAMDX], &[])),
-        enumerant(5105, &["PayloadDispatchIndirectAMDX"], &[], needs(NEVER, NEVER, &[C::ShaderEnqueueAMDX], &[])),
-        enumerant(5124, &["ArrayStrideIdEXT"], &[one(Id)], needs(NEVER, NEVER, &[C::DescriptorHeapEXT], &[])),
-        enumerant(5125, &["OffsetIdEXT"], &[one(Id)], needs(NEVER, NEVER, &[C::DescriptorHeapEXT], &[])),
-        enumerant(5145, &["UTFEncodedKHR"], &[], needs(NEVER, NEVER, &[C::ConstantDataKHR], &[])),
-        enumerant(5248, &["OverrideCoverageNV"], &[], needs(NEVER, NEVER, &[C::SampleMaskOverrideCoverageNV], &["SPV_NV_sample_mask_override_coverage"])),
-        enumerant(5250, &["PassthroughNV"], &[], needs(NEVER, NEVER, &[C::GeometryShaderPassthroughNV], &["SPV_NV_geometry_shader_passthrough"])),
-        enumerant(5252, &["ViewportRelativeNV"], &[], needs(NEVER, NEVER, &[C::ShaderViewportMaskNV], &[])),
-        enumerant(5256, &["SecondaryViewportRelativeNV"], &[one(Integer)], needs(NEVER, NEVER, &[C::ShaderStereoViewNV], &["SPV_NV_stereo_view_rendering"])),
-        enumerant(5271, &["PerPrimitiveEXT", "PerPrimitiveNV"], &[], needs(NEVER, NEVER, &[C::MeshShadingNV, C::MeshShadingEXT], &["SPV_NV_mesh_shader", "SPV_EXT_mesh_shader"])),
-        enumerant(5272, &["PerViewNV"], &[], needs(NEVER, NEVER, &[C::MeshShadingNV], &["SPV_NV_mesh_shader"])),
-        enumerant(5273, &["PerTaskNV"], &[], needs(NEVER, NEVER, &[C::MeshShadingNV], &["SPV_NV_mesh_shader"])),
-        enumerant(5285, &["PerVertexKHR", "PerVertexNV"], &[], needs(NEVER, NEVER, &[C::FragmentBarycentricKHR], &["SPV_NV_fragment_shader_barycentric", "SPV_KHR_fragment_shader_barycentric"])),
-        enumerant(5300, &["NonUniform", "NonUniformEXT"], &[], needs(Version(1, 5), NEVER, &[C::ShaderNonUniform], &["SPV_EXT_descriptor_indexing"])),
-        enumerant(5355, &["RestrictPointer", "RestrictPointerEXT"], &[], needs(Version(1, 5), NEVER, &[C::PhysicalStorageBufferAddresses], &["SPV_EXT_physical_storage_buffer", "SPV_KHR_physical_storage_buffer"])),
-        enumerant(5356, &["AliasedPointer", "AliasedPointerEXT"], &[], needs(Version(1, 5), NEVER, &[C::PhysicalStorageBufferAddresses], &["SPV_EXT_physical_storage_buffer", "SPV_KHR_physical_storage_buffer"])),
-        enumerant(5358, &["MemberOffsetNV"], &[one(Integer)], needs(NEVER, NEVER, &[C::PushConstantBanksNV], &[])),
-        enumerant(5386, &["HitObjectShaderRecordBufferNV"], &[], needs(NEVER, NEVER, &[C::ShaderInvocationReorderNV], &[])),
-        enumerant(5389, &["HitObjectShaderRecordBufferEXT"], &[], needs(NEVER, NEVER, &[C::ShaderInvocationReorderEXT], &[])),
-        enumerant(5397, &["BankNV"], &[one(Integer)], needs(NEVER, NEVER, &[C::PushConstantBanksNV], &[])),
-        enumerant(5398, &["BindlessSamplerNV"], &[], needs(NEVER, NEVER, &[C::BindlessTextureNV], &[])),
-        enumerant(5399, &["BindlessImageNV"], &[], needs(NEVER, NEVER, &[C::BindlessTextureNV], &[])),
-        enumerant(5400, &["BoundSamplerNV"], &[], needs(NEVER, NEVER, &[C::BindlessTextureNV], &[])),
-        enumerant(5401, &["BoundImageNV"], &[], needs(NEVER, NEVER, &[C::BindlessTextureNV], &[])),
-        enumerant(5440, &["CooperativeMatrixTransposeEXT"], &[], needs(NEVER, NEVER, &[C::CooperativeMatrixConversionsEXT], &[])),
-        enumerant(5599, &["SIMTCallINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::VectorComputeINTEL], &[])),
-        enumerant(5602, &["ReferencedIndirectlyINTEL"], &[], needs(NEVER, NEVER, &[C::IndirectReferencesINTEL], &["SPV_INTEL_function_pointers"])),
-        enumerant(5607, &["ClobberINTEL"], &[one(String)], needs(NEVER, NEVER, &[C::AsmINTEL], &[])),
-        enumerant(5608, &["SideEffectsINTEL"], &[], needs(NEVER, NEVER, &[C::AsmINTEL], &[])),
-        enumerant(5624, &["VectorComputeVariableINTEL"], &[], needs(NEVER, NEVER, &[C::VectorComputeINTEL], &[])),
-        enumerant(5625, &["FuncParamIOKindINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::VectorComputeINTEL], &[])),
-        enumerant(5626, &["VectorComputeFunctionINTEL"], &[], needs(NEVER, NEVER, &[C::VectorComputeINTEL], &[])),
-        enumerant(5627, &["StackCallINTEL"], &[], needs(NEVER, NEVER, &[C::VectorComputeINTEL], &[])),
-        enumerant(5628, &["GlobalVariableOffsetINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::VectorComputeINTEL], &[])),
-        enumerant(5634, &["CounterBuffer", "HlslCounterBufferGOOGLE"], &[one(Id)], needs(Version(1, 4), NEVER, &[], &["SPV_GOOGLE_hlsl_functionality1"])),
-        enumerant(5635, &["UserSemantic", "HlslSemanticGOOGLE"], &[one(String)], needs(Version(1, 4), NEVER, &[], &["SPV_GOOGLE_hlsl_functionality1"])),
-        enumerant(5636, &["UserTypeGOOGLE"], &[one(String)], needs(NEVER, NEVER, &[], &["SPV_GOOGLE_user_type"])),
-        enumerant(5822, &["FunctionRoundingModeINTEL"], &[one(Integer), one(Enum(E::FPRoundingMode))], needs(NEVER, NEVER, &[C::FunctionFloatControlINTEL], &[])),
-        enumerant(5823, &["FunctionDenormModeINTEL"], &[one(Integer), one(Enum(E::FPDenormMode))], needs(NEVER, NEVER, &[C::FunctionFloatControlINTEL], &[])),
-        enumerant(5825, &["RegisterALTERA", "RegisterINTEL"], &[], needs(NEVER, NEVER, &[C::FPGAMemoryAttributesALTERA], &[])),
-        enumerant(5826, &["MemoryALTERA", "MemoryINTEL"], &[one(String)], needs(NEVER, NEVER, &[C::FPGAMemoryAttributesALTERA], &[])),
-        enumerant(5827, &["NumbanksALTERA", "NumbanksINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::FPGAMemoryAttributesALTERA], &[])),
-        enumerant(5828, &["BankwidthALTERA", "BankwidthINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::FPGAMemoryAttributesALTERA], &[])),
-        enumerant(5829, &["MaxPrivateCopiesALTERA", "MaxPrivateCopiesINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::FPGAMemoryAttributesALTERA], &[])),
-        enumerant(5830, &["SinglepumpALTERA", "SinglepumpINTEL"], &[], needs(NEVER, NEVER, &[C::FPGAMemoryAttributesALTERA], &[])),
-        enumerant(5831, &["DoublepumpALTERA", "DoublepumpINTEL"], &[], needs(NEVER, NEVER, &[C::FPGAMemoryAttributesALTERA], &[])),
-        enumerant(5832, &["MaxReplicatesALTERA", "MaxReplicatesINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::FPGAMemoryAttributesALTERA], &[])),
-        enumerant(5833, &["SimpleDualPortALTERA", "SimpleDualPortINTEL"], &[], needs(NEVER, NEVER, &[C::FPGAMemoryAttributesALTERA], &[])),
-        enumerant(5834, &["MergeALTERA", "MergeINTEL"], &[one(String), one(String)], needs(NEVER, NEVER, &[C::FPGAMemoryAttributesALTERA], &[])),
-        enumerant(5835, &["BankBitsALTERA", "BankBitsINTEL"], &[many(Integer)], needs(NEVER, NEVER, &[C::FPGAMemoryAttributesALTERA], &[])),
-        enumerant(5836, &["ForcePow2DepthALTERA", "ForcePow2DepthINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::FPGAMemoryAttributesALTERA], &[])),
-        enumerant(5883, &["StridesizeALTERA", "StridesizeINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::FPGAMemoryAttributesALTERA], &[])),
-        enumerant(5884, &["WordsizeALTERA", "WordsizeINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::FPGAMemoryAttributesALTERA], &[])),
-        enumerant(5885, &["TrueDualPortALTERA", "TrueDualPortINTEL"], &[], needs(NEVER, NEVER, &[C::FPGAMemoryAttributesALTERA], &[])),
-        enumerant(5899, &["BurstCoalesceALTERA", "BurstCoalesceINTEL"], &[], needs(NEVER, NEVER, &[C::FPGAMemoryAccessesALTERA], &[])),
-        enumerant(5900, &["CacheSizeALTERA", "CacheSizeINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::FPGAMemoryAccessesALTERA], &[])),
-        enumerant(5901, &["DontStaticallyCoalesceALTERA", "DontStaticallyCoalesceINTEL"], &[], needs(NEVER, NEVER, &[C::FPGAMemoryAccessesALTERA], &[])),
-        enumerant(5902, &["PrefetchALTERA", "PrefetchINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::FPGAMemoryAccessesALTERA], &[])),
-        enumerant(5905, &["StallEnableALTERA", "StallEnableINTEL"], &[], needs(NEVER, NEVER, &[C::FPGAClusterAttributesALTERA], &[])),
-        enumerant(5907, &["FuseLoopsInFunctionALTERA", "FuseLoopsInFunctionINTEL"], &[], needs(NEVER, NEVER, &[C::LoopFuseALTERA], &[])),
-        enumerant(5909, &["MathOpDSPModeALTERA", "MathOpDSPModeINTEL"], &[one(Integer), one(Integer)], needs(NEVER, NEVER, &[C::FPGADSPControlALTERA], &[])),
-        enumerant(5914, &["AliasScopeINTEL"], &[one(Id)], needs(NEVER, NEVER, &[C::MemoryAccessAliasingINTEL], &[])),
-        enumerant(5915, &["NoAliasINTEL"], &[one(Id)], needs(NEVER, NEVER, &[C::MemoryAccessAliasingINTEL], &[])),
-        enumerant(5917, &["InitiationIntervalALTERA", "InitiationIntervalINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::FPGAInvocationPipeliningAttributesALTERA], &[])),
-        enumerant(5918, &["MaxConcurrencyALTERA", "MaxConcurrencyINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::FPGAInvocationPipeliningAttributesALTERA], &[])),
-        enumerant(5919, &["PipelineEnableALTERA", "PipelineEnableINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::FPGAInvocationPipeliningAttributesALTERA], &[])),
-        enumerant(5921, &["BufferLocationALTERA", "BufferLocationINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::FPGABufferLocationALTERA], &[])),
-        enumerant(5944, &["IOPipeStorageALTERA", "IOPipeStorageINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::IOPipesALTERA], &[])),
-        enumerant(6080, &["FunctionFloatingPointModeINTEL"], &[one(Integer), one(Enum(E::FPOperationMode))], needs(NEVER, NEVER, &[C::FunctionFloatControlINTEL], &[])),
-        enumerant(6085, &["SingleElementVectorINTEL"], &[], needs(NEVER, NEVER, &[C::VectorComputeINTEL], &[])),
-        enumerant(6087, &["VectorComputeCallableFunctionINTEL"], &[], needs(NEVER, NEVER, &[C::VectorComputeINTEL], &[])),
-        enumerant(6140, &["MediaBlockIOINTEL"], &[], needs(NEVER, NEVER, &[C::VectorComputeINTEL], &[])),
-        enumerant(6151, &["StallFreeALTERA", "StallFreeINTEL"], &[], needs(NEVER, NEVER, &[C::FPGAClusterAttributesV2ALTERA], &[])),
-        enumerant(6170, &["FPMaxErrorDecorationINTEL"], &[one(Float)], needs(NEVER, NEVER, &[C::FPMaxErrorINTEL], &[])),
-        enumerant(6172, &["LatencyControlLabelALTERA", "LatencyControlLabelINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::FPGALatencyControlALTERA], &[])),
-        enumerant(6173, &["LatencyControlConstraintALTERA", "LatencyControlConstraintINTEL"], &[one(Integer), one(Integer), one(Integer)], needs(NEVER, NEVER, &[C::FPGALatencyControlALTERA], &[])),
-        enumerant(6175, &["ConduitKernelArgumentALTERA", "ConduitKernelArgumentINTEL"], &[], needs(NEVER, NEVER, &[C::FPGAArgumentInterfacesALTERA], &[])),
-        enumerant(6176, &["RegisterMapKernelArgumentALTERA", "RegisterMapKernelArgumentINTEL"], &[], needs(NEVER, NEVER, &[C::FPGAArgumentInterfacesALTERA], &[])),
-        enumerant(6177, &["MMHostInterfaceAddressWidthALTERA", "MMHostInterfaceAddressWidthINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::FPGAArgumentInterfacesALTERA], &[])),
-        enumerant(6178, &["MMHostInterfaceDataWidthALTERA", "MMHostInterfaceDataWidthINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::FPGAArgumentInterfacesALTERA], &[])),
-        enumerant(6179, &["MMHostInterfaceLatencyALTERA", "MMHostInterfaceLatencyINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::FPGAArgumentInterfacesALTERA], &[])),
-        enumerant(6180, &["MMHostInterfaceReadWriteModeALTERA", "MMHostInterfaceReadWriteModeINTEL"], &[one(Enum(E::AccessQualifier))], needs(NEVER, NEVER, &[C::FPGAArgumentInterfacesALTERA], &[])),
-        enumerant(6181, &["MMHostInterfaceMaxBurstALTERA", "MMHostInterfaceMaxBurstINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::FPGAArgumentInterfacesALTERA], &[])),
-        enumerant(6182, &["MMHostInterfaceWaitRequestALTERA", "MMHostInterfaceWaitRequestINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::FPGAArgumentInterfacesALTERA], &[])),
-        enumerant(6183, &["StableKernelArgumentALTERA", "StableKernelArgumentINTEL"], &[], needs(NEVER, NEVER, &[C::FPGAArgumentInterfacesALTERA], &[])),
-        enumerant(6188, &["HostAccessINTEL"], &[one(Enum(E::HostAccessQualifier)), one(String)], needs(NEVER, NEVER, &[C::GlobalVariableHostAccessINTEL], &[])),
-        enumerant(6190, &["InitModeALTERA", "InitModeINTEL"], &[one(Enum(E::InitializationModeQualifier))], needs(NEVER, NEVER, &[C::GlobalVariableFPGADecorationsALTERA], &[])),
-        enumerant(6191, &["ImplementInRegisterMapALTERA", "ImplementInRegisterMapINTEL"], &[one(Integer)], needs(NEVER, NEVER, &[C::GlobalVariableFPGADecorationsALTERA], &[])),
-        enumerant(6247, &["ConditionalINTEL"], &[one(Id)], needs(NEVER, NEVER, &[C::SpecConditionalINTEL], &[])),
-        enumerant(6442, &["CacheControlLoadINTEL"], &[one(Integer), one(Enum(E::LoadCacheControl))], needs(NEVER, NEVER, &[C::CacheControlsINTEL], &[])),
-        enumerant(6443, &["CacheControlStoreINTEL"], &[one(Integer), one(Enum(E::StoreCacheControl))], needs(NEVER, NEVER, &[C::CacheControlsINTEL], &[])),
-        enumerant(7040, &["IntrinsicSAMSUNG"], &[one(Integer)], needs(NEVER, NEVER, &[C::IntrinsicSAMSUNG], &[])),
+        enumerant(0, details(27586, 16, 16, 0, 2)), // RelaxedPrecision
+        enumerant(1, details(27602, 6, 6, 59, 218)), // SpecId
+        enumerant(2, details(27608, 5, 5, 0, 2)), // Block
+        enumerant(3, details(27613, 11, 11, 0, 219)), // BufferBlock
+        enumerant(4, details(27624, 8, 8, 0, 1)), // RowMajor
+        enumerant(5, details(27632, 8, 8, 0, 1)), // ColMajor
+        enumerant(6, details(27640, 11, 11, 59, 2)), // ArrayStride
+        enumerant(7, details(27651, 12, 12, 59, 1)), // MatrixStride
+        enumerant(8, details(27663, 10, 10, 0, 2)), // GLSLShared
+        enumerant(9, details(27673, 10, 10, 0, 2)), // GLSLPacked
+        enumerant(10, details(27683, 7, 7, 0, 3)), // CPacked
+        enumerant(11, details(27690, 7, 7, 112, 0)), // BuiltIn
+        enumerant(13, details(27697, 13, 13, 0, 2)), // NoPerspective
+        enumerant(14, details(27710, 4, 4, 0, 2)), // Flat
+        enumerant(15, details(27714, 5, 5, 0, 165)), // Patch
+        enumerant(16, details(27719, 8, 8, 0, 2)), // Centroid
+        enumerant(17, details(27727, 6, 6, 0, 220)), // Sample
+        enumerant(18, details(27733, 9, 9, 0, 2)), // Invariant
+        enumerant(19, details(27742, 8, 8, 0, 0)), // Restrict
+        enumerant(20, details(27750, 7, 7, 0, 0)), // Aliased
+        enumerant(21, details(27757, 8, 8, 0, 0)), // Volatile
+        enumerant(22, details(27765, 8, 8, 0, 3)), // Constant
+        enumerant(23, details(27773, 8, 8, 0, 0)), // Coherent
+        enumerant(24, details(27781, 11, 11, 0, 0)), // NonWritable
+        enumerant(25, details(27792, 11, 11, 0, 0)), // NonReadable
+        enumerant(26, details(27803, 7, 7, 0, 221)), // Uniform
+        enumerant(27, details(27810, 9, 9, 15, 222)), // UniformId
+        enumerant(28, details(27819, 19, 19, 0, 3)), // SaturatedConversion
+        enumerant(29, details(27838, 6, 6, 59, 17)), // Stream
+        enumerant(30, details(27844, 8, 8, 59, 2)), // Location
+        enumerant(31, details(27852, 9, 9, 59, 2)), // Component
+        enumerant(32, details(27861, 5, 5, 59, 2)), // Index
+        enumerant(33, details(27866, 7, 7, 59, 2)), // Binding
+        enumerant(34, details(27873, 13, 13, 59, 2)), // DescriptorSet
+        enumerant(35, details(27886, 6, 6, 59, 2)), // Offset
+        enumerant(36, details(27892, 9, 9, 59, 169)), // XfbBuffer
+        enumerant(37, details(27901, 9, 9, 59, 169)), // XfbStride
+        enumerant(38, details(27910, 13, 13, 113, 3)), // FuncParamAttr
+        enumerant(39, details(27923, 14, 14, 114, 0)), // FPRoundingMode
+        enumerant(40, details(27937, 14, 14, 115, 223)), // FPFastMathMode
+        enumerant(41, details(27951, 17, 17, 116, 213)), // LinkageAttributes
+        enumerant(42, details(27968, 13, 13, 0, 2)), // NoContraction
+        enumerant(43, details(27981, 20, 20, 59, 209)), // InputAttachmentIndex
+        enumerant(44, details(28001, 9, 9, 59, 3)), // Alignment
+        enumerant(45, details(28010, 13, 13, 59, 22)), // MaxByteOffset
+        enumerant(46, details(28023, 11, 11, 15, 175)), // AlignmentId
+        enumerant(47, details(28034, 15, 15, 15, 224)), // MaxByteOffsetId
+        enumerant(4216, details(28049, 43, 43, 0, 225)), // SaturatedToLargestFloat8NormalConversionEXT
+        enumerant(4469, details(28092, 12, 12, 0, 226)), // NoSignedWrap
+        enumerant(4470, details(28104, 14, 14, 0, 226)), // NoUnsignedWrap
+        enumerant(4487, details(28118, 17, 17, 0, 227)), // WeightTextureQCOM
+        enumerant(4488, details(28135, 21, 21, 0, 227)), // BlockMatchTextureQCOM
+        enumerant(4499, details(28156, 21, 21, 0, 228)), // BlockMatchSamplerQCOM
+        enumerant(4999, details(28177, 17, 17, 0, 229)), // ExplicitInterpAMD
+        enumerant(5019, details(28194, 31, 31, 15, 66)), // NodeSharesPayloadLimitsWithAMDX
+        enumerant(5020, details(28225, 19, 19, 15, 66)), // NodeMaxPayloadsAMDX
+        enumerant(5078, details(28244, 22, 22, 0, 66)), // TrackFinishWritingAMDX
+        enumerant(5091, details(28266, 19, 19, 15, 66)), // PayloadNodeNameAMDX
+        enumerant(5098, details(28285, 24, 24, 15, 66)), // PayloadNodeBaseIndexAMDX
+        enumerant(5099, details(28309, 26, 26, 0, 66)), // PayloadNodeSparseArrayAMDX
+        enumerant(5100, details(28335, 24, 24, 15, 66)), // PayloadNodeArraySizeAMDX
+        enumerant(5105, details(28359, 27, 27, 0, 66)), // PayloadDispatchIndirectAMDX
+        enumerant(5124, details(28386, 16, 16, 15, 68)), // ArrayStrideIdEXT
+        enumerant(5125, details(28402, 11, 11, 15, 68)), // OffsetIdEXT
+        enumerant(5145, details(28413, 13, 13, 0, 70)), // UTFEncodedKHR
+        enumerant(5248, details(28426, 18, 18, 0, 230)), // OverrideCoverageNV
+        enumerant(5250, details(28444, 13, 13, 0, 231)), // PassthroughNV
+        enumerant(5252, details(28457, 18, 18, 0, 232)), // ViewportRelativeNV
+        enumerant(5256, details(28475, 27, 27, 59, 233)), // SecondaryViewportRelativeNV
+        enumerant(5271, details(28502, 15, 30, 0, 187)), // PerPrimitiveEXT
+        enumerant(5272, details(28532, 9, 9, 0, 81)), // PerViewNV
+        enumerant(5273, details(28541, 9, 9, 0, 81)), // PerTaskNV
+        enumerant(5285, details(28550, 12, 24, 0, 234)), // PerVertexKHR
+        enumerant(5300, details(28574, 10, 24, 0, 235)), // NonUniform
+        enumerant(5355, details(28598, 15, 34, 0, 168)), // RestrictPointer
+        enumerant(5356, details(28632, 14, 32, 0, 168)), // AliasedPointer
+        enumerant(5358, details(28664, 14, 14, 59, 236)), // MemberOffsetNV
+        enumerant(5386, details(28678, 29, 29, 0, 73)), // HitObjectShaderRecordBufferNV
+        enumerant(5389, details(28707, 30, 30, 0, 83)), // HitObjectShaderRecordBufferEXT
+        enumerant(5397, details(28737, 6, 6, 59, 236)), // BankNV
+        enumerant(5398, details(28743, 17, 17, 0, 101)), // BindlessSamplerNV
+        enumerant(5399, details(28760, 15, 15, 0, 101)), // BindlessImageNV
+        enumerant(5400, details(28775, 14, 14, 0, 101)), // BoundSamplerNV
+        enumerant(5401, details(28789, 12, 12, 0, 101)), // BoundImageNV
+        enumerant(5440, details(28801, 29, 29, 0, 237)), // CooperativeMatrixTransposeEXT
+        enumerant(5599, details(28830, 13, 13, 59, 127)), // SIMTCallINTEL
+        enumerant(5602, details(28843, 25, 25, 0, 238)), // ReferencedIndirectlyINTEL
+        enumerant(5607, details(28868, 12, 12, 1, 111)), // ClobberINTEL
+        enumerant(5608, details(28880, 16, 16, 0, 111)), // SideEffectsINTEL
+        enumerant(5624, details(28896, 26, 26, 0, 127)), // VectorComputeVariableINTEL
+        enumerant(5625, details(28922, 20, 20, 59, 127)), // FuncParamIOKindINTEL
+        enumerant(5626, details(28942, 26, 26, 0, 127)), // VectorComputeFunctionINTEL
+        enumerant(5627, details(28968, 14, 14, 0, 127)), // StackCallINTEL
+        enumerant(5628, details(28982, 25, 25, 59, 127)), // GlobalVariableOffsetINTEL
+        enumerant(5634, details(29007, 13, 37, 15, 239)), // CounterBuffer
+        enumerant(5635, details(29044, 12, 31, 1, 239)), // UserSemantic
+        enumerant(5636, details(29075, 14, 14, 1, 240)), // UserTypeGOOGLE
+        enumerant(5822, details(29089, 25, 25, 117, 212)), // FunctionRoundingModeINTEL
+        enumerant(5823, details(29114, 23, 23, 118, 212)), // FunctionDenormModeINTEL
+        enumerant(5825, details(29137, 14, 28, 0, 241)), // RegisterALTERA
+        enumerant(5826, details(29165, 12, 24, 1, 241)), // MemoryALTERA
+        enumerant(5827, details(29189, 14, 28, 59, 241)), // NumbanksALTERA
+        enumerant(5828, details(29217, 15, 30, 59, 241)), // BankwidthALTERA
+        enumerant(5829, details(29247, 22, 44, 59, 241)), // MaxPrivateCopiesALTERA
+        enumerant(5830, details(29291, 16, 32, 0, 241)), // SinglepumpALTERA
+        enumerant(5831, details(29323, 16, 32, 0, 241)), // DoublepumpALTERA
+        enumerant(5832, details(29355, 19, 38, 59, 241)), // MaxReplicatesALTERA
+        enumerant(5833, details(29393, 20, 40, 0, 241)), // SimpleDualPortALTERA
+        enumerant(5834, details(29433, 11, 22, 119, 241)), // MergeALTERA
+        enumerant(5835, details(29455, 14, 28, 77, 241)), // BankBitsALTERA
+        enumerant(5836, details(29483, 20, 40, 59, 241)), // ForcePow2DepthALTERA
+        enumerant(5883, details(29523, 16, 32, 59, 241)), // StridesizeALTERA
+        enumerant(5884, details(29555, 14, 28, 59, 241)), // WordsizeALTERA
+        enumerant(5885, details(29583, 18, 36, 0, 241)), // TrueDualPortALTERA
+        enumerant(5899, details(29619, 19, 38, 0, 242)), // BurstCoalesceALTERA
+        enumerant(5900, details(29657, 15, 30, 59, 242)), // CacheSizeALTERA
+        enumerant(5901, details(29687, 28, 56, 0, 242)), // DontStaticallyCoalesceALTERA
+        enumerant(5902, details(29743, 14, 28, 59, 242)), // PrefetchALTERA
+        enumerant(5905, details(29771, 17, 34, 0, 243)), // StallEnableALTERA
+        enumerant(5907, details(29805, 25, 50, 0, 244)), // FuseLoopsInFunctionALTERA
+        enumerant(5909, details(29855, 19, 38, 11, 245)), // MathOpDSPModeALTERA
+        enumerant(5914, details(29893, 15, 15, 15, 246)), // AliasScopeINTEL
+        enumerant(5915, details(29908, 12, 12, 15, 246)), // NoAliasINTEL
+        enumerant(5917, details(29920, 24, 48, 59, 247)), // InitiationIntervalALTERA
+        enumerant(5918, details(29968, 20, 40, 59, 247)), // MaxConcurrencyALTERA
+        enumerant(5919, details(30008, 20, 40, 59, 247)), // PipelineEnableALTERA
+        enumerant(5921, details(30048, 20, 40, 59, 248)), // BufferLocationALTERA
+        enumerant(5944, details(30088, 19, 38, 59, 249)), // IOPipeStorageALTERA
+        enumerant(6080, details(30126, 30, 30, 120, 212)), // FunctionFloatingPointModeINTEL
+        enumerant(6085, details(30156, 24, 24, 0, 127)), // SingleElementVectorINTEL
+        enumerant(6087, details(30180, 34, 34, 0, 127)), // VectorComputeCallableFunctionINTEL
+        enumerant(6140, details(30214, 17, 17, 0, 127)), // MediaBlockIOINTEL
+        enumerant(6151, details(30231, 15, 30, 0, 250)), // StallFreeALTERA
+        enumerant(6170, details(30261, 25, 25, 121, 251)), // FPMaxErrorDecorationINTEL
+        enumerant(6172, details(30286, 25, 50, 59, 252)), // LatencyControlLabelALTERA
+        enumerant(6173, details(30336, 30, 60, 52, 252)), // LatencyControlConstraintALTERA
+        enumerant(6175, details(30396, 27, 54, 0, 253)), // ConduitKernelArgumentALTERA
+        enumerant(6176, details(30450, 31, 62, 0, 253)), // RegisterMapKernelArgumentALTERA
+        enumerant(6177, details(30512, 33, 66, 59, 253)), // MMHostInterfaceAddressWidthALTERA
+        enumerant(6178, details(30578, 30, 60, 59, 253)), // MMHostInterfaceDataWidthALTERA
+        enumerant(6179, details(30638, 28, 56, 59, 253)), // MMHostInterfaceLatencyALTERA
+        enumerant(6180, details(30694, 34, 68, 20, 253)), // MMHostInterfaceReadWriteModeALTERA
+        enumerant(6181, details(30762, 29, 58, 59, 253)), // MMHostInterfaceMaxBurstALTERA
+        enumerant(6182, details(30820, 32, 64, 59, 253)), // MMHostInterfaceWaitRequestALTERA
+        enumerant(6183, details(30884, 26, 52, 0, 253)), // StableKernelArgumentALTERA
+        enumerant(6188, details(30936, 15, 15, 122, 216)), // HostAccessINTEL
+        enumerant(6190, details(30951, 14, 28, 123, 254)), // InitModeALTERA
+        enumerant(6191, details(30979, 28, 56, 59, 254)), // ImplementInRegisterMapALTERA
+        enumerant(6247, details(31035, 16, 16, 15, 140)), // ConditionalINTEL
+        enumerant(6442, details(31051, 21, 21, 124, 255)), // CacheControlLoadINTEL
+        enumerant(6443, details(31072, 22, 22, 125, 255)), // CacheControlStoreINTEL
+        enumerant(7040, details(31094, 16, 16, 59, 256)), // IntrinsicSAMSUNG
     ] },
     EnumInfo { name: "BuiltIn", is_mask: false, enumerants: &[
-        enumerant(0, &["Position"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(1, &["PointSize"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(3, &["ClipDistance"], &[], needs(Version(1, 0), NEVER, &[C::ClipDistance], &[])),
-        enumerant(4, &["CullDistance"], &[], needs(Version(1, 0), NEVER, &[C::CullDistance], &[])),
-        enumerant(5, &["VertexId"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(6, &["InstanceId"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(7, &["PrimitiveId"], &[], needs(Version(1, 0), NEVER, &[C::Geometry, C::Tessellation, C::RayTracingNV, C::RayTracingKHR, C::MeshShadingNV, C::MeshShadingEXT], &[])),
-        enumerant(8, &["InvocationId"], &[], needs(Version(1, 0), NEVER, &[C::Geometry, C::Tessellation], &[])),
-        enumerant(9, &["Layer"], &[], needs(Version(1, 0), NEVER, &[C::Geometry, C::ShaderLayer, C::ShaderViewportIndexLayerEXT, C::MeshShadingNV, C::MeshShadingEXT], &[])),
-        enumerant(10, &["ViewportIndex"], &[], needs(Version(1, 0), NEVER, &[C::MultiViewport, C::ShaderViewportIndex, C::ShaderViewportIndexLayerEXT, C::MeshShadingNV, C::MeshShadingEXT], &[])),
-        enumerant(11, &["TessLevelOuter"], &[], needs(Version(1, 0), NEVER, &[C::Tessellation], &[])),
-        enumerant(12, &["TessLevelInner"], &[], needs(Version(1, 0), NEVER, &[C::Tessellation], &[])),
-        enumerant(13, &["TessCoord"], &[], needs(Version(1, 0), NEVER, &[C::Tessellation], &[])),
-        enumerant(14, &["PatchVertices"], &[], needs(Version(1, 0), NEVER, &[C::Tessellation], &[])),
-        enumerant(15, &["FragCoord"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(16, &["PointCoord"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(17, &["FrontFacing"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(18, &["SampleId"], &[], needs(Version(1, 0), NEVER, &[C::SampleRateShading], &[])),
-        enumerant(19, &["SamplePosition"], &[], needs(Version(1, 0), NEVER, &[C::SampleRateShading], &[])),
-        enumerant(20, &["SampleMask"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(22, &["FragDepth"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(23, &["HelperInvocation"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(24, &["NumWorkgroups"], &[], FREE),
-        enumerant(25, &["WorkgroupSize"], &[], FREE),
-        enumerant(26, &["WorkgroupId"], &[], FREE),
-        enumerant(27, &["LocalInvocationId"], &[], FREE),
-        enumerant(28, &["GlobalInvocationId"], &[], FREE),
-        enumerant(29, &["LocalInvocationIndex"], &[], FREE),
-        enumerant(30, &["WorkDim"], &[], needs(Version(1, 0), NEVER, &[C::Kernel], &[])),
-        enumerant(31, &["GlobalSize"], &[], needs(Version(1, 0), NEVER, &[C::Kernel], &[])),
-        enumerant(32, &["EnqueuedWorkgroupSize"], &[], needs(Version(1, 0), NEVER, &[C::Kernel], &[])),
-        enumerant(33, &["GlobalOffset"], &[], needs(Version(1, 0), NEVER, &[C::Kernel], &[])),
-        enumerant(34, &["GlobalLinearId"], &[], needs(Version(1, 0), NEVER, &[C::Kernel], &[])),
-        enumerant(36, &["SubgroupSize"], &[], needs(Version(1, 0), NEVER, &[C::Kernel, C::GroupNonUniform, C::SubgroupBallotKHR], &[])),
-        enumerant(37, &["SubgroupMaxSize"], &[], needs(Version(1, 0), NEVER, &[C::Kernel], &[])),
-        enumerant(38, &["NumSubgroups"], &[], needs(Version(1, 0), NEVER, &[C::Kernel, C::GroupNonUniform], &[])),
-        enumerant(39, &["NumEnqueuedSubgroups"], &[], needs(Version(1, 0), NEVER, &[C::Kernel], &[])),
-        enumerant(40, &["SubgroupId"], &[], needs(Version(1, 0), NEVER, &[C::Kernel, C::GroupNonUniform], &[])),
-        enumerant(41, &["SubgroupLocalInvocationId"], &[], needs(Version(1, 0), NEVER, &[C::Kernel, C::GroupNonUniform, C::SubgroupBallotKHR], &[])),
-        enumerant(42, &["VertexIndex"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(43, &["InstanceIndex"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(4160, &["CoreIDARM"], &[], needs(Version(1, 0), NEVER, &[C::CoreBuiltinsARM], &[])),
-        enumerant(4161, &["CoreCountARM"], &[], needs(Version(1, 0), NEVER, &[C::CoreBuiltinsARM], &[])),
-        enumerant(4162, &["CoreMaxIDARM"], &[], needs(Version(1, 0), NEVER, &[C::CoreBuiltinsARM], &[])),
-        enumerant(4163, &["WarpIDARM"], &[], needs(Version(1, 0), NEVER, &[C::CoreBuiltinsARM], &[])),
-        enumerant(4164, &["WarpMaxIDARM"], &[], needs(Version(1, 0), NEVER, &[C::CoreBuiltinsARM], &[])),
-        enumerant(4416, &["SubgroupEqMask", "SubgroupEqMaskKHR"], &[], needs(Version(1, 3), NEVER, &[C::SubgroupBallotKHR, C::GroupNonUniformBallot], &["SPV_KHR_shader_ballot"])),
-        enumerant(4417, &["SubgroupGeMask", "SubgroupGeMaskKHR"], &[], needs(Version(1, 3), NEVER, &[C::SubgroupBallotKHR, C::GroupNonUniformBallot], &["SPV_KHR_shader_ballot"])),
-        enumerant(4418, &["SubgroupGtMask", "SubgroupGtMaskKHR"], &[], needs(Version(1, 3), NEVER, &[C::SubgroupBallotKHR, C::GroupNonUniformBallot], &["SPV_KHR_shader_ballot"])),
-        enumerant(4419, &["SubgroupLeMask", "SubgroupLeMaskKHR"], &[], needs(Version(1, 3), NEVER, &[C::SubgroupBallotKHR, C::GroupNonUniformBallot], &["SPV_KHR_shader_ballot"])),
-        enumerant(4420, &["SubgroupLtMask", "SubgroupLtMaskKHR"], &[], needs(Version(1, 3), NEVER, &[C::SubgroupBallotKHR, C::GroupNonUniformBallot], &["SPV_KHR_shader_ballot"])),
-        enumerant(4424, &["BaseVertex"], &[], needs(Version(1, 3), NEVER, &[C::DrawParameters], &["SPV_KHR_shader_draw_parameters"])),
-        enumerant(4425, &["BaseInstance"], &[], needs(Version(1, 3), NEVER, &[C::DrawParameters], &["SPV_KHR_shader_draw_parameters"])),
-        enumerant(4426, &["DrawIndex"], &[], needs(Version(1, 3), NEVER, &[C::DrawParameters, C::MeshShadingNV, C::MeshShadingEXT], &["SPV_KHR_shader_draw_parameters", "SPV_NV_mesh_shader", "SPV_EXT_mesh_shader"])),
-        enumerant(4432, &["PrimitiveShadingRateKHR"], &[], needs(NEVER, NEVER, &[C::FragmentShadingRateKHR], &["SPV_KHR_fragment_shading_rate"])),
-        enumerant(4438, &["DeviceIndex"], &[], needs(Version(1, 3), NEVER, &[C::DeviceGroup], &["SPV_KHR_device_group"])),
-        enumerant(4440, &["ViewIndex"], &[], needs(Version(1, 3), NEVER, &[C::MultiView], &["SPV_KHR_multiview"])),
-        enumerant(4444, &["ShadingRateKHR"], &[], needs(NEVER, NEVER, &[C::FragmentShadingRateKHR], &["SPV_KHR_fragment_shading_rate"])),
-        enumerant(4492, &["TileOffsetQCOM"], &[], needs(NEVER, NEVER, &[C::TileShadingQCOM], &[])),
-        enumerant(4493, &["TileDimensionQCOM"], &[], needs(NEVER, NEVER, &[C::TileShadingQCOM], &[])),
-        enumerant(4494, &["TileApronSizeQCOM"], &[], needs(NEVER, NEVER, &[C::TileShadingQCOM], &[])),
-        enumerant(4992, &["BaryCoordNoPerspAMD"], &[], needs(NEVER, NEVER, &[], &["SPV_AMD_shader_explicit_vertex_parameter"])),
-        enumerant(4993, &["BaryCoordNoPerspCentroidAMD"], &[], needs(NEVER, NEVER, &[], &["SPV_AMD_shader_explicit_vertex_parameter"])),
-        enumerant(4994, &["BaryCoordNoPerspSampleAMD"], &[], needs(NEVER, NEVER, &[], &["SPV_AMD_shader_explicit_vertex_parameter"])),
-        enumerant(4995, &["BaryCoordSmoothAMD"], &[], needs(NEVER, NEVER, &[], &["SPV_AMD_shader_explicit_vertex_parameter"])),
-        enumerant(4996, &["BaryCoordSmoothCentroidAMD"], &[], needs(NEVER, NEVER, &[], &["SPV_AMD_shader_explicit_vertex_parameter"])),
-        enumerant(4997, &["BaryCoordSmoothSampleAMD"], &[], needs(NEVER, NEVER, &[], &["SPV_AMD_shader_explicit_vertex_parameter"])),
-        enumerant(4998, &["BaryCoordPullModelAMD"], &[], needs(NEVER, NEVER, &[], &["SPV_AMD_shader_explicit_vertex_parameter"])),
-        enumerant(5014, &["FragStencilRefEXT"], &[], needs(NEVER, NEVER, &[C::StencilExportEXT], &["SPV_EXT_shader_stencil_export"])),
-        enumerant(5021, &["RemainingRecursionLevelsAMDX"], &[], needs(NEVER, NEVER, &[C::ShaderEnqueueAMDX], &[])),
-        enumerant(5073, &["ShaderIndexAMDX"], &[], needs(NEVER, NEVER, &[C::ShaderEnqueueAMDX], &[])),
-        enumerant(5122, &["SamplerHeapEXT"], &[], needs(NEVER, NEVER, &[C::DescriptorHeapEXT], &[])),
-        enumerant(5123, &["ResourceHeapEXT"], &[], needs(NEVER, NEVER, &[C::DescriptorHeapEXT], &[])),
-        enumerant(5253, &["ViewportMaskNV"], &[], needs(NEVER, NEVER, &[C::ShaderViewportMaskNV, C::MeshShadingNV], &["SPV_NV_viewport_array2", "SPV_NV_mesh_shader"])),
-        enumerant(5257, &["SecondaryPositionNV"], &[], needs(NEVER, NEVER, &[C::ShaderStereoViewNV], &["SPV_NV_stereo_view_rendering"])),
-        enumerant(5258, &["SecondaryViewportMaskNV"], &[], needs(NEVER, NEVER, &[C::ShaderStereoViewNV], &["SPV_NV_stereo_view_rendering"])),
-        enumerant(5261, &["PositionPerViewNV"], &[], needs(NEVER, NEVER, &[C::PerViewAttributesNV, C::MeshShadingNV], &["SPV_NVX_multiview_per_view_attributes", "SPV_NV_mesh_shader"])),
-        enumerant(5262, &["ViewportMaskPerViewNV"], &[], needs(NEVER, NEVER, &[C::PerViewAttributesNV, C::MeshShadingNV], &["SPV_NVX_multiview_per_view_attributes", "SPV_NV_mesh_shader"])),
-        enumerant(5264, &["FullyCoveredEXT"], &[], needs(NEVER, NEVER, &[C::FragmentFullyCoveredEXT], &["SPV_EXT_fragment_fully_covered"])),
-        enumerant(5274, &["TaskCountNV"], &[], needs(NEVER, NEVER, &[C::MeshShadingNV], &["SPV_NV_mesh_shader"])),
-        enumerant(5275, &["PrimitiveCountNV"], &[], needs(NEVER, NEVER, &[C::MeshShadingNV], &["SPV_NV_mesh_shader"])),
-        enumerant(5276, &["PrimitiveIndicesNV"], &[], needs(NEVER, NEVER, &[C::MeshShadingNV], &["SPV_NV_mesh_shader"])),
-        enumerant(5277, &["ClipDistancePerViewNV"], &[], needs(NEVER, NEVER, &[C::MeshShadingNV], &["SPV_NV_mesh_shader"])),
-        enumerant(5278, &["CullDistancePerViewNV"], &[], needs(NEVER, NEVER, &[C::MeshShadingNV], &["SPV_NV_mesh_shader"])),
-        enumerant(5279, &["LayerPerViewNV"], &[], needs(NEVER, NEVER, &[C::MeshShadingNV], &["SPV_NV_mesh_shader"])),
-        enumerant(5280, &["MeshViewCountNV"], &[], needs(NEVER, NEVER, &[C::MeshShadingNV], &["SPV_NV_mesh_shader"])),
-        enumerant(5281, &["MeshViewIndicesNV"], &[], needs(NEVER, NEVER, &[C::MeshShadingNV], &["SPV_NV_mesh_shader"])),
-        enumerant(5286, &["BaryCoordKHR", "BaryCoordNV"], &[], needs(NEVER, NEVER, &[C::FragmentBarycentricKHR], &["SPV_NV_fragment_shader_barycentric", "SPV_KHR_fragment_shader_barycentric"])),
-        enumerant(5287, &["BaryCoordNoPerspKHR", "BaryCoordNoPerspNV"], &[], needs(NEVER, NEVER, &[C::FragmentBarycentricKHR], &["SPV_NV_fragment_shader_barycentric", "SPV_KHR_fragment_shader_barycentric"])),
-        enumerant(5292, &["FragSizeEXT", "FragmentSizeNV"], &[], needs(NEVER, NEVER, &[C::FragmentDensityEXT], &["SPV_EXT_fragment_invocation_density", "SPV_NV_shading_rate"])),
-        enumerant(5293, &["FragInvocationCountEXT", "InvocationsPerPixelNV"], &[], needs(NEVER, NEVER, &[C::FragmentDensityEXT], &["SPV_EXT_fragment_invocation_density", "SPV_NV_shading_rate"])),
-        enumerant(5294, &["PrimitivePointIndicesEXT"], &[], needs(NEVER, NEVER, &[C::MeshShadingEXT], &["SPV_EXT_mesh_shader"])),
-        enumerant(5295, &["PrimitiveLineIndicesEXT"], &[], needs(NEVER, NEVER, &[C::MeshShadingEXT], &["SPV_EXT_mesh_shader"])),
-        enumerant(5296, &["PrimitiveTriangleIndicesEXT"], &[], needs(NEVER, NEVER, &[C::MeshShadingEXT], &["SPV_EXT_mesh_shader"])),
-        enumerant(5299, &["CullPrimitiveEXT"], &[], needs(NEVER, NEVER, &[C::MeshShadingEXT], &["SPV_EXT_mesh_shader"])),
-        enumerant(5319, &["LaunchIdKHR", "LaunchIdNV"], &[], needs(NEVER, NEVER, &[C::RayTracingNV, C::RayTracingKHR], &["SPV_NV_ray_tracing", "SPV_KHR_ray_tracing"])),
-        enumerant(5320, &["LaunchSizeKHR", "LaunchSizeNV"], &[], needs(NEVER, NEVER, &[C::RayTracingNV, C::RayTracingKHR], &["SPV_NV_ray_tracing", "SPV_KHR_ray_tracing"])),
-        enumerant(5321, &["WorldRayOriginKHR", "WorldRayOriginNV"], &[], needs(NEVER, NEVER, &[C::RayTracingNV, C::RayTracingKHR], &["SPV_NV_ray_tracing", "SPV_KHR_ray_tracing"])),
-        enumerant(5322, &["WorldRayDirectionKHR", "WorldRayDirectionNV"], &[], needs(NEVER, NEVER, &[C::RayTracingNV, C::RayTracingKHR], &["SPV_NV_ray_tracing", "SPV_KHR_ray_tracing"])),
-        enumerant(5323, &["ObjectRayOriginKHR", "ObjectRayOriginNV"], &[], needs(NEVER, NEVER, &[C::RayTracingNV, C::RayTracingKHR], &["SPV_NV_ray_tracing", "SPV_KHR_ray_tracing"])),
-        enumerant(5324, &["ObjectRayDirectionKHR", "ObjectRayDirectionNV"], &[], needs(NEVER, NEVER, &[C::RayTracingNV, C::RayTracingKHR], &["SPV_NV_ray_tracing", "SPV_KHR_ray_tracing"])),
-        enumerant(5325, &["RayTminKHR", "RayTminNV"], &[], needs(NEVER, NEVER, &[C::RayTracingNV, C::RayTracingKHR], &["SPV_NV_ray_tracing", "SPV_KHR_ray_tracing"])),
-        enumerant(5326, &["RayTmaxKHR", "RayTmaxNV"], &[], needs(NEVER, NEVER, &[C::RayTracingNV, C::RayTracingKHR], &["SPV_NV_ray_tracing", "SPV_KHR_ray_tracing"])),
-        enumerant(5327, &["InstanceCustomIndexKHR", "InstanceCustomIndexNV"], &[], needs(NEVER, NEVER, &[C::RayTracingNV, C::RayTracingKHR], &["SPV_NV_ray_tracing", "SPV_KHR_ray_tracing"])),
-        enumerant(5330, &["ObjectToWorldKHR", "ObjectToWorldNV"], &[], needs(NEVER, NEVER, &[C::RayTracingNV, C::RayTracingKHR], &["SPV_NV_ray_tracing", "SPV_KHR_ray_tracing"])),
-        enumerant(5331, &["WorldToObjectKHR", "WorldToObjectNV"], &[], needs(NEVER, NEVER, &[C::RayTracingNV, C::RayTracingKHR], &["SPV_NV_ray_tracing", "SPV_KHR_ray_tracing"])),
-        enumerant(5332, &["HitTNV"], &[], needs(NEVER, NEVER, &[C::RayTracingNV], &["SPV_NV_ray_tracing"])),
-        enumerant(5333, &["HitKindKHR", "HitKindNV"], &[], needs(NEVER, NEVER, &[C::RayTracingNV, C::RayTracingKHR], &["SPV_NV_ray_tracing", "SPV_KHR_ray_tracing"])),
-        enumerant(5334, &["CurrentRayTimeNV"], &[], needs(NEVER, NEVER, &[C::RayTracingMotionBlurNV], &["SPV_NV_ray_tracing_motion_blur"])),
-        enumerant(5335, &["HitTriangleVertexPositionsKHR"], &[], needs(NEVER, NEVER, &[C::RayTracingPositionFetchKHR], &[])),
-        enumerant(5337, &["HitMicroTriangleVertexPositionsNV"], &[], needs(NEVER, NEVER, &[C::RayTracingDisplacementMicromapNV], &[])),
-        enumerant(5344, &["HitMicroTriangleVertexBarycentricsNV"], &[], needs(NEVER, NEVER, &[C::RayTracingDisplacementMicromapNV], &[])),
-        enumerant(5351, &["IncomingRayFlagsKHR", "IncomingRayFlagsNV"], &[], needs(NEVER, NEVER, &[C::RayTracingNV, C::RayTracingKHR], &["SPV_NV_ray_tracing", "SPV_KHR_ray_tracing"])),
-        enumerant(5352, &["RayGeometryIndexKHR"], &[], needs(NEVER, NEVER, &[C::RayTracingKHR], &["SPV_KHR_ray_tracing"])),
-        enumerant(5359, &["HitIsSphereNV"], &[], needs(NEVER, NEVER, &[C::RayTracingSpheresGeometryNV], &["SPV_NV_linear_swept_spheres"])),
-        enumerant(5360, &["HitIsLSSNV"], &[], needs(NEVER, NEVER, &[C::RayTracingLinearSweptSpheresGeometryNV], &["SPV_NV_linear_swept_spheres"])),
-        enumerant(5361, &["HitSpherePositionNV"], &[], needs(NEVER, NEVER, &[C::RayTracingSpheresGeometryNV], &["SPV_NV_linear_swept_spheres"])),
-        enumerant(5374, &["WarpsPerSMNV"], &[], needs(NEVER, NEVER, &[C::ShaderSMBuiltinsNV], &["SPV_NV_shader_sm_builtins"])),
-        enumerant(5375, &["SMCountNV"], &[], needs(NEVER, NEVER, &[C::ShaderSMBuiltinsNV], &["SPV_NV_shader_sm_builtins"])),
-        enumerant(5376, &["WarpIDNV"], &[], needs(NEVER, NEVER, &[C::ShaderSMBuiltinsNV], &["SPV_NV_shader_sm_builtins"])),
-        enumerant(5377, &["SMIDNV"], &[], needs(NEVER, NEVER, &[C::ShaderSMBuiltinsNV], &["SPV_NV_shader_sm_builtins"])),
-        enumerant(5396, &["HitLSSPositionsNV"], &[], needs(NEVER, NEVER, &[C::RayTracingLinearSweptSpheresGeometryNV], &["SPV_NV_linear_swept_spheres"])),
-        enumerant(5405, &["HitKindFrontFacingMicroTriangleNV"], &[], needs(NEVER, NEVER, &[C::RayTracingDisplacementMicromapNV], &[])),
-        enumerant(5406, &["HitKindBackFacingMicroTriangleNV"], &[], needs(NEVER, NEVER, &[C::RayTracingDisplacementMicromapNV], &[])),
-        enumerant(5420, &["HitSphereRadiusNV"], &[], needs(NEVER, NEVER, &[C::RayTracingSpheresGeometryNV], &["SPV_NV_linear_swept_spheres"])),
-        enumerant(5421, &["HitLSSRadiiNV"], &[], needs(NEVER, NEVER, &[C::RayTracingLinearSweptSpheresGeometryNV], &["SPV_NV_linear_swept_spheres"])),
-        enumerant(5436, &["ClusterIDNV"], &[], needs(NEVER, NEVER, &[C::RayTracingClusterAccelerationStructureNV], &["SPV_NV_cluster_acceleration_structure"])),
-        enumerant(6021, &["CullMaskKHR"], &[], needs(NEVER, NEVER, &[C::RayCullMaskKHR], &["SPV_KHR_ray_cull_mask"])),
+        enumerant(0, details(31110, 8, 8, 0, 2)), // Position
+        enumerant(1, details(31118, 9, 9, 0, 2)), // PointSize
+        enumerant(3, details(31127, 12, 12, 0, 257)), // ClipDistance
+        enumerant(4, details(31139, 12, 12, 0, 258)), // CullDistance
+        enumerant(5, details(31151, 8, 8, 0, 2)), // VertexId
+        enumerant(6, details(31159, 10, 10, 0, 2)), // InstanceId
+        enumerant(7, details(31169, 11, 11, 0, 259)), // PrimitiveId
+        enumerant(8, details(31180, 12, 12, 0, 170)), // InvocationId
+        enumerant(9, details(31192, 5, 5, 0, 260)), // Layer
+        enumerant(10, details(31197, 13, 13, 0, 261)), // ViewportIndex
+        enumerant(11, details(31210, 14, 14, 0, 165)), // TessLevelOuter
+        enumerant(12, details(31224, 14, 14, 0, 165)), // TessLevelInner
+        enumerant(13, details(31238, 9, 9, 0, 165)), // TessCoord
+        enumerant(14, details(31247, 13, 13, 0, 165)), // PatchVertices
+        enumerant(15, details(31260, 9, 9, 0, 2)), // FragCoord
+        enumerant(16, details(31269, 10, 10, 0, 2)), // PointCoord
+        enumerant(17, details(31279, 11, 11, 0, 2)), // FrontFacing
+        enumerant(18, details(31290, 8, 8, 0, 220)), // SampleId
+        enumerant(19, details(31298, 14, 14, 0, 220)), // SamplePosition
+        enumerant(20, details(31312, 10, 10, 0, 2)), // SampleMask
+        enumerant(22, details(31322, 9, 9, 0, 2)), // FragDepth
+        enumerant(23, details(31331, 16, 16, 0, 2)), // HelperInvocation
+        enumerant(24, details(31347, 13, 13, 0, 0)), // NumWorkgroups
+        enumerant(25, details(31360, 13, 13, 0, 0)), // WorkgroupSize
+        enumerant(26, details(31373, 11, 11, 0, 0)), // WorkgroupId
+        enumerant(27, details(31384, 17, 17, 0, 0)), // LocalInvocationId
+        enumerant(28, details(31401, 18, 18, 0, 0)), // GlobalInvocationId
+        enumerant(29, details(31419, 20, 20, 0, 0)), // LocalInvocationIndex
+        enumerant(30, details(31439, 7, 7, 0, 3)), // WorkDim
+        enumerant(31, details(31446, 10, 10, 0, 3)), // GlobalSize
+        enumerant(32, details(31456, 21, 21, 0, 3)), // EnqueuedWorkgroupSize
+        enumerant(33, details(31477, 12, 12, 0, 3)), // GlobalOffset
+        enumerant(34, details(31489, 14, 14, 0, 3)), // GlobalLinearId
+        enumerant(36, details(31503, 12, 12, 0, 262)), // SubgroupSize
+        enumerant(37, details(31515, 15, 15, 0, 3)), // SubgroupMaxSize
+        enumerant(38, details(31530, 12, 12, 0, 263)), // NumSubgroups
+        enumerant(39, details(31542, 20, 20, 0, 3)), // NumEnqueuedSubgroups
+        enumerant(40, details(31562, 10, 10, 0, 263)), // SubgroupId
+        enumerant(41, details(31572, 25, 25, 0, 262)), // SubgroupLocalInvocationId
+        enumerant(42, details(31597, 11, 11, 0, 2)), // VertexIndex
+        enumerant(43, details(31608, 13, 13, 0, 2)), // InstanceIndex
+        enumerant(4160, details(31621, 9, 9, 0, 264)), // CoreIDARM
+        enumerant(4161, details(31630, 12, 12, 0, 264)), // CoreCountARM
+        enumerant(4162, details(31642, 12, 12, 0, 264)), // CoreMaxIDARM
+        enumerant(4163, details(31654, 9, 9, 0, 264)), // WarpIDARM
+        enumerant(4164, details(31663, 12, 12, 0, 264)), // WarpMaxIDARM
+        enumerant(4416, details(31675, 14, 32, 0, 265)), // SubgroupEqMask
+        enumerant(4417, details(31707, 14, 32, 0, 265)), // SubgroupGeMask
+        enumerant(4418, details(31739, 14, 32, 0, 265)), // SubgroupGtMask
+        enumerant(4419, details(31771, 14, 32, 0, 265)), // SubgroupLeMask
+        enumerant(4420, details(31803, 14, 32, 0, 265)), // SubgroupLtMask
+        enumerant(4424, details(31835, 10, 10, 0, 266)), // BaseVertex
+        enumerant(4425, details(31845, 12, 12, 0, 266)), // BaseInstance
+        enumerant(4426, details(31857, 9, 9, 0, 267)), // DrawIndex
+        enumerant(4432, details(31866, 23, 23, 0, 268)), // PrimitiveShadingRateKHR
+        enumerant(4438, details(31889, 11, 11, 0, 269)), // DeviceIndex
+        enumerant(4440, details(31900, 9, 9, 0, 270)), // ViewIndex
+        enumerant(4444, details(31909, 14, 14, 0, 268)), // ShadingRateKHR
+        enumerant(4492, details(31923, 14, 14, 0, 183)), // TileOffsetQCOM
+        enumerant(4493, details(31937, 17, 17, 0, 183)), // TileDimensionQCOM
+        enumerant(4494, details(31954, 17, 17, 0, 183)), // TileApronSizeQCOM
+        enumerant(4992, details(31971, 19, 19, 0, 229)), // BaryCoordNoPerspAMD
+        enumerant(4993, details(31990, 27, 27, 0, 229)), // BaryCoordNoPerspCentroidAMD
+        enumerant(4994, details(32017, 25, 25, 0, 229)), // BaryCoordNoPerspSampleAMD
+        enumerant(4995, details(32042, 18, 18, 0, 229)), // BaryCoordSmoothAMD
+        enumerant(4996, details(32060, 26, 26, 0, 229)), // BaryCoordSmoothCentroidAMD
+        enumerant(4997, details(32086, 24, 24, 0, 229)), // BaryCoordSmoothSampleAMD
+        enumerant(4998, details(32110, 21, 21, 0, 229)), // BaryCoordPullModelAMD
+        enumerant(5014, details(32131, 17, 17, 0, 185)), // FragStencilRefEXT
+        enumerant(5021, details(32148, 28, 28, 0, 66)), // RemainingRecursionLevelsAMDX
+        enumerant(5073, details(32176, 15, 15, 0, 66)), // ShaderIndexAMDX
+        enumerant(5122, details(32191, 14, 14, 0, 68)), // SamplerHeapEXT
+        enumerant(5123, details(32205, 15, 15, 0, 68)), // ResourceHeapEXT
+        enumerant(5253, details(32220, 14, 14, 0, 271)), // ViewportMaskNV
+        enumerant(5257, details(32234, 19, 19, 0, 233)), // SecondaryPositionNV
+        enumerant(5258, details(32253, 23, 23, 0, 233)), // SecondaryViewportMaskNV
+        enumerant(5261, details(32276, 17, 17, 0, 272)), // PositionPerViewNV
+        enumerant(5262, details(32293, 21, 21, 0, 272)), // ViewportMaskPerViewNV
+        enumerant(5264, details(32314, 15, 15, 0, 273)), // FullyCoveredEXT
+        enumerant(5274, details(32329, 11, 11, 0, 81)), // TaskCountNV
+        enumerant(5275, details(32340, 16, 16, 0, 81)), // PrimitiveCountNV
+        enumerant(5276, details(32356, 18, 18, 0, 81)), // PrimitiveIndicesNV
+        enumerant(5277, details(32374, 21, 21, 0, 81)), // ClipDistancePerViewNV
+        enumerant(5278, details(32395, 21, 21, 0, 81)), // CullDistancePerViewNV
+        enumerant(5279, details(32416, 14, 14, 0, 81)), // LayerPerViewNV
+        enumerant(5280, details(32430, 15, 15, 0, 81)), // MeshViewCountNV
+        enumerant(5281, details(32445, 17, 17, 0, 81)), // MeshViewIndicesNV
+        enumerant(5286, details(32462, 12, 24, 0, 234)), // BaryCoordKHR
+        enumerant(5287, details(32486, 19, 38, 0, 234)), // BaryCoordNoPerspKHR
+        enumerant(5292, details(32524, 11, 26, 0, 274)), // FragSizeEXT
+        enumerant(5293, details(32550, 22, 44, 0, 274)), // FragInvocationCountEXT
+        enumerant(5294, details(32594, 24, 24, 0, 275)), // PrimitivePointIndicesEXT
+        enumerant(5295, details(32618, 23, 23, 0, 275)), // PrimitiveLineIndicesEXT
+        enumerant(5296, details(32641, 27, 27, 0, 275)), // PrimitiveTriangleIndicesEXT
+        enumerant(5299, details(32668, 16, 16, 0, 275)), // CullPrimitiveEXT
+        enumerant(5319, details(32684, 11, 22, 0, 85)), // LaunchIdKHR
+        enumerant(5320, details(32706, 13, 26, 0, 85)), // LaunchSizeKHR
+        enumerant(5321, details(32732, 17, 34, 0, 85)), // WorldRayOriginKHR
+        enumerant(5322, details(32766, 20, 40, 0, 85)), // WorldRayDirectionKHR
+        enumerant(5323, details(32806, 18, 36, 0, 85)), // ObjectRayOriginKHR
+        enumerant(5324, details(32842, 21, 42, 0, 85)), // ObjectRayDirectionKHR
+        enumerant(5325, details(32884, 10, 20, 0, 85)), // RayTminKHR
+        enumerant(5326, details(32904, 10, 20, 0, 85)), // RayTmaxKHR
+        enumerant(5327, details(32924, 22, 44, 0, 85)), // InstanceCustomIndexKHR
+        enumerant(5330, details(32968, 16, 32, 0, 85)), // ObjectToWorldKHR
+        enumerant(5331, details(33000, 16, 32, 0, 85)), // WorldToObjectKHR
+        enumerant(5332, details(33032, 6, 6, 0, 86)), // HitTNV
+        enumerant(5333, details(33038, 10, 20, 0, 85)), // HitKindKHR
+        enumerant(5334, details(33058, 16, 16, 0, 87)), // CurrentRayTimeNV
+        enumerant(5335, details(33074, 29, 29, 0, 276)), // HitTriangleVertexPositionsKHR
+        enumerant(5337, details(33103, 33, 33, 0, 277)), // HitMicroTriangleVertexPositionsNV
+        enumerant(5344, details(33136, 36, 36, 0, 277)), // HitMicroTriangleVertexBarycentricsNV
+        enumerant(5351, details(33172, 19, 38, 0, 85)), // IncomingRayFlagsKHR
+        enumerant(5352, details(33210, 19, 19, 0, 51)), // RayGeometryIndexKHR
+        enumerant(5359, details(33229, 13, 13, 0, 278)), // HitIsSphereNV
+        enumerant(5360, details(33242, 10, 10, 0, 279)), // HitIsLSSNV
+        enumerant(5361, details(33252, 19, 19, 0, 278)), // HitSpherePositionNV
+        enumerant(5374, details(33271, 12, 12, 0, 280)), // WarpsPerSMNV
+        enumerant(5375, details(33283, 9, 9, 0, 280)), // SMCountNV
+        enumerant(5376, details(33292, 8, 8, 0, 280)), // WarpIDNV
+        enumerant(5377, details(33300, 6, 6, 0, 280)), // SMIDNV
+        enumerant(5396, details(33306, 17, 17, 0, 279)), // HitLSSPositionsNV
+        enumerant(5405, details(33323, 33, 33, 0, 277)), // HitKindFrontFacingMicroTriangleNV
+        enumerant(5406, details(33356, 32, 32, 0, 277)), // HitKindBackFacingMicroTriangleNV
+        enumerant(5420, details(33388, 17, 17, 0, 278)), // HitSphereRadiusNV
+        enumerant(5421, details(33405, 13, 13, 0, 279)), // HitLSSRadiiNV
+        enumerant(5436, details(33418, 11, 11, 0, 281)), // ClusterIDNV
+        enumerant(6021, details(33429, 11, 11, 0, 282)), // CullMaskKHR
     ] },
     EnumInfo { name: "Scope", is_mask: false, enumerants: &[
-        enumerant(0, &["CrossDevice"], &[], FREE),
-        enumerant(1, &["Device"], &[], FREE),
-        enumerant(2, &["Workgroup"], &[], FREE),
-        enumerant(3, &["Subgroup"], &[], FREE),
-        enumerant(4, &["Invocation"], &[], FREE),
-        enumerant(5, &["QueueFamily", "QueueFamilyKHR"], &[], needs(Version(1, 5), NEVER, &[C::VulkanMemoryModel], &[])),
-        enumerant(6, &["ShaderCallKHR"], &[], needs(NEVER, NEVER, &[C::RayTracingKHR], &[])),
+        enumerant(0, details(33440, 11, 11, 0, 0)), // CrossDevice
+        enumerant(1, details(33451, 6, 6, 0, 0)), // Device
+        enumerant(2, details(33457, 9, 9, 0, 0)), // Workgroup
+        enumerant(3, details(33466, 8, 8, 0, 0)), // Subgroup
+        enumerant(4, details(33474, 10, 10, 0, 0)), // Invocation
+        enumerant(5, details(33484, 11, 26, 0, 283)), // QueueFamily
+        enumerant(6, details(33510, 13, 13, 0, 284)), // ShaderCallKHR
     ] },
     EnumInfo { name: "GroupOperation", is_mask: false, enumerants: &[
-        enumerant(0, &["Reduce"], &[], needs(Version(1, 0), NEVER, &[C::Kernel, C::GroupNonUniformArithmetic, C::GroupNonUniformBallot], &[])),
-        enumerant(1, &["InclusiveScan"], &[], needs(Version(1, 0), NEVER, &[C::Kernel, C::GroupNonUniformArithmetic, C::GroupNonUniformBallot], &[])),
-        enumerant(2, &["ExclusiveScan"], &[], needs(Version(1, 0), NEVER, &[C::Kernel, C::GroupNonUniformArithmetic, C::GroupNonUniformBallot], &[])),
-        enumerant(3, &["ClusteredReduce"], &[], needs(Version(1, 3), NEVER, &[C::GroupNonUniformClustered], &[])),
-        enumerant(6, &["PartitionedReduceEXT", "PartitionedReduceNV"], &[], needs(NEVER, NEVER, &[C::GroupNonUniformPartitionedEXT], &[])),
-        enumerant(7, &["PartitionedInclusiveScanEXT", "PartitionedInclusiveScanNV"], &[], needs(NEVER, NEVER, &[C::GroupNonUniformPartitionedEXT], &[])),
-        enumerant(8, &["PartitionedExclusiveScanEXT", "PartitionedExclusiveScanNV"], &[], needs(NEVER, NEVER, &[C::GroupNonUniformPartitionedEXT], &[])),
+        enumerant(0, details(33523, 6, 6, 0, 285)), // Reduce
+        enumerant(1, details(33529, 13, 13, 0, 285)), // InclusiveScan
+        enumerant(2, details(33542, 13, 13, 0, 285)), // ExclusiveScan
+        enumerant(3, details(33555, 15, 15, 0, 286)), // ClusteredReduce
+        enumerant(6, details(33570, 20, 40, 0, 80)), // PartitionedReduceEXT
+        enumerant(7, details(33610, 27, 54, 0, 80)), // PartitionedInclusiveScanEXT
+        enumerant(8, details(33664, 27, 54, 0, 80)), // PartitionedExclusiveScanEXT
     ] },
     EnumInfo { name: "KernelEnqueueFlags", is_mask: false, enumerants: &[
-        enumerant(0, &["NoWait"], &[], needs(Version(1, 0), NEVER, &[C::Kernel], &[])),
-        enumerant(1, &["WaitKernel"], &[], needs(Version(1, 0), NEVER, &[C::Kernel], &[])),
-        enumerant(2, &["WaitWorkGroup"], &[], needs(Version(1, 0), NEVER, &[C::Kernel], &[])),
+        enumerant(0, details(33718, 6, 6, 0, 3)), // NoWait
+        enumerant(1, details(33724, 10, 10, 0, 3)), // WaitKernel
+        enumerant(2, details(33734, 13, 13, 0, 3)), // WaitWorkGroup
     ] },
     EnumInfo { name: "Capability", is_mask: false, enumerants: &[
-        enumerant(0, &["Matrix"], &[], FREE),
-        enumerant(1, &["Shader"], &[], needs(Version(1, 0), NEVER, &[C::Matrix], &[])),
-        enumerant(2, &["Geometry"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(3, &["Tessellation"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(4, &["Addresses"], &[], FREE),
-        enumerant(5, &["Linkage"], &[], FREE),
-        enumerant(6, &["Kernel"], &[], FREE),
-        enumerant(7, &["Vector16"], &[], needs(Version(1, 0), NEVER, &[C::Kernel], &[])),
-        enumerant(8, &["Float16Buffer"], &[], needs(Version(1, 0), NEVER, &[C::Kernel], &[])),
-        enumerant(9, &["Float16"], &[], FREE),
-        enumerant(10, &["Float64"], &[], FREE),
-        enumerant(11, &["Int64"], &[], FREE),
-        enumerant(12, &["Int64Atomics"], &[], needs(Version(1, 0), NEVER, &[C::Int64], &[])),
-        enumerant(13, &["ImageBasic"], &[], needs(Version(1, 0), NEVER, &[C::Kernel], &[])),
-        enumerant(14, &["ImageReadWrite"], &[], needs(Version(1, 0), NEVER, &[C::ImageBasic], &[])),
-        enumerant(15, &["ImageMipmap"], &[], needs(Version(1, 0), NEVER, &[C::ImageBasic], &[])),
-        enumerant(17, &["Pipes"], &[], needs(Version(1, 0), NEVER, &[C::Kernel], &[])),
-        enumerant(18, &["Groups"], &[], needs(Version(1, 0), NEVER, &[], &["SPV_AMD_shader_ballot"])),
-        enumerant(19, &["DeviceEnqueue"], &[], needs(Version(1, 0), NEVER, &[C::Kernel], &[])),
-        enumerant(20, &["LiteralSampler"], &[], needs(Version(1, 0), NEVER, &[C::Kernel], &[])),
-        enumerant(21, &["AtomicStorage"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(22, &["Int16"], &[], FREE),
-        enumerant(23, &["TessellationPointSize"], &[], needs(Version(1, 0), NEVER, &[C::Tessellation], &[])),
-        enumerant(24, &["GeometryPointSize"], &[], needs(Version(1, 0), NEVER, &[C::Geometry], &[])),
-        enumerant(25, &["ImageGatherExtended"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(27, &["StorageImageMultisample"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(28, &["UniformBufferArrayDynamicIndexing"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(29, &["SampledImageArrayDynamicIndexing"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(30, &["StorageBufferArrayDynamicIndexing"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(31, &["StorageImageArrayDynamicIndexing"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(32, &["ClipDistance"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(33, &["CullDistance"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(34, &["ImageCubeArray"], &[], needs(Version(1, 0), NEVER, &[C::SampledCubeArray], &[])),
-        enumerant(35, &["SampleRateShading"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(36, &["ImageRect"], &[], needs(Version(1, 0), NEVER, &[C::SampledRect], &[])),
-        enumerant(37, &["SampledRect"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(38, &["GenericPointer"], &[], needs(Version(1, 0), NEVER, &[C::Addresses], &[])),
-        enumerant(39, &["Int8"], &[], FREE),
-        enumerant(40, &["InputAttachment"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(41, &["SparseResidency"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(42, &["MinLod"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(43, &["Sampled1D"], &[], FREE),
-        enumerant(44, &["Image1D"], &[], needs(Version(1, 0), NEVER, &[C::Sampled1D], &[])),
-        enumerant(45, &["SampledCubeArray"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(46, &["SampledBuffer"], &[], FREE),
-        enumerant(47, &["ImageBuffer"], &[], needs(Version(1, 0), NEVER, &[C::SampledBuffer], &[])),
-        enumerant(48, &["ImageMSArray"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(49, &["StorageImageExtendedFormats"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(50, &["ImageQuery"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(51, &["DerivativeControl"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(52, &["InterpolationFunction"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(53, &["TransformFeedback"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(54, &["GeometryStreams"], &[], needs(Version(1, 0), NEVER, &[C::Geometry], &[])),
-        enumerant(55, &["StorageImageReadWithoutFormat"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(56, &["StorageImageWriteWithoutFormat"], &[], needs(Version(1, 0), NEVER, &[C::Shader], &[])),
-        enumerant(57, &["MultiViewport"], &[], needs(Version(1, 0), NEVER, &[C::Geometry], &[])),
-        enumerant(58, &["SubgroupDispatch"], &[], needs(Version(1, 1), NEVER, &[C::DeviceEnqueue], &[])),
-        enumerant(59, &["NamedBarrier"], &[], needs(Version(1, 1), NEVER, &[C::Kernel], &[])),
-        enumerant(60, &["PipeStorage"], &[], needs(Version(1, 1), NEVER, &[C::Pipes], &[])),
-        enumerant(61, &["GroupNonUniform"], &[], needs(Version(1, 3), NEVER, &[], &[])),
-        enumerant(62, &["GroupNonUniformVote"], &[], needs(Version(1, 3), NEVER, &[C::GroupNonUniform], &[])),
-        enumerant(63, &["GroupNonUniformArithmetic"], &[], needs(Version(1, 3), NEVER, &[C::GroupNonUniform], &[])),
-        enumerant(64, &["GroupNonUniformBallot"], &[], needs(Version(1, 3), NEVER, &[C::GroupNonUniform], &[])),
-        enumerant(65, &["GroupNonUniformShuffle"], &[], needs(Version(1, 3), NEVER, &[C::GroupNonUniform], &[])),
-        enumerant(66, &["GroupNonUniformShuffleRelative"], &[], needs(Version(1, 3), NEVER, &[C::GroupNonUniform], &[])),
-        enumerant(67, &["GroupNonUniformClustered"], &[], needs(Version(1, 3), NEVER, &[C::GroupNonUniform], &[])),
-        enumerant(68, &["GroupNonUniformQuad"], &[], needs(Version(1, 3), NEVER, &[C::GroupNonUniform], &[])),
-        enumerant(69, &["ShaderLayer"], &[], needs(Version(1, 5), NEVER, &[], &[])),
-        enumerant(70, &["ShaderViewportIndex"], &[], needs(Version(1, 5), NEVER, &[], &[])),
-        enumerant(71, &["UniformDecoration"], &[], needs(Version(1, 6), NEVER, &[], &[])),
-        enumerant(4165, &["CoreBuiltinsARM"], &[], needs(NEVER, NEVER, &[], &["SPV_ARM_core_builtins"])),
-        enumerant(4166, &["TileImageColorReadAccessEXT"], &[], needs(NEVER, NEVER, &[], &["SPV_EXT_shader_tile_image"])),
-        enumerant(4167, &["TileImageDepthReadAccessEXT"], &[], needs(NEVER, NEVER, &[], &["SPV_EXT_shader_tile_image"])),
-        enumerant(4168, &["TileImageStencilReadAccessEXT"], &[], needs(NEVER, NEVER, &[], &["SPV_EXT_shader_tile_image"])),
-        enumerant(4174, &["TensorsARM"], &[], needs(NEVER, NEVER, &[], &["SPV_ARM_tensors"])),
-        enumerant(4175, &["StorageTensorArrayDynamicIndexingARM"], &[], needs(NEVER, NEVER, &[], &["SPV_ARM_tensors"])),
-        enumerant(4176, &["StorageTensorArrayNonUniformIndexingARM"], &[], needs(NEVER, NEVER, &[], &["SPV_ARM_tensors"])),
-        enumerant(4191, &["GraphARM"], &[], needs(NEVER, NEVER, &[], &["SPV_ARM_graph"])),
-        enumerant(4201, &["CooperativeMatrixLayoutsARM"], &[], needs(NEVER, NEVER, &[], &["SPV_ARM_cooperative_matrix_layouts"])),
-        enumerant(4212, &["Float8EXT"], &[], needs(NEVER, NEVER, &[], &["SPV_EXT_float8"])),
-        enumerant(4213, &["Float8CooperativeMatrixEXT"], &[], needs(NEVER, NEVER, &[C::Float8EXT, C::CooperativeMatrixKHR], &["SPV_EXT_float8"])),
-        enumerant(4228, &["Float6EXT"], &[], needs(NEVER, NEVER, &[], &["SPV_EXT_ocp_microscaling_types"])),
-        enumerant(4229, &["Float4EXT"], &[], needs(NEVER, NEVER, &[], &["SPV_EXT_ocp_microscaling_types"])),
-        enumerant(4230, &["Float8UnsignedE8M0EXT"], &[], needs(NEVER, NEVER, &[], &["SPV_EXT_ocp_microscaling_types"])),
-        enumerant(4231, &["MXInt8EXT"], &[], needs(NEVER, NEVER, &[], &["SPV_EXT_ocp_microscaling_types"])),
-        enumerant(4232, &["BitcastExtractEXT"], &[], needs(NEVER, NEVER, &[], &["SPV_EXT_ocp_microscaling_types"])),
-        enumerant(4422, &["FragmentShadingRateKHR"], &[], needs(NEVER, NEVER, &[C::Shader], &["SPV_KHR_fragment_shading_rate"])),
-        enumerant(4423, &["SubgroupBallotKHR"], &[], needs(NEVER, NEVER, &[], &["SPV_KHR_shader_ballot"])),
-        enumerant(4427, &["DrawParameters"], &[], needs(Version(1, 3), NEVER, &[C::Shader], &["SPV_KHR_shader_draw_parameters"])),
-        enumerant(4428, &["WorkgroupMemoryExplicitLayoutKHR"], &[], needs(NEVER, NEVER, &[C::Shader], &["SPV_KHR_workgroup_memory_explicit_layout"])),
-        enumerant(4429, &["WorkgroupMemoryExplicitLayout8BitAccessKHR"], &[], needs(NEVER, NEVER, &[C::WorkgroupMemoryExplicitLayoutKHR], &["SPV_KHR_workgroup_memory_explicit_layout"])),
-        enumerant(4430, &["WorkgroupMemoryExplicitLayout16BitAccessKHR"], &[], needs(NEVER, NEVER, &[C::WorkgroupMemoryExplicitLayoutKHR], &["SPV_KHR_workgroup_memory_explicit_layout"])),
-        enumerant(4431, &["SubgroupVoteKHR"], &[], needs(NEVER, NEVER, &[], &["SPV_KHR_subgroup_vote"])),
-        enumerant(4433, &["StorageBuffer16BitAccess", "StorageUniformBufferBlock16"], &[], needs(Version(1, 3), NEVER, &[], &["SPV_KHR_16bit_storage"])),
-        enumerant(4434, &["UniformAndStorageBuffer16BitAccess", "StorageUniform16"], &[], needs(Version(1, 3), NEVER, &[C::StorageBuffer16BitAccess], &["SPV_KHR_16bit_storage"])),
-        enumerant(4435, &["StoragePushConstant16"], &[], needs(Version(1, 3), NEVER, &[], &["SPV_KHR_16bit_storage"])),
-        enumerant(4436, &["StorageInputOutput16"], &[], needs(Version(1, 3), NEVER, &[], &["SPV_KHR_16bit_storage"])),
-        enumerant(4437, &["DeviceGroup"], &[], needs(Version(1, 3), NEVER, &[], &["SPV_KHR_device_group"])),
-        enumerant(4439, &["MultiView"], &[], needs(Version(1, 3), NEVER, &[C::Shader], &["SPV_KHR_multiview"])),
-        enumerant(4441, &["VariablePointersStorageBuffer"], &[], needs(Version(1, 3), NEVER, &[C::Shader], &["SPV_KHR_variable_pointers"])),
-        enumerant(4442, &["VariablePointers"], &[], needs(Version(1, 3), NEVER, &[C::VariablePointersStorageBuffer], &["SPV_KHR_variable_pointers"])),
-        enumerant(4445, &["AtomicStorageOps"], &[], needs(NEVER, NEVER, &[C::AtomicStorage], &["SPV_KHR_shader_atomic_counter_ops"])),
-        enumerant(4447, &["SampleMaskPostDepthCoverage"], &[], needs(NEVER, NEVER, &[], &["SPV_KHR_post_depth_coverage"])),
-        enumerant(4448, &["StorageBuffer8BitAccess"], &[], needs(Version(1, 5), NEVER, &[], &["SPV_KHR_8bit_storage"])),
-        enumerant(4449, &["UniformAndStorageBuffer8BitAccess"], &[], needs(Version(1, 5), NEVER, &[C::StorageBuffer8BitAccess], &["SPV_KHR_8bit_storage"])),
-        enumerant(4450, &["StoragePushConstant8"], &[], needs(Version(1, 5), NEVER, &[], &["SPV_KHR_8bit_storage"])),
-        enumerant(4464, &["DenormPreserve"], &[], needs(Version(1, 4), NEVER, &[], &["SPV_KHR_float_controls"])),
-        enumerant(4465, &["DenormFlushToZero"], &[], needs(Version(1, 4), NEVER, &[], &["SPV_KHR_float_controls"])),
-        enumerant(4466, &["SignedZeroInfNanPreserve"], &[], needs(Version(1, 4), NEVER, &[], &["SPV_KHR_float_controls"])),
-        enumerant(4467, &["RoundingModeRTE"], &[], needs(Version(1, 4), NEVER, &[], &["SPV_KHR_float_controls"])),
-        enumerant(4468, &["RoundingModeRTZ"], &[], needs(Version(1, 4), NEVER, &[], &["SPV_KHR_float_controls"])),
-        enumerant(4471, &["RayQueryProvisionalKHR"], &[], needs(NEVER, NEVER, &[C::Shader], &["SPV_KHR_ray_query"])),
-        enumerant(4472, &["RayQueryKHR"], &[], needs(NEVER, NEVER, &[C::Shader], &["SPV_KHR_ray_query"])),
-        enumerant(4473, &["UntypedPointersKHR"], &[], needs(NEVER, NEVER, &[], &["SPV_KHR_untyped_pointers"])),
-        enumerant(4478, &["RayTraversalPrimitiveCullingKHR"], &[], needs(NEVER, NEVER, &[C::RayQueryKHR, C::RayTracingKHR], &["SPV_KHR_ray_query", "SPV_KHR_ray_tracing"])),
-        enumerant(4479, &["RayTracingKHR"], &[], needs(NEVER, NEVER, &[C::Shader], &["SPV_KHR_ray_tracing"])),
-        enumerant(4484, &["TextureSampleWeightedQCOM"], &[], needs(NEVER, NEVER, &[], &["SPV_QCOM_image_processing"])),
-        enumerant(4485, &["TextureBoxFilterQCOM"], &[], needs(NEVER, NEVER, &[], &["SPV_QCOM_image_processing"])),
-        enumerant(4486, &["TextureBlockMatchQCOM"], &[], needs(NEVER, NEVER, &[], &["SPV_QCOM_image_processing"])),
-        enumerant(4495, &["TileShadingQCOM"], &[], needs(NEVER, NEVER, &[C::Shader], &["SPV_QCOM_tile_shading"])),
-        enumerant(4496, &["CooperativeMatrixConversionQCOM"], &[], needs(NEVER, NEVER, &[C::CooperativeMatrixKHR], &["SPV_QCOM_cooperative_matrix_conversion"])),
-        enumerant(4498, &["TextureBlockMatch2QCOM"], &[], needs(NEVER, NEVER, &[], &["SPV_QCOM_image_processing2"])),
-        enumerant(4539, &["MultipleWaitQueuesQCOM"], &[], needs(NEVER, NEVER, &[], &["SPV_QCOM_multiple_wait_queues"])),
-        enumerant(4543, &["ImageGatherLinearQCOM"], &[], needs(NEVER, NEVER, &[], &["SPV_QCOM_image_processing3"])),
-        enumerant(4544, &["ImageGatherExtendedModesQCOM"], &[], needs(NEVER, NEVER, &[], &["SPV_QCOM_image_processing3"])),
-        enumerant(5008, &["Float16ImageAMD"], &[], needs(NEVER, NEVER, &[C::Shader], &["SPV_AMD_gpu_shader_half_float_fetch"])),
-        enumerant(5009, &["ImageGatherBiasLodAMD"], &[], needs(NEVER, NEVER, &[C::Shader], &["SPV_AMD_texture_gather_bias_lod"])),
-        enumerant(5010, &["FragmentMaskAMD"], &[], needs(NEVER, NEVER, &[C::Shader], &["SPV_AMD_shader_fragment_mask"])),
-        enumerant(5013, &["StencilExportEXT"], &[], needs(NEVER, NEVER, &[C::Shader], &["SPV_EXT_shader_stencil_export"])),
-        enumerant(5015, &["ImageReadWriteLodAMD"], &[], needs(NEVER, NEVER, &[C::Shader], &["SPV_AMD_shader_image_load_store_lod"])),
-        enumerant(5016, &["Int64ImageEXT"], &[], needs(NEVER, NEVER, &[C::Int64], &["SPV_EXT_shader_image_int64"])),
-        enumerant(5055, &["ShaderClockKHR"], &[], needs(NEVER, NEVER, &[], &["SPV_KHR_shader_clock"])),
-        enumerant(5067, &["ShaderEnqueueAMDX"], &[], needs(NEVER, NEVER, &[C::Shader], &["SPV_AMDX_shader_enqueue"])),
-        enumerant(5087, &["QuadControlKHR"], &[], needs(NEVER, NEVER, &[], &["SPV_KHR_quad_control"])),
-        enumerant(5112, &["Int4TypeINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_INTEL_int4"])),
-        enumerant(5114, &["Int4CooperativeMatrixINTEL"], &[], needs(NEVER, NEVER, &[C::Int4TypeINTEL, C::CooperativeMatrixKHR], &["SPV_INTEL_int4"])),
-        enumerant(5116, &["BFloat16TypeKHR"], &[], needs(NEVER, NEVER, &[], &["SPV_KHR_bfloat16"])),
-        enumerant(5117, &["BFloat16DotProductKHR"], &[], needs(NEVER, NEVER, &[C::BFloat16TypeKHR], &["SPV_KHR_bfloat16"])),
-        enumerant(5118, &["BFloat16CooperativeMatrixKHR"], &[], needs(NEVER, NEVER, &[C::BFloat16TypeKHR, C::CooperativeMatrixKHR], &["SPV_KHR_bfloat16"])),
-        enumerant(5120, &["AbortKHR"], &[], needs(NEVER, NEVER, &[], &["SPV_KHR_abort"])),
-        enumerant(5128, &["DescriptorHeapEXT"], &[], needs(NEVER, NEVER, &[C::UntypedPointersKHR], &["SPV_EXT_descriptor_heap"])),
-        enumerant(5146, &["ConstantDataKHR"], &[], needs(NEVER, NEVER, &[], &["SPV_KHR_constant_data"])),
-        enumerant(5156, &["PoisonFreezeKHR"], &[], needs(NEVER, NEVER, &[], &["SPV_KHR_poison_freeze"])),
-        enumerant(5181, &["WeakLinkageAMD"], &[], needs(NEVER, NEVER, &[C::Linkage], &["SPV_AMD_weak_linkage"])),
-        enumerant(5249, &["SampleMaskOverrideCoverageNV"], &[], needs(NEVER, NEVER, &[C::SampleRateShading], &["SPV_NV_sample_mask_override_coverage"])),
-        enumerant(5251, &["GeometryShaderPassthroughNV"], &[], needs(NEVER, NEVER, &[C::Geometry], &["SPV_NV_geometry_shader_passthrough"])),
-        enumerant(5254, &["ShaderViewportIndexLayerEXT", "ShaderViewportIndexLayerNV"], &[], needs(NEVER, NEVER, &[C::MultiViewport], &["SPV_EXT_shader_viewport_index_layer", "SPV_NV_viewport_array2"])),
-        enumerant(5255, &["ShaderViewportMaskNV"], &[], needs(NEVER, NEVER, &[C::ShaderViewportIndexLayerEXT], &["SPV_NV_viewport_array2"])),
-        enumerant(5259, &["ShaderStereoViewNV"], &[], needs(NEVER, NEVER, &[C::ShaderViewportMaskNV], &["SPV_NV_stereo_view_rendering"])),
-        enumerant(5260, &["PerViewAttributesNV"], &[], needs(NEVER, NEVER, &[C::MultiView], &["SPV_NVX_multiview_per_view_attributes"])),
-        enumerant(5265, &["FragmentFullyCoveredEXT"], &[], needs(NEVER, NEVER, &[C::Shader], &["SPV_EXT_fragment_fully_covered"])),
-        enumerant(5266, &["MeshShadingNV"], &[], needs(NEVER, NEVER, &[C::Shader], &["SPV_NV_mesh_shader"])),
-        enumerant(5282, &["ImageFootprintNV"], &[], needs(NEVER, NEVER, &[], &["SPV_NV_shader_image_footprint"])),
-        enumerant(5283, &["MeshShadingEXT"], &[], needs(NEVER, NEVER, &[C::Shader], &["SPV_EXT_mesh_shader"])),
-        enumerant(5284, &["FragmentBarycentricKHR", "FragmentBarycentricNV"], &[], needs(NEVER, NEVER, &[], &["SPV_NV_fragment_shader_barycentric", "SPV_KHR_fragment_shader_barycentric"])),
-        enumerant(5288, &["ComputeDerivativeGroupQuadsKHR", "ComputeDerivativeGroupQuadsNV"], &[], needs(NEVER, NEVER, &[C::Shader], &["SPV_NV_compute_shader_derivatives", "SPV_KHR_compute_shader_derivatives"])),
-        enumerant(5291, &["FragmentDensityEXT", "ShadingRateNV"], &[], needs(NEVER, NEVER, &[C::Shader], &["SPV_EXT_fragment_invocation_density", "SPV_NV_shading_rate"])),
-        enumerant(5297, &["GroupNonUniformPartitionedEXT", "GroupNonUniformPartitionedNV"], &[], needs(NEVER, NEVER, &[], &["SPV_NV_shader_subgroup_partitioned", "SPV_EXT_shader_subgroup_partitioned"])),
-        enumerant(5301, &["ShaderNonUniform", "ShaderNonUniformEXT"], &[], needs(Version(1, 5), NEVER, &[C::Shader], &["SPV_EXT_descriptor_indexing"])),
-        enumerant(5302, &["RuntimeDescriptorArray", "RuntimeDescriptorArrayEXT"], &[], needs(Version(1, 5), NEVER, &[C::Shader], &["SPV_EXT_descriptor_indexing"])),
-        enumerant(5303, &["InputAttachmentArrayDynamicIndexing", "InputAttachmentArrayDynamicIndexingEXT"], &[], needs(Version(1, 5), NEVER, &[C::InputAttachment], &["SPV_EXT_descriptor_indexing"])),
-        enumerant(5304, &["UniformTexelBufferArrayDynamicIndexing", "UniformTexelBufferArrayDynamicIndexingEXT"], &[], needs(Version(1, 5), NEVER, &[C::SampledBuffer], &["SPV_EXT_descriptor_indexing"])),
-        enumerant(5305, &["StorageTexelBufferArrayDynamicIndexing", "StorageTexelBufferArrayDynamicIndexingEXT"], &[], needs(Version(1, 5), NEVER, &[C::ImageBuffer], &["SPV_EXT_descriptor_indexing"])),
-        enumerant(5306, &["UniformBufferArrayNonUniformIndexing", "UniformBufferArrayNonUniformIndexingEXT"], &[], needs(Version(1, 5), NEVER, &[C::ShaderNonUniform], &["SPV_EXT_descriptor_indexing"])),
-        enumerant(5307, &["SampledImageArrayNonUniformIndexing", "SampledImageArrayNonUniformIndexingEXT"], &[], needs(Version(1, 5), NEVER, &[C::ShaderNonUniform], &["SPV_EXT_descriptor_indexing"])),
-        enumerant(5308, &["StorageBufferArrayNonUniformIndexing", "StorageBufferArrayNonUniformIndexingEXT"], &[], needs(Version(1, 5), NEVER, &[C::ShaderNonUniform], &["SPV_EXT_descriptor_indexing"])),
-        enumerant(5309, &["StorageImageArrayNonUniformIndexing", "StorageImageArrayNonUniformIndexingEXT"], &[], needs(Version(1, 5), NEVER, &[C::ShaderNonUniform], &["SPV_EXT_descriptor_indexing"])),
-        enumerant(5310, &["InputAttachmentArrayNonUniformIndexing", "InputAttachmentArrayNonUniformIndexingEXT"], &[], needs(Version(1, 5), NEVER, &[C::InputAttachment, C::ShaderNonUniform], &["SPV_EXT_descriptor_indexing"])),
-        enumerant(5311, &["UniformTexelBufferArrayNonUniformIndexing", "UniformTexelBufferArrayNonUniformIndexingEXT"], &[], needs(Version(1, 5), NEVER, &[C::SampledBuffer, C::ShaderNonUniform], &["SPV_EXT_descriptor_indexing"])),
-        enumerant(5312, &["StorageTexelBufferArrayNonUniformIndexing", "StorageTexelBufferArrayNonUniformIndexingEXT"], &[], needs(Version(1, 5), NEVER, &[C::ImageBuffer, C::ShaderNonUniform], &["SPV_EXT_descriptor_indexing"])),
-        enumerant(5336, &["RayTracingPositionFetchKHR"], &[], needs(NEVER, NEVER, &[C::Shader], &["SPV_KHR_ray_tracing_position_fetch"])),
-        enumerant(5340, &["RayTracingNV"], &[], needs(NEVER, NEVER, &[C::Shader], &["SPV_NV_ray_tracing"])),
-        enumerant(5341, &["RayTracingMotionBlurNV"], &[], needs(NEVER, NEVER, &[C::Shader], &["SPV_NV_ray_tracing_motion_blur"])),
-        enumerant(5345, &["VulkanMemoryModel", "VulkanMemoryModelKHR"], &[], needs(Version(1, 5), NEVER, &[], &["SPV_KHR_vulkan_memory_model"])),
-        enumerant(5346, &["VulkanMemoryModelDeviceScope", "VulkanMemoryModelDeviceScopeKHR"], &[], needs(Version(1, 5), NEVER, &[], &["SPV_KHR_vulkan_memory_model"])),
-        enumerant(5347, &["PhysicalStorageBufferAddresses", "PhysicalStorageBufferAddressesEXT"], &[], needs(Version(1, 5), NEVER, &[C::Shader], &["SPV_EXT_physical_storage_buffer", "SPV_KHR_physical_storage_buffer"])),
-        enumerant(5350, &["ComputeDerivativeGroupLinearKHR", "ComputeDerivativeGroupLinearNV"], &[], needs(NEVER, NEVER, &[C::Shader], &["SPV_NV_compute_shader_derivatives", "SPV_KHR_compute_shader_derivatives"])),
-        enumerant(5353, &["RayTracingProvisionalKHR"], &[], needs(NEVER, NEVER, &[C::Shader], &["SPV_KHR_ray_tracing"])),
-        enumerant(5357, &["CooperativeMatrixNV"], &[], needs(NEVER, NEVER, &[C::Shader], &["SPV_NV_cooperative_matrix"])),
-        enumerant(5363, &["FragmentShaderSampleInterlockEXT"], &[], needs(NEVER, NEVER, &[C::Shader], &["SPV_EXT_fragment_shader_interlock"])),
-        enumerant(5372, &["FragmentShaderShadingRateInterlockEXT"], &[], needs(NEVER, NEVER, &[C::Shader], &["SPV_EXT_fragment_shader_interlock"])),
-        enumerant(5373, &["ShaderSMBuiltinsNV"], &[], needs(NEVER, NEVER, &[C::Shader], &["SPV_NV_shader_sm_builtins"])),
-        enumerant(5378, &["FragmentShaderPixelInterlockEXT"], &[], needs(NEVER, NEVER, &[C::Shader], &["SPV_EXT_fragment_shader_interlock"])),
-        enumerant(5379, &["DemoteToHelperInvocation", "DemoteToHelperInvocationEXT"], &[], needs(Version(1, 6), NEVER, &[C::Shader], &["SPV_EXT_demote_to_helper_invocation"])),
-        enumerant(5380, &["DisplacementMicromapNV"], &[], needs(NEVER, NEVER, &[C::Shader], &["SPV_NV_displacement_micromap"])),
-        enumerant(5381, &["RayTracingOpacityMicromapKHR", "RayTracingOpacityMicromapEXT"], &[], needs(NEVER, NEVER, &[C::Shader], &["SPV_KHR_opacity_micromap", "SPV_EXT_opacity_micromap"])),
-        enumerant(5383, &["ShaderInvocationReorderNV"], &[], needs(NEVER, NEVER, &[C::RayTracingKHR], &["SPV_NV_shader_invocation_reorder"])),
-        enumerant(5388, &["ShaderInvocationReorderEXT"], &[], needs(NEVER, NEVER, &[C::RayTracingKHR], &["SPV_EXT_shader_invocation_reorder"])),
-        enumerant(5390, &["BindlessTextureNV"], &[], needs(NEVER, NEVER, &[], &["SPV_NV_bindless_texture"])),
-        enumerant(5391, &["RayQueryPositionFetchKHR"], &[], needs(NEVER, NEVER, &[C::Shader], &["SPV_KHR_ray_tracing_position_fetch"])),
-        enumerant(5394, &["CooperativeVectorNV"], &[], needs(NEVER, NEVER, &[], &["SPV_NV_cooperative_vector"])),
-        enumerant(5404, &["AtomicFloat16VectorNV"], &[], needs(NEVER, NEVER, &[], &["SPV_NV_shader_atomic_fp16_vector"])),
-        enumerant(5409, &["RayTracingDisplacementMicromapNV"], &[], needs(NEVER, NEVER, &[C::RayTracingKHR], &["SPV_NV_displacement_micromap"])),
-        enumerant(5414, &["RawAccessChainsNV"], &[], needs(NEVER, NEVER, &[], &["SPV_NV_raw_access_chains"])),
-        enumerant(5418, &["RayTracingSpheresGeometryNV"], &[], needs(NEVER, NEVER, &[], &["SPV_NV_linear_swept_spheres"])),
-        enumerant(5419, &["RayTracingLinearSweptSpheresGeometryNV"], &[], needs(NEVER, NEVER, &[], &["SPV_NV_linear_swept_spheres"])),
-        enumerant(5423, &["PushConstantBanksNV"], &[], needs(NEVER, NEVER, &[C::Shader], &["SPV_NV_push_constant_bank"])),
-        enumerant(5425, &["LongVectorEXT"], &[], needs(NEVER, NEVER, &[], &["SPV_EXT_long_vector"])),
-        enumerant(5426, &["Shader64BitIndexingEXT"], &[], needs(NEVER, NEVER, &[], &["SPV_EXT_shader_64bit_indexing"])),
-        enumerant(5429, &["CooperativeMatrixConversionsEXT"], &[], needs(NEVER, NEVER, &[], &["SPV_EXT_cooperative_matrix_maintenance1"])),
-        enumerant(5430, &["CooperativeMatrixReductionsEXT", "CooperativeMatrixReductionsNV"], &[], needs(NEVER, NEVER, &[], &["SPV_EXT_cooperative_matrix_maintenance1", "SPV_NV_cooperative_matrix2"])),
-        enumerant(5431, &["CooperativeMatrixConversionsNV"], &[], needs(NEVER, NEVER, &[], &["SPV_NV_cooperative_matrix2"])),
-        enumerant(5432, &["CooperativeMatrixPerElementOperationsEXT", "CooperativeMatrixPerElementOperationsNV"], &[], needs(NEVER, NEVER, &[], &["SPV_EXT_cooperative_matrix_maintenance1", "SPV_NV_cooperative_matrix2"])),
-        enumerant(5433, &["CooperativeMatrixTensorAddressingNV"], &[], needs(NEVER, NEVER, &[], &["SPV_NV_cooperative_matrix2"])),
-        enumerant(5434, &["CooperativeMatrixBlockLoadsNV"], &[], needs(NEVER, NEVER, &[], &["SPV_NV_cooperative_matrix2"])),
-        enumerant(5435, &["CooperativeVectorTrainingNV"], &[], needs(NEVER, NEVER, &[], &["SPV_NV_cooperative_vector"])),
-        enumerant(5437, &["RayTracingClusterAccelerationStructureNV"], &[], needs(NEVER, NEVER, &[C::RayTracingKHR], &["SPV_NV_cluster_acceleration_structure"])),
-        enumerant(5438, &["CooperativeMatrixGetCoordinateEXT"], &[], needs(NEVER, NEVER, &[], &["SPV_EXT_cooperative_matrix_maintenance1"])),
-        enumerant(5439, &["TensorAddressingNV"], &[], needs(NEVER, NEVER, &[], &["SPV_NV_tensor_addressing"])),
-        enumerant(5447, &["CooperativeMatrixDecodeVectorNV"], &[], needs(NEVER, NEVER, &[C::CooperativeMatrixBlockLoadsNV], &["SPV_NV_cooperative_matrix_decode_vector"])),
-        enumerant(5568, &["SubgroupShuffleINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_INTEL_subgroups"])),
-        enumerant(5569, &["SubgroupBufferBlockIOINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_INTEL_subgroups"])),
-        enumerant(5570, &["SubgroupImageBlockIOINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_INTEL_subgroups"])),
-        enumerant(5579, &["SubgroupImageMediaBlockIOINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_INTEL_media_block_io"])),
-        enumerant(5582, &["RoundToInfinityINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_INTEL_float_controls2"])),
-        enumerant(5583, &["FloatingPointModeINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_INTEL_float_controls2"])),
-        enumerant(5584, &["IntegerFunctions2INTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_INTEL_shader_integer_functions2"])),
-        enumerant(5603, &["FunctionPointersINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_INTEL_function_pointers"])),
-        enumerant(5604, &["IndirectReferencesINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_INTEL_function_pointers"])),
-        enumerant(5606, &["AsmINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_INTEL_inline_assembly"])),
-        enumerant(5612, &["AtomicFloat32MinMaxEXT"], &[], needs(NEVER, NEVER, &[], &["SPV_EXT_shader_atomic_float_min_max"])),
-        enumerant(5613, &["AtomicFloat64MinMaxEXT"], &[], needs(NEVER, NEVER, &[], &["SPV_EXT_shader_atomic_float_min_max"])),
-        enumerant(5616, &["AtomicFloat16MinMaxEXT"], &[], needs(NEVER, NEVER, &[], &["SPV_EXT_shader_atomic_float_min_max"])),
-        enumerant(5617, &["VectorComputeINTEL"], &[], needs(NEVER, NEVER, &[C::VectorAnyINTEL], &["SPV_INTEL_vector_compute"])),
-        enumerant(5619, &["VectorAnyINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_INTEL_vector_compute"])),
-        enumerant(5629, &["ExpectAssumeKHR"], &[], needs(NEVER, NEVER, &[], &["SPV_KHR_expect_assume"])),
-        enumerant(5696, &["SubgroupAvcMotionEstimationINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_INTEL_device_side_avc_motion_estimation"])),
-        enumerant(5697, &["SubgroupAvcMotionEstimationIntraINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_INTEL_device_side_avc_motion_estimation"])),
-        enumerant(5698, &["SubgroupAvcMotionEstimationChromaINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_INTEL_device_side_avc_motion_estimation"])),
-        enumerant(5817, &["VariableLengthArrayINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_INTEL_variable_length_array"])),
-        enumerant(5821, &["FunctionFloatControlINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_INTEL_float_controls2"])),
-        enumerant(5824, &["FPGAMemoryAttributesALTERA", "FPGAMemoryAttributesINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_ALTERA_fpga_memory_attributes", "SPV_INTEL_fpga_memory_attributes"])),
-        enumerant(5837, &["FPFastMathModeINTEL"], &[], needs(NEVER, NEVER, &[C::Kernel], &["SPV_INTEL_fp_fast_math_mode"])),
-        enumerant(5844, &["ArbitraryPrecisionIntegersALTERA", "ArbitraryPrecisionIntegersINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_ALTERA_arbitrary_precision_integers", "SPV_INTEL_arbitrary_precision_integers"])),
-        enumerant(5845, &["ArbitraryPrecisionFloatingPointALTERA", "ArbitraryPrecisionFloatingPointINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_ALTERA_arbitrary_precision_floating_point", "SPV_INTEL_arbitrary_precision_floating_point"])),
-        enumerant(5886, &["UnstructuredLoopControlsINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_INTEL_unstructured_loop_controls"])),
-        enumerant(5888, &["FPGALoopControlsALTERA", "FPGALoopControlsINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_ALTERA_fpga_loop_controls", "SPV_INTEL_fpga_loop_controls"])),
-        enumerant(5892, &["KernelAttributesINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_INTEL_kernel_attributes"])),
-        enumerant(5897, &["FPGAKernelAttributesINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_INTEL_kernel_attributes"])),
-        enumerant(5898, &["FPGAMemoryAccessesALTERA", "FPGAMemoryAccessesINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_ALTERA_fpga_memory_accesses", "SPV_INTEL_fpga_memory_accesses"])),
-        enumerant(5904, &["FPGAClusterAttributesALTERA", "FPGAClusterAttributesINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_ALTERA_fpga_cluster_attributes", "SPV_INTEL_fpga_cluster_attributes"])),
-        enumerant(5906, &["LoopFuseALTERA", "LoopFuseINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_ALTERA_loop_fuse", "SPV_INTEL_loop_fuse"])),
-        enumerant(5908, &["FPGADSPControlALTERA", "FPGADSPControlINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_ALTERA_fpga_dsp_control", "SPV_INTEL_fpga_dsp_control"])),
-        enumerant(5910, &["MemoryAccessAliasingINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_INTEL_memory_access_aliasing"])),
-        enumerant(5916, &["FPGAInvocationPipeliningAttributesALTERA", "FPGAInvocationPipeliningAttributesINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_ALTERA_fpga_invocation_pipelining_attributes", "SPV_INTEL_fpga_invocation_pipelining_attributes"])),
-        enumerant(5920, &["FPGABufferLocationALTERA", "FPGABufferLocationINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_ALTERA_fpga_buffer_location", "SPV_INTEL_fpga_buffer_location"])),
-        enumerant(5922, &["ArbitraryPrecisionFixedPointALTERA", "ArbitraryPrecisionFixedPointINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_ALTERA_arbitrary_precision_fixed_point", "SPV_INTEL_arbitrary_precision_fixed_point"])),
-        enumerant(5935, &["USMStorageClassesALTERA", "USMStorageClassesINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_ALTERA_usm_storage_classes", "SPV_INTEL_usm_storage_classes"])),
-        enumerant(5939, &["RuntimeAlignedAttributeALTERA", "RuntimeAlignedAttributeINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_ALTERA_runtime_aligned", "SPV_INTEL_runtime_aligned"])),
-        enumerant(5943, &["IOPipesALTERA", "IOPipesINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_ALTERA_io_pipes", "SPV_INTEL_io_pipes"])),
-        enumerant(5945, &["BlockingPipesALTERA", "BlockingPipesINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_ALTERA_blocking_pipes", "SPV_INTEL_blocking_pipes"])),
-        enumerant(5948, &["FPGARegALTERA", "FPGARegINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_ALTERA_fpga_reg", "SPV_INTEL_fpga_reg"])),
-        enumerant(6016, &["DotProductInputAll", "DotProductInputAllKHR"], &[], needs(Version(1, 6), NEVER, &[], &["SPV_KHR_integer_dot_product"])),
-        enumerant(6017, &["DotProductInput4x8Bit", "DotProductInput4x8BitKHR"], &[], needs(Version(1, 6), NEVER, &[C::Int8], &["SPV_KHR_integer_dot_product"])),
-        enumerant(6018, &["DotProductInput4x8BitPacked", "DotProductInput4x8BitPackedKHR"], &[], needs(Version(1, 6), NEVER, &[], &["SPV_KHR_integer_dot_product"])),
-        enumerant(6019, &["DotProduct", "DotProductKHR"], &[], needs(Version(1, 6), NEVER, &[], &["SPV_KHR_integer_dot_product"])),
-        enumerant(6020, &["RayCullMaskKHR"], &[], needs(NEVER, NEVER, &[], &["SPV_KHR_ray_cull_mask"])),
-        enumerant(6022, &["CooperativeMatrixKHR"], &[], needs(NEVER, NEVER, &[], &["SPV_KHR_cooperative_matrix"])),
-        enumerant(6024, &["ReplicatedCompositesEXT"], &[], needs(NEVER, NEVER, &[], &["SPV_EXT_replicated_composites"])),
-        enumerant(6025, &["BitInstructions"], &[], needs(NEVER, NEVER, &[], &["SPV_KHR_bit_instructions"])),
-        enumerant(6026, &["GroupNonUniformRotateKHR"], &[], needs(NEVER, NEVER, &[C::GroupNonUniform], &["SPV_KHR_subgroup_rotate"])),
-        enumerant(6029, &["FloatControls2"], &[], needs(NEVER, NEVER, &[], &["SPV_KHR_float_controls2"])),
-        enumerant(6030, &["FMAKHR"], &[], needs(NEVER, NEVER, &[], &["SPV_KHR_fma"])),
-        enumerant(6032, &["RayTracingOpacityMicromapExecutionModeKHR"], &[], needs(NEVER, NEVER, &[C::Shader], &["SPV_KHR_opacity_micromap"])),
-        enumerant(6033, &["AtomicFloat32AddEXT"], &[], needs(NEVER, NEVER, &[], &["SPV_EXT_shader_atomic_float_add"])),
-        enumerant(6034, &["AtomicFloat64AddEXT"], &[], needs(NEVER, NEVER, &[], &["SPV_EXT_shader_atomic_float_add"])),
-        enumerant(6089, &["LongCompositesINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_INTEL_long_composites"])),
-        enumerant(6094, &["OptNoneEXT", "OptNoneINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_EXT_optnone", "SPV_INTEL_optnone"])),
-        enumerant(6095, &["AtomicFloat16AddEXT"], &[], needs(NEVER, NEVER, &[], &["SPV_EXT_shader_atomic_float16_add"])),
-        enumerant(6114, &["DebugInfoModuleINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_INTEL_debug_module"])),
-        enumerant(6115, &["BFloat16ConversionINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_INTEL_bfloat16_conversion"])),
-        enumerant(6141, &["SplitBarrierEXT", "SplitBarrierINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_EXT_split_barrier", "SPV_INTEL_split_barrier"])),
-        enumerant(6144, &["ArithmeticFenceEXT"], &[], needs(NEVER, NEVER, &[], &["SPV_EXT_arithmetic_fence"])),
-        enumerant(6150, &["FPGAClusterAttributesV2ALTERA", "FPGAClusterAttributesV2INTEL"], &[], needs(NEVER, NEVER, &[C::FPGAClusterAttributesALTERA], &["SPV_ALTERA_fpga_cluster_attributes", "SPV_INTEL_fpga_cluster_attributes"])),
-        enumerant(6161, &["FPGAKernelAttributesv2INTEL"], &[], needs(NEVER, NEVER, &[C::FPGAKernelAttributesINTEL], &["SPV_INTEL_kernel_attributes"])),
-        enumerant(6162, &["TaskSequenceALTERA", "TaskSequenceINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_ALTERA_task_sequence", "SPV_INTEL_task_sequence"])),
-        enumerant(6169, &["FPMaxErrorINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_INTEL_fp_max_error"])),
-        enumerant(6171, &["FPGALatencyControlALTERA", "FPGALatencyControlINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_ALTERA_fpga_latency_control", "SPV_INTEL_fpga_latency_control"])),
-        enumerant(6174, &["FPGAArgumentInterfacesALTERA", "FPGAArgumentInterfacesINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_ALTERA_fpga_argument_interfaces", "SPV_INTEL_fpga_argument_interfaces"])),
-        enumerant(6187, &["GlobalVariableHostAccessINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_INTEL_global_variable_host_access"])),
-        enumerant(6189, &["GlobalVariableFPGADecorationsALTERA", "GlobalVariableFPGADecorationsINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_ALTERA_global_variable_fpga_decorations", "SPV_INTEL_global_variable_fpga_decorations"])),
-        enumerant(6220, &["SubgroupBufferPrefetchINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_INTEL_subgroup_buffer_prefetch"])),
-        enumerant(6228, &["Subgroup2DBlockIOINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_INTEL_2d_block_io"])),
-        enumerant(6229, &["Subgroup2DBlockTransformINTEL"], &[], needs(NEVER, NEVER, &[C::Subgroup2DBlockIOINTEL], &["SPV_INTEL_2d_block_io"])),
-        enumerant(6230, &["Subgroup2DBlockTransposeINTEL"], &[], needs(NEVER, NEVER, &[C::Subgroup2DBlockIOINTEL], &["SPV_INTEL_2d_block_io"])),
-        enumerant(6236, &["SubgroupMatrixMultiplyAccumulateINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_INTEL_subgroup_matrix_multiply_accumulate"])),
-        enumerant(6241, &["TernaryBitwiseFunctionINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_INTEL_ternary_bitwise_function"])),
-        enumerant(6243, &["UntypedVariableLengthArrayINTEL"], &[], needs(NEVER, NEVER, &[C::VariableLengthArrayINTEL, C::UntypedPointersKHR], &["SPV_INTEL_variable_length_array"])),
-        enumerant(6245, &["SpecConditionalINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_INTEL_function_variants"])),
-        enumerant(6246, &["FunctionVariantsINTEL"], &[], needs(NEVER, NEVER, &[C::SpecConditionalINTEL], &["SPV_INTEL_function_variants"])),
-        enumerant(6257, &["PredicatedIOINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_INTEL_predicated_io"])),
-        enumerant(6265, &["RoundedDivideSqrtINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_INTEL_rounded_divide_sqrt"])),
-        enumerant(6400, &["GroupUniformArithmeticKHR"], &[], needs(NEVER, NEVER, &[], &["SPV_KHR_uniform_group_instructions"])),
-        enumerant(6425, &["TensorFloat32RoundingINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_INTEL_tensor_float32_conversion"])),
-        enumerant(6427, &["MaskedGatherScatterINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_INTEL_masked_gather_scatter"])),
-        enumerant(6441, &["CacheControlsINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_INTEL_cache_controls"])),
-        enumerant(6460, &["RegisterLimitsINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_INTEL_maximum_registers"])),
-        enumerant(6528, &["BindlessImagesINTEL"], &[], needs(NEVER, NEVER, &[], &["SPV_INTEL_bindless_images"])),
-        enumerant(6912, &["DotProductFloat16AccFloat32VALVE"], &[], needs(NEVER, NEVER, &[C::Float16], &["SPV_VALVE_mixed_float_dot_product"])),
-        enumerant(6913, &["DotProductFloat16AccFloat16VALVE"], &[], needs(NEVER, NEVER, &[C::Float16], &["SPV_VALVE_mixed_float_dot_product"])),
-        enumerant(6914, &["DotProductBFloat16AccVALVE"], &[], needs(NEVER, NEVER, &[C::BFloat16TypeKHR], &["SPV_VALVE_mixed_float_dot_product"])),
-        enumerant(6915, &["DotProductFloat8AccFloat32VALVE"], &[], needs(NEVER, NEVER, &[C::Float8EXT], &["SPV_VALVE_mixed_float_dot_product"])),
-        enumerant(7041, &["IntrinsicSAMSUNG"], &[], needs(NEVER, NEVER, &[], &["SPV_SAMSUNG_intrinsic"])),
+        enumerant(0, details(33747, 6, 6, 0, 0)), // Matrix
+        enumerant(1, details(33753, 6, 6, 0, 1)), // Shader
+        enumerant(2, details(33759, 8, 8, 0, 2)), // Geometry
+        enumerant(3, details(33767, 12, 12, 0, 2)), // Tessellation
+        enumerant(4, details(33779, 9, 9, 0, 0)), // Addresses
+        enumerant(5, details(33788, 7, 7, 0, 0)), // Linkage
+        enumerant(6, details(33795, 6, 6, 0, 0)), // Kernel
+        enumerant(7, details(33801, 8, 8, 0, 3)), // Vector16
+        enumerant(8, details(33809, 13, 13, 0, 3)), // Float16Buffer
+        enumerant(9, details(33822, 7, 7, 0, 0)), // Float16
+        enumerant(10, details(33829, 7, 7, 0, 0)), // Float64
+        enumerant(11, details(33836, 5, 5, 0, 0)), // Int64
+        enumerant(12, details(33841, 12, 12, 0, 287)), // Int64Atomics
+        enumerant(13, details(33853, 10, 10, 0, 3)), // ImageBasic
+        enumerant(14, details(33863, 14, 14, 0, 288)), // ImageReadWrite
+        enumerant(15, details(33877, 11, 11, 0, 288)), // ImageMipmap
+        enumerant(17, details(33888, 5, 5, 0, 3)), // Pipes
+        enumerant(18, details(33893, 6, 6, 0, 289)), // Groups
+        enumerant(19, details(33899, 13, 13, 0, 3)), // DeviceEnqueue
+        enumerant(20, details(33912, 14, 14, 0, 3)), // LiteralSampler
+        enumerant(21, details(33926, 13, 13, 0, 2)), // AtomicStorage
+        enumerant(22, details(33939, 5, 5, 0, 0)), // Int16
+        enumerant(23, details(33944, 21, 21, 0, 165)), // TessellationPointSize
+        enumerant(24, details(33965, 17, 17, 0, 16)), // GeometryPointSize
+        enumerant(25, details(33982, 19, 19, 0, 2)), // ImageGatherExtended
+        enumerant(27, details(34001, 23, 23, 0, 2)), // StorageImageMultisample
+        enumerant(28, details(34024, 33, 33, 0, 2)), // UniformBufferArrayDynamicIndexing
+        enumerant(29, details(34057, 32, 32, 0, 2)), // SampledImageArrayDynamicIndexing
+        enumerant(30, details(34089, 33, 33, 0, 2)), // StorageBufferArrayDynamicIndexing
+        enumerant(31, details(34122, 32, 32, 0, 2)), // StorageImageArrayDynamicIndexing
+        enumerant(32, details(34154, 12, 12, 0, 2)), // ClipDistance
+        enumerant(33, details(34166, 12, 12, 0, 2)), // CullDistance
+        enumerant(34, details(34178, 14, 14, 0, 290)), // ImageCubeArray
+        enumerant(35, details(34192, 17, 17, 0, 2)), // SampleRateShading
+        enumerant(36, details(34209, 9, 9, 0, 207)), // ImageRect
+        enumerant(37, details(34218, 11, 11, 0, 2)), // SampledRect
+        enumerant(38, details(34229, 14, 14, 0, 10)), // GenericPointer
+        enumerant(39, details(34243, 4, 4, 0, 0)), // Int8
+        enumerant(40, details(34247, 15, 15, 0, 2)), // InputAttachment
+        enumerant(41, details(34262, 15, 15, 0, 2)), // SparseResidency
+        enumerant(42, details(34277, 6, 6, 0, 2)), // MinLod
+        enumerant(43, details(34283, 9, 9, 0, 0)), // Sampled1D
+        enumerant(44, details(34292, 7, 7, 0, 206)), // Image1D
+        enumerant(45, details(34299, 16, 16, 0, 2)), // SampledCubeArray
+        enumerant(46, details(34315, 13, 13, 0, 0)), // SampledBuffer
+        enumerant(47, details(34328, 11, 11, 0, 208)), // ImageBuffer
+        enumerant(48, details(34339, 12, 12, 0, 2)), // ImageMSArray
+        enumerant(49, details(34351, 27, 27, 0, 2)), // StorageImageExtendedFormats
+        enumerant(50, details(34378, 10, 10, 0, 2)), // ImageQuery
+        enumerant(51, details(34388, 17, 17, 0, 2)), // DerivativeControl
+        enumerant(52, details(34405, 21, 21, 0, 2)), // InterpolationFunction
+        enumerant(53, details(34426, 17, 17, 0, 2)), // TransformFeedback
+        enumerant(54, details(34443, 15, 15, 0, 16)), // GeometryStreams
+        enumerant(55, details(34458, 29, 29, 0, 2)), // StorageImageReadWithoutFormat
+        enumerant(56, details(34487, 30, 30, 0, 2)), // StorageImageWriteWithoutFormat
+        enumerant(57, details(34517, 13, 13, 0, 16)), // MultiViewport
+        enumerant(58, details(34530, 16, 16, 0, 291)), // SubgroupDispatch
+        enumerant(59, details(34546, 12, 12, 0, 173)), // NamedBarrier
+        enumerant(60, details(34558, 11, 11, 0, 292)), // PipeStorage
+        enumerant(61, details(34569, 15, 15, 0, 293)), // GroupNonUniform
+        enumerant(62, details(34584, 19, 19, 0, 29)), // GroupNonUniformVote
+        enumerant(63, details(34603, 25, 25, 0, 29)), // GroupNonUniformArithmetic
+        enumerant(64, details(34628, 21, 21, 0, 29)), // GroupNonUniformBallot
+        enumerant(65, details(34649, 22, 22, 0, 29)), // GroupNonUniformShuffle
+        enumerant(66, details(34671, 30, 30, 0, 29)), // GroupNonUniformShuffleRelative
+        enumerant(67, details(34701, 24, 24, 0, 29)), // GroupNonUniformClustered
+        enumerant(68, details(34725, 19, 19, 0, 29)), // GroupNonUniformQuad
+        enumerant(69, details(34744, 11, 11, 0, 294)), // ShaderLayer
+        enumerant(70, details(34755, 19, 19, 0, 294)), // ShaderViewportIndex
+        enumerant(71, details(34774, 17, 17, 0, 155)), // UniformDecoration
+        enumerant(4165, details(34791, 15, 15, 0, 295)), // CoreBuiltinsARM
+        enumerant(4166, details(34806, 27, 27, 0, 296)), // TileImageColorReadAccessEXT
+        enumerant(4167, details(34833, 27, 27, 0, 296)), // TileImageDepthReadAccessEXT
+        enumerant(4168, details(34860, 29, 29, 0, 296)), // TileImageStencilReadAccessEXT
+        enumerant(4174, details(34889, 10, 10, 0, 297)), // TensorsARM
+        enumerant(4175, details(34899, 36, 36, 0, 297)), // StorageTensorArrayDynamicIndexingARM
+        enumerant(4176, details(34935, 39, 39, 0, 297)), // StorageTensorArrayNonUniformIndexingARM
+        enumerant(4191, details(34974, 8, 8, 0, 298)), // GraphARM
+        enumerant(4201, details(34982, 27, 27, 0, 299)), // CooperativeMatrixLayoutsARM
+        enumerant(4212, details(35009, 9, 9, 0, 300)), // Float8EXT
+        enumerant(4213, details(35018, 26, 26, 0, 301)), // Float8CooperativeMatrixEXT
+        enumerant(4228, details(35044, 9, 9, 0, 302)), // Float6EXT
+        enumerant(4229, details(35053, 9, 9, 0, 302)), // Float4EXT
+        enumerant(4230, details(35062, 21, 21, 0, 302)), // Float8UnsignedE8M0EXT
+        enumerant(4231, details(35083, 9, 9, 0, 302)), // MXInt8EXT
+        enumerant(4232, details(35092, 17, 17, 0, 302)), // BitcastExtractEXT
+        enumerant(4422, details(35109, 22, 22, 0, 303)), // FragmentShadingRateKHR
+        enumerant(4423, details(35131, 17, 17, 0, 304)), // SubgroupBallotKHR
+        enumerant(4427, details(35148, 14, 14, 0, 305)), // DrawParameters
+        enumerant(4428, details(35162, 32, 32, 0, 306)), // WorkgroupMemoryExplicitLayoutKHR
+        enumerant(4429, details(35194, 42, 42, 0, 307)), // WorkgroupMemoryExplicitLayout8BitAccessKHR
+        enumerant(4430, details(35236, 43, 43, 0, 307)), // WorkgroupMemoryExplicitLayout16BitAccessKHR
+        enumerant(4431, details(35279, 15, 15, 0, 308)), // SubgroupVoteKHR
+        enumerant(4433, details(35294, 24, 52, 0, 309)), // StorageBuffer16BitAccess
+        enumerant(4434, details(35346, 34, 51, 0, 310)), // UniformAndStorageBuffer16BitAccess
+        enumerant(4435, details(35397, 21, 21, 0, 309)), // StoragePushConstant16
+        enumerant(4436, details(35418, 20, 20, 0, 309)), // StorageInputOutput16
+        enumerant(4437, details(35438, 11, 11, 0, 311)), // DeviceGroup
+        enumerant(4439, details(35449, 9, 9, 0, 312)), // MultiView
+        enumerant(4441, details(35458, 29, 29, 0, 313)), // VariablePointersStorageBuffer
+        enumerant(4442, details(35487, 16, 16, 0, 314)), // VariablePointers
+        enumerant(4445, details(35503, 16, 16, 0, 315)), // AtomicStorageOps
+        enumerant(4447, details(35519, 27, 27, 0, 316)), // SampleMaskPostDepthCoverage
+        enumerant(4448, details(35546, 23, 23, 0, 317)), // StorageBuffer8BitAccess
+        enumerant(4449, details(35569, 33, 33, 0, 318)), // UniformAndStorageBuffer8BitAccess
+        enumerant(4450, details(35602, 20, 20, 0, 317)), // StoragePushConstant8
+        enumerant(4464, details(35622, 14, 14, 0, 319)), // DenormPreserve
+        enumerant(4465, details(35636, 17, 17, 0, 319)), // DenormFlushToZero
+        enumerant(4466, details(35653, 24, 24, 0, 319)), // SignedZeroInfNanPreserve
+        enumerant(4467, details(35677, 15, 15, 0, 319)), // RoundingModeRTE
+        enumerant(4468, details(35692, 15, 15, 0, 319)), // RoundingModeRTZ
+        enumerant(4471, details(35707, 22, 22, 0, 320)), // RayQueryProvisionalKHR
+        enumerant(4472, details(35729, 11, 11, 0, 320)), // RayQueryKHR
+        enumerant(4473, details(35740, 18, 18, 0, 321)), // UntypedPointersKHR
+        enumerant(4478, details(35758, 31, 31, 0, 322)), // RayTraversalPrimitiveCullingKHR
+        enumerant(4479, details(35789, 13, 13, 0, 323)), // RayTracingKHR
+        enumerant(4484, details(35802, 25, 25, 0, 227)), // TextureSampleWeightedQCOM
+        enumerant(4485, details(35827, 20, 20, 0, 227)), // TextureBoxFilterQCOM
+        enumerant(4486, details(35847, 21, 21, 0, 227)), // TextureBlockMatchQCOM
+        enumerant(4495, details(35868, 15, 15, 0, 324)), // TileShadingQCOM
+        enumerant(4496, details(35883, 31, 31, 0, 325)), // CooperativeMatrixConversionQCOM
+        enumerant(4498, details(35914, 22, 22, 0, 228)), // TextureBlockMatch2QCOM
+        enumerant(4539, details(35936, 22, 22, 0, 326)), // MultipleWaitQueuesQCOM
+        enumerant(4543, details(35958, 21, 21, 0, 327)), // ImageGatherLinearQCOM
+        enumerant(4544, details(35979, 28, 28, 0, 327)), // ImageGatherExtendedModesQCOM
+        enumerant(5008, details(36007, 15, 15, 0, 328)), // Float16ImageAMD
+        enumerant(5009, details(36022, 21, 21, 0, 329)), // ImageGatherBiasLodAMD
+        enumerant(5010, details(36043, 15, 15, 0, 330)), // FragmentMaskAMD
+        enumerant(5013, details(36058, 16, 16, 0, 331)), // StencilExportEXT
+        enumerant(5015, details(36074, 20, 20, 0, 332)), // ImageReadWriteLodAMD
+        enumerant(5016, details(36094, 13, 13, 0, 333)), // Int64ImageEXT
+        enumerant(5055, details(36107, 14, 14, 0, 334)), // ShaderClockKHR
+        enumerant(5067, details(36121, 17, 17, 0, 335)), // ShaderEnqueueAMDX
+        enumerant(5087, details(36138, 14, 14, 0, 336)), // QuadControlKHR
+        enumerant(5112, details(36152, 13, 13, 0, 337)), // Int4TypeINTEL
+        enumerant(5114, details(36165, 26, 26, 0, 338)), // Int4CooperativeMatrixINTEL
+        enumerant(5116, details(36191, 15, 15, 0, 339)), // BFloat16TypeKHR
+        enumerant(5117, details(36206, 21, 21, 0, 340)), // BFloat16DotProductKHR
+        enumerant(5118, details(36227, 28, 28, 0, 341)), // BFloat16CooperativeMatrixKHR
+        enumerant(5120, details(36255, 8, 8, 0, 342)), // AbortKHR
+        enumerant(5128, details(36263, 17, 17, 0, 343)), // DescriptorHeapEXT
+        enumerant(5146, details(36280, 15, 15, 0, 344)), // ConstantDataKHR
+        enumerant(5156, details(36295, 15, 15, 0, 345)), // PoisonFreezeKHR
+        enumerant(5181, details(36310, 14, 14, 0, 346)), // WeakLinkageAMD
+        enumerant(5249, details(36324, 28, 28, 0, 347)), // SampleMaskOverrideCoverageNV
+        enumerant(5251, details(36352, 27, 27, 0, 348)), // GeometryShaderPassthroughNV
+        enumerant(5254, details(36379, 27, 54, 0, 349)), // ShaderViewportIndexLayerEXT
+        enumerant(5255, details(36433, 20, 20, 0, 350)), // ShaderViewportMaskNV
+        enumerant(5259, details(36453, 18, 18, 0, 351)), // ShaderStereoViewNV
+        enumerant(5260, details(36471, 19, 19, 0, 352)), // PerViewAttributesNV
+        enumerant(5265, details(36490, 23, 23, 0, 353)), // FragmentFullyCoveredEXT
+        enumerant(5266, details(36513, 13, 13, 0, 354)), // MeshShadingNV
+        enumerant(5282, details(36526, 16, 16, 0, 355)), // ImageFootprintNV
+        enumerant(5283, details(36542, 14, 14, 0, 356)), // MeshShadingEXT
+        enumerant(5284, details(36556, 22, 44, 0, 357)), // FragmentBarycentricKHR
+        enumerant(5288, details(36600, 30, 60, 0, 358)), // ComputeDerivativeGroupQuadsKHR
+        enumerant(5291, details(36660, 18, 32, 0, 359)), // FragmentDensityEXT
+        enumerant(5297, details(36692, 29, 58, 0, 360)), // GroupNonUniformPartitionedEXT
+        enumerant(5301, details(36750, 16, 36, 0, 361)), // ShaderNonUniform
+        enumerant(5302, details(36786, 22, 48, 0, 361)), // RuntimeDescriptorArray
+        enumerant(5303, details(36834, 35, 74, 0, 362)), // InputAttachmentArrayDynamicIndexing
+        enumerant(5304, details(36908, 38, 80, 0, 363)), // UniformTexelBufferArrayDynamicIndexing
+        enumerant(5305, details(36988, 38, 80, 0, 364)), // StorageTexelBufferArrayDynamicIndexing
+        enumerant(5306, details(37068, 36, 76, 0, 235)), // UniformBufferArrayNonUniformIndexing
+        enumerant(5307, details(37144, 35, 74, 0, 235)), // SampledImageArrayNonUniformIndexing
+        enumerant(5308, details(37218, 36, 76, 0, 235)), // StorageBufferArrayNonUniformIndexing
+        enumerant(5309, details(37294, 35, 74, 0, 235)), // StorageImageArrayNonUniformIndexing
+        enumerant(5310, details(37368, 38, 80, 0, 365)), // InputAttachmentArrayNonUniformIndexing
+        enumerant(5311, details(37448, 41, 86, 0, 366)), // UniformTexelBufferArrayNonUniformIndexing
+        enumerant(5312, details(37534, 41, 86, 0, 367)), // StorageTexelBufferArrayNonUniformIndexing
+        enumerant(5336, details(37620, 26, 26, 0, 368)), // RayTracingPositionFetchKHR
+        enumerant(5340, details(37646, 12, 12, 0, 369)), // RayTracingNV
+        enumerant(5341, details(37658, 22, 22, 0, 370)), // RayTracingMotionBlurNV
+        enumerant(5345, details(37680, 17, 38, 0, 371)), // VulkanMemoryModel
+        enumerant(5346, details(37718, 28, 60, 0, 371)), // VulkanMemoryModelDeviceScope
+        enumerant(5347, details(37778, 30, 64, 0, 372)), // PhysicalStorageBufferAddresses
+        enumerant(5350, details(37842, 31, 62, 0, 358)), // ComputeDerivativeGroupLinearKHR
+        enumerant(5353, details(37904, 24, 24, 0, 323)), // RayTracingProvisionalKHR
+        enumerant(5357, details(37928, 19, 19, 0, 373)), // CooperativeMatrixNV
+        enumerant(5363, details(37947, 32, 32, 0, 374)), // FragmentShaderSampleInterlockEXT
+        enumerant(5372, details(37979, 37, 37, 0, 374)), // FragmentShaderShadingRateInterlockEXT
+        enumerant(5373, details(38016, 18, 18, 0, 375)), // ShaderSMBuiltinsNV
+        enumerant(5378, details(38034, 31, 31, 0, 374)), // FragmentShaderPixelInterlockEXT
+        enumerant(5379, details(38065, 24, 52, 0, 376)), // DemoteToHelperInvocation
+        enumerant(5380, details(38117, 22, 22, 0, 377)), // DisplacementMicromapNV
+        enumerant(5381, details(38139, 28, 57, 0, 378)), // RayTracingOpacityMicromapKHR
+        enumerant(5383, details(38196, 25, 25, 0, 379)), // ShaderInvocationReorderNV
+        enumerant(5388, details(38221, 26, 26, 0, 380)), // ShaderInvocationReorderEXT
+        enumerant(5390, details(38247, 17, 17, 0, 381)), // BindlessTextureNV
+        enumerant(5391, details(38264, 24, 24, 0, 368)), // RayQueryPositionFetchKHR
+        enumerant(5394, details(38288, 19, 19, 0, 382)), // CooperativeVectorNV
+        enumerant(5404, details(38307, 21, 21, 0, 383)), // AtomicFloat16VectorNV
+        enumerant(5409, details(38328, 32, 32, 0, 384)), // RayTracingDisplacementMicromapNV
+        enumerant(5414, details(38360, 17, 17, 0, 385)), // RawAccessChainsNV
+        enumerant(5418, details(38377, 27, 27, 0, 386)), // RayTracingSpheresGeometryNV
+        enumerant(5419, details(38404, 38, 38, 0, 386)), // RayTracingLinearSweptSpheresGeometryNV
+        enumerant(5423, details(38442, 19, 19, 0, 387)), // PushConstantBanksNV
+        enumerant(5425, details(38461, 13, 13, 0, 388)), // LongVectorEXT
+        enumerant(5426, details(38474, 22, 22, 0, 389)), // Shader64BitIndexingEXT
+        enumerant(5429, details(38496, 31, 31, 0, 390)), // CooperativeMatrixConversionsEXT
+        enumerant(5430, details(38527, 30, 60, 0, 391)), // CooperativeMatrixReductionsEXT
+        enumerant(5431, details(38587, 30, 30, 0, 392)), // CooperativeMatrixConversionsNV
+        enumerant(5432, details(38617, 40, 80, 0, 391)), // CooperativeMatrixPerElementOperationsEXT
+        enumerant(5433, details(38697, 35, 35, 0, 392)), // CooperativeMatrixTensorAddressingNV
+        enumerant(5434, details(38732, 29, 29, 0, 392)), // CooperativeMatrixBlockLoadsNV
+        enumerant(5435, details(38761, 27, 27, 0, 382)), // CooperativeVectorTrainingNV
+        enumerant(5437, details(38788, 40, 40, 0, 393)), // RayTracingClusterAccelerationStructureNV
+        enumerant(5438, details(38828, 33, 33, 0, 390)), // CooperativeMatrixGetCoordinateEXT
+        enumerant(5439, details(38861, 18, 18, 0, 394)), // TensorAddressingNV
+        enumerant(5447, details(38879, 31, 31, 0, 395)), // CooperativeMatrixDecodeVectorNV
+        enumerant(5568, details(38910, 20, 20, 0, 396)), // SubgroupShuffleINTEL
+        enumerant(5569, details(38930, 26, 26, 0, 396)), // SubgroupBufferBlockIOINTEL
+        enumerant(5570, details(38956, 25, 25, 0, 396)), // SubgroupImageBlockIOINTEL
+        enumerant(5579, details(38981, 30, 30, 0, 397)), // SubgroupImageMediaBlockIOINTEL
+        enumerant(5582, details(39011, 20, 20, 0, 398)), // RoundToInfinityINTEL
+        enumerant(5583, details(39031, 22, 22, 0, 398)), // FloatingPointModeINTEL
+        enumerant(5584, details(39053, 22, 22, 0, 399)), // IntegerFunctions2INTEL
+        enumerant(5603, details(39075, 21, 21, 0, 400)), // FunctionPointersINTEL
+        enumerant(5604, details(39096, 23, 23, 0, 400)), // IndirectReferencesINTEL
+        enumerant(5606, details(39119, 8, 8, 0, 401)), // AsmINTEL
+        enumerant(5612, details(39127, 22, 22, 0, 402)), // AtomicFloat32MinMaxEXT
+        enumerant(5613, details(39149, 22, 22, 0, 402)), // AtomicFloat64MinMaxEXT
+        enumerant(5616, details(39171, 22, 22, 0, 402)), // AtomicFloat16MinMaxEXT
+        enumerant(5617, details(39193, 18, 18, 0, 403)), // VectorComputeINTEL
+        enumerant(5619, details(39211, 14, 14, 0, 404)), // VectorAnyINTEL
+        enumerant(5629, details(39225, 15, 15, 0, 405)), // ExpectAssumeKHR
+        enumerant(5696, details(39240, 32, 32, 0, 406)), // SubgroupAvcMotionEstimationINTEL
+        enumerant(5697, details(39272, 37, 37, 0, 406)), // SubgroupAvcMotionEstimationIntraINTEL
+        enumerant(5698, details(39309, 38, 38, 0, 406)), // SubgroupAvcMotionEstimationChromaINTEL
+        enumerant(5817, details(39347, 24, 24, 0, 407)), // VariableLengthArrayINTEL
+        enumerant(5821, details(39371, 25, 25, 0, 398)), // FunctionFloatControlINTEL
+        enumerant(5824, details(39396, 26, 52, 0, 408)), // FPGAMemoryAttributesALTERA
+        enumerant(5837, details(39448, 19, 19, 0, 409)), // FPFastMathModeINTEL
+        enumerant(5844, details(39467, 32, 64, 0, 410)), // ArbitraryPrecisionIntegersALTERA
+        enumerant(5845, details(39531, 37, 74, 0, 411)), // ArbitraryPrecisionFloatingPointALTERA
+        enumerant(5886, details(39605, 29, 29, 0, 412)), // UnstructuredLoopControlsINTEL
+        enumerant(5888, details(39634, 22, 44, 0, 413)), // FPGALoopControlsALTERA
+        enumerant(5892, details(39678, 21, 21, 0, 414)), // KernelAttributesINTEL
+        enumerant(5897, details(39699, 25, 25, 0, 414)), // FPGAKernelAttributesINTEL
+        enumerant(5898, details(39724, 24, 48, 0, 415)), // FPGAMemoryAccessesALTERA
+        enumerant(5904, details(39772, 27, 54, 0, 416)), // FPGAClusterAttributesALTERA
+        enumerant(5906, details(39826, 14, 28, 0, 417)), // LoopFuseALTERA
+        enumerant(5908, details(39854, 20, 40, 0, 418)), // FPGADSPControlALTERA
+        enumerant(5910, details(39894, 25, 25, 0, 419)), // MemoryAccessAliasingINTEL
+        enumerant(5916, details(39919, 40, 80, 0, 420)), // FPGAInvocationPipeliningAttributesALTERA
+        enumerant(5920, details(39999, 24, 48, 0, 421)), // FPGABufferLocationALTERA
+        enumerant(5922, details(40047, 34, 68, 0, 422)), // ArbitraryPrecisionFixedPointALTERA
+        enumerant(5935, details(40115, 23, 46, 0, 423)), // USMStorageClassesALTERA
+        enumerant(5939, details(40161, 29, 58, 0, 424)), // RuntimeAlignedAttributeALTERA
+        enumerant(5943, details(40219, 13, 26, 0, 425)), // IOPipesALTERA
+        enumerant(5945, details(40245, 19, 38, 0, 426)), // BlockingPipesALTERA
+        enumerant(5948, details(40283, 13, 26, 0, 427)), // FPGARegALTERA
+        enumerant(6016, details(40309, 18, 40, 0, 428)), // DotProductInputAll
+        enumerant(6017, details(40349, 21, 46, 0, 429)), // DotProductInput4x8Bit
+        enumerant(6018, details(40395, 27, 58, 0, 428)), // DotProductInput4x8BitPacked
+        enumerant(6019, details(40453, 10, 24, 0, 428)), // DotProduct
+        enumerant(6020, details(40477, 14, 14, 0, 430)), // RayCullMaskKHR
+        enumerant(6022, details(40491, 20, 20, 0, 431)), // CooperativeMatrixKHR
+        enumerant(6024, details(40511, 23, 23, 0, 432)), // ReplicatedCompositesEXT
+        enumerant(6025, details(40534, 15, 15, 0, 433)), // BitInstructions
+        enumerant(6026, details(40549, 24, 24, 0, 434)), // GroupNonUniformRotateKHR
+        enumerant(6029, details(40573, 14, 14, 0, 435)), // FloatControls2
+        enumerant(6030, details(40587, 6, 6, 0, 436)), // FMAKHR
+        enumerant(6032, details(40593, 41, 41, 0, 437)), // RayTracingOpacityMicromapExecutionModeKHR
+        enumerant(6033, details(40634, 19, 19, 0, 438)), // AtomicFloat32AddEXT
+        enumerant(6034, details(40653, 19, 19, 0, 438)), // AtomicFloat64AddEXT
+        enumerant(6089, details(40672, 19, 19, 0, 439)), // LongCompositesINTEL
+        enumerant(6094, details(40691, 10, 23, 0, 440)), // OptNoneEXT
+        enumerant(6095, details(40714, 19, 19, 0, 441)), // AtomicFloat16AddEXT
+        enumerant(6114, details(40733, 20, 20, 0, 442)), // DebugInfoModuleINTEL
+        enumerant(6115, details(40753, 23, 23, 0, 443)), // BFloat16ConversionINTEL
+        enumerant(6141, details(40776, 15, 33, 0, 444)), // SplitBarrierEXT
+        enumerant(6144, details(40809, 18, 18, 0, 445)), // ArithmeticFenceEXT
+        enumerant(6150, details(40827, 29, 58, 0, 446)), // FPGAClusterAttributesV2ALTERA
+        enumerant(6161, details(40885, 27, 27, 0, 196)), // FPGAKernelAttributesv2INTEL
+        enumerant(6162, details(40912, 18, 36, 0, 447)), // TaskSequenceALTERA
+        enumerant(6169, details(40948, 15, 15, 0, 448)), // FPMaxErrorINTEL
+        enumerant(6171, details(40963, 24, 48, 0, 449)), // FPGALatencyControlALTERA
+        enumerant(6174, details(41011, 28, 56, 0, 450)), // FPGAArgumentInterfacesALTERA
+        enumerant(6187, details(41067, 29, 29, 0, 451)), // GlobalVariableHostAccessINTEL
+        enumerant(6189, details(41096, 35, 70, 0, 452)), // GlobalVariableFPGADecorationsALTERA
+        enumerant(6220, details(41166, 27, 27, 0, 453)), // SubgroupBufferPrefetchINTEL
+        enumerant(6228, details(41193, 22, 22, 0, 454)), // Subgroup2DBlockIOINTEL
+        enumerant(6229, details(41215, 29, 29, 0, 455)), // Subgroup2DBlockTransformINTEL
+        enumerant(6230, details(41244, 29, 29, 0, 455)), // Subgroup2DBlockTransposeINTEL
+        enumerant(6236, details(41273, 37, 37, 0, 456)), // SubgroupMatrixMultiplyAccumulateINTEL
+        enumerant(6241, details(41310, 27, 27, 0, 457)), // TernaryBitwiseFunctionINTEL
+        enumerant(6243, details(41337, 31, 31, 0, 458)), // UntypedVariableLengthArrayINTEL
+        enumerant(6245, details(41368, 20, 20, 0, 459)), // SpecConditionalINTEL
+        enumerant(6246, details(41388, 21, 21, 0, 460)), // FunctionVariantsINTEL
+        enumerant(6257, details(41409, 17, 17, 0, 461)), // PredicatedIOINTEL
+        enumerant(6265, details(41426, 22, 22, 0, 462)), // RoundedDivideSqrtINTEL
+        enumerant(6400, details(41448, 25, 25, 0, 463)), // GroupUniformArithmeticKHR
+        enumerant(6425, details(41473, 26, 26, 0, 464)), // TensorFloat32RoundingINTEL
+        enumerant(6427, details(41499, 24, 24, 0, 465)), // MaskedGatherScatterINTEL
+        enumerant(6441, details(41523, 18, 18, 0, 466)), // CacheControlsINTEL
+        enumerant(6460, details(41541, 19, 19, 0, 467)), // RegisterLimitsINTEL
+        enumerant(6528, details(41560, 19, 19, 0, 468)), // BindlessImagesINTEL
+        enumerant(6912, details(41579, 32, 32, 0, 469)), // DotProductFloat16AccFloat32VALVE
+        enumerant(6913, details(41611, 32, 32, 0, 469)), // DotProductFloat16AccFloat16VALVE
+        enumerant(6914, details(41643, 26, 26, 0, 470)), // DotProductBFloat16AccVALVE
+        enumerant(6915, details(41669, 31, 31, 0, 471)), // DotProductFloat8AccFloat32VALVE
+        enumerant(7041, details(41700, 16, 16, 0, 472)), // IntrinsicSAMSUNG
     ] },
     EnumInfo { name: "RayQueryIntersection", is_mask: false, enumerants: &[
-        enumerant(0, &["RayQueryCandidateIntersectionKHR"], &[], needs(NEVER, NEVER, &[C::RayQueryKHR], &[])),
-        enumerant(1, &["RayQueryCommittedIntersectionKHR"], &[], needs(NEVER, NEVER, &[C::RayQueryKHR], &[])),
+        enumerant(0, details(41716, 32, 32, 0, 473)), // RayQueryCandidateIntersectionKHR
+        enumerant(1, details(41748, 32, 32, 0, 473)), // RayQueryCommittedIntersectionKHR
     ] },
     EnumInfo { name: "RayQueryCommittedIntersectionType", is_mask: false, enumerants: &[
-        enumerant(0, &["RayQueryCommittedIntersectionNoneKHR"], &[], needs(NEVER, NEVER, &[C::RayQueryKHR], &[])),
-        enumerant(1, &["RayQueryCommittedIntersectionTriangleKHR"], &[], needs(NEVER, NEVER, &[C::RayQueryKHR], &[])),
-        enumerant(2, &["RayQueryCommittedIntersectionGeneratedKHR"], &[], needs(NEVER, NEVER, &[C::RayQueryKHR], &[])),
+        enumerant(0, details(41780, 36, 36, 0, 473)), // RayQueryCommittedIntersectionNoneKHR
+        enumerant(1, details(41816, 40, 40, 0, 473)), // RayQueryCommittedIntersectionTriangleKHR
+        enumerant(2, details(41856, 41, 41, 0, 473)), // RayQueryCommittedIntersectionGeneratedKHR
     ] },
     EnumInfo { name: "RayQueryCandidateIntersectionType", is_mask: false, enumerants: &[
-        enumerant(0, &["RayQueryCandidateIntersectionTriangleKHR"], &[], needs(NEVER, NEVER, &[C::RayQueryKHR], &[])),
-        enumerant(1, &["RayQueryCandidateIntersectionAABBKHR"], &[], needs(NEVER, NEVER, &[C::RayQueryKHR], &[])),
+        enumerant(0, details(41897, 40, 40, 0, 473)), // RayQueryCandidateIntersectionTriangleKHR
+        enumerant(1, details(41937, 36, 36, 0, 473)), // RayQueryCandidateIntersectionAABBKHR
     ] },
     EnumInfo { name: "PackedVectorFormat", is_mask: false, enumerants: &[
-        enumerant(0, &["PackedVectorFormat4x8Bit", "PackedVectorFormat4x8BitKHR"], &[], needs(Version(1, 6), NEVER, &[], &["SPV_KHR_integer_dot_product"])),
+        enumerant(0, details(41973, 24, 52, 0, 428)), // PackedVectorFormat4x8Bit
     ] },
     EnumInfo { name: "CooperativeMatrixOperands", is_mask: true, enumerants: &[
-        enumerant(0, &["NoneKHR"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(1, &["MatrixASignedComponentsKHR"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(2, &["MatrixBSignedComponentsKHR"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(4, &["MatrixCSignedComponentsKHR"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(8, &["MatrixResultSignedComponentsKHR"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(16, &["SaturatingAccumulationKHR"], &[], needs(NEVER, NEVER, &[], &[])),
+        enumerant(0, details(42025, 7, 7, 0, 474)), // NoneKHR
+        enumerant(1, details(42032, 26, 26, 0, 474)), // MatrixASignedComponentsKHR
+        enumerant(2, details(42058, 26, 26, 0, 474)), // MatrixBSignedComponentsKHR
+        enumerant(4, details(42084, 26, 26, 0, 474)), // MatrixCSignedComponentsKHR
+        enumerant(8, details(42110, 31, 31, 0, 474)), // MatrixResultSignedComponentsKHR
+        enumerant(16, details(42141, 25, 25, 0, 474)), // SaturatingAccumulationKHR
     ] },
     EnumInfo { name: "CooperativeMatrixLayout", is_mask: false, enumerants: &[
-        enumerant(0, &["RowMajorKHR"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(1, &["ColumnMajorKHR"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(4202, &["RowBlockedInterleavedARM"], &[], needs(NEVER, NEVER, &[C::CooperativeMatrixLayoutsARM], &[])),
-        enumerant(4203, &["ColumnBlockedInterleavedARM"], &[], needs(NEVER, NEVER, &[C::CooperativeMatrixLayoutsARM], &[])),
+        enumerant(0, details(42166, 11, 11, 0, 474)), // RowMajorKHR
+        enumerant(1, details(42177, 14, 14, 0, 474)), // ColumnMajorKHR
+        enumerant(4202, details(42191, 24, 24, 0, 475)), // RowBlockedInterleavedARM
+        enumerant(4203, details(42215, 27, 27, 0, 475)), // ColumnBlockedInterleavedARM
     ] },
     EnumInfo { name: "CooperativeMatrixUse", is_mask: false, enumerants: &[
-        enumerant(0, &["MatrixAKHR"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(1, &["MatrixBKHR"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(2, &["MatrixAccumulatorKHR"], &[], needs(NEVER, NEVER, &[], &[])),
+        enumerant(0, details(42242, 10, 10, 0, 474)), // MatrixAKHR
+        enumerant(1, details(42252, 10, 10, 0, 474)), // MatrixBKHR
+        enumerant(2, details(42262, 20, 20, 0, 474)), // MatrixAccumulatorKHR
     ] },
     EnumInfo { name: "CooperativeMatrixReduce", is_mask: true, enumerants: &[
-        enumerant(1, &["Row"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(2, &["Column"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(4, &["2x2"], &[], needs(NEVER, NEVER, &[], &[])),
+        enumerant(1, details(42282, 3, 3, 0, 474)), // Row
+        enumerant(2, details(42285, 6, 6, 0, 474)), // Column
+        enumerant(4, details(42291, 3, 3, 0, 474)), // 2x2
     ] },
     EnumInfo { name: "TensorClampMode", is_mask: false, enumerants: &[
-        enumerant(0, &["Undefined"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(1, &["Constant"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(2, &["ClampToEdge"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(3, &["Repeat"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(4, &["RepeatMirrored"], &[], needs(NEVER, NEVER, &[], &[])),
+        enumerant(0, details(42294, 9, 9, 0, 474)), // Undefined
+        enumerant(1, details(42303, 8, 8, 0, 474)), // Constant
+        enumerant(2, details(42311, 11, 11, 0, 474)), // ClampToEdge
+        enumerant(3, details(42322, 6, 6, 0, 474)), // Repeat
+        enumerant(4, details(42328, 14, 14, 0, 474)), // RepeatMirrored
     ] },
     EnumInfo { name: "TensorAddressingOperands", is_mask: true, enumerants: &[
-        enumerant(0, &["None"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(1, &["TensorView"], &[one(Id)], needs(NEVER, NEVER, &[C::CooperativeMatrixTensorAddressingNV], &[])),
-        enumerant(2, &["DecodeFunc"], &[one(Id)], needs(NEVER, NEVER, &[C::CooperativeMatrixBlockLoadsNV], &[])),
-        enumerant(4, &["DecodeVectorFunc"], &[one(Id)], needs(NEVER, NEVER, &[C::CooperativeMatrixDecodeVectorNV], &[])),
+        enumerant(0, details(42342, 4, 4, 0, 474)), // None
+        enumerant(1, details(42346, 10, 10, 15, 95)), // TensorView
+        enumerant(2, details(42356, 10, 10, 15, 476)), // DecodeFunc
+        enumerant(4, details(42366, 16, 16, 15, 477)), // DecodeVectorFunc
     ] },
     EnumInfo { name: "InitializationModeQualifier", is_mask: false, enumerants: &[
-        enumerant(0, &["InitOnDeviceReprogramALTERA", "InitOnDeviceReprogramINTEL"], &[], needs(NEVER, NEVER, &[C::GlobalVariableFPGADecorationsALTERA], &[])),
-        enumerant(1, &["InitOnDeviceResetALTERA", "InitOnDeviceResetINTEL"], &[], needs(NEVER, NEVER, &[C::GlobalVariableFPGADecorationsALTERA], &[])),
+        enumerant(0, details(42382, 27, 54, 0, 254)), // InitOnDeviceReprogramALTERA
+        enumerant(1, details(42436, 23, 46, 0, 254)), // InitOnDeviceResetALTERA
     ] },
     EnumInfo { name: "LoadCacheControl", is_mask: false, enumerants: &[
-        enumerant(0, &["UncachedINTEL"], &[], needs(NEVER, NEVER, &[C::CacheControlsINTEL], &[])),
-        enumerant(1, &["CachedINTEL"], &[], needs(NEVER, NEVER, &[C::CacheControlsINTEL], &[])),
-        enumerant(2, &["StreamingINTEL"], &[], needs(NEVER, NEVER, &[C::CacheControlsINTEL], &[])),
-        enumerant(3, &["InvalidateAfterReadINTEL"], &[], needs(NEVER, NEVER, &[C::CacheControlsINTEL], &[])),
-        enumerant(4, &["ConstCachedINTEL"], &[], needs(NEVER, NEVER, &[C::CacheControlsINTEL], &[])),
+        enumerant(0, details(42482, 13, 13, 0, 255)), // UncachedINTEL
+        enumerant(1, details(42495, 11, 11, 0, 255)), // CachedINTEL
+        enumerant(2, details(42506, 14, 14, 0, 255)), // StreamingINTEL
+        enumerant(3, details(42520, 24, 24, 0, 255)), // InvalidateAfterReadINTEL
+        enumerant(4, details(42544, 16, 16, 0, 255)), // ConstCachedINTEL
     ] },
     EnumInfo { name: "StoreCacheControl", is_mask: false, enumerants: &[
-        enumerant(0, &["UncachedINTEL"], &[], needs(NEVER, NEVER, &[C::CacheControlsINTEL], &[])),
-        enumerant(1, &["WriteThroughINTEL"], &[], needs(NEVER, NEVER, &[C::CacheControlsINTEL], &[])),
-        enumerant(2, &["WriteBackINTEL"], &[], needs(NEVER, NEVER, &[C::CacheControlsINTEL], &[])),
-        enumerant(3, &["StreamingINTEL"], &[], needs(NEVER, NEVER, &[C::CacheControlsINTEL], &[])),
+        enumerant(0, details(42560, 13, 13, 0, 255)), // UncachedINTEL
+        enumerant(1, details(42573, 17, 17, 0, 255)), // WriteThroughINTEL
+        enumerant(2, details(42590, 14, 14, 0, 255)), // WriteBackINTEL
+        enumerant(3, details(42604, 14, 14, 0, 255)), // StreamingINTEL
     ] },
     EnumInfo { name: "NamedMaximumNumberOfRegisters", is_mask: false, enumerants: &[
-        enumerant(0, &["AutoINTEL"], &[], needs(NEVER, NEVER, &[C::RegisterLimitsINTEL], &[])),
+        enumerant(0, details(42618, 9, 9, 0, 201)), // AutoINTEL
     ] },
     EnumInfo { name: "MatrixMultiplyAccumulateOperands", is_mask: true, enumerants: &[
-        enumerant(0, &["None"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(1, &["MatrixASignedComponentsINTEL"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(2, &["MatrixBSignedComponentsINTEL"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(4, &["MatrixCBFloat16INTEL"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(8, &["MatrixResultBFloat16INTEL"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(16, &["MatrixAPackedInt8INTEL"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(32, &["MatrixBPackedInt8INTEL"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(64, &["MatrixAPackedInt4INTEL"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(128, &["MatrixBPackedInt4INTEL"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(256, &["MatrixATF32INTEL"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(512, &["MatrixBTF32INTEL"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(1024, &["MatrixAPackedFloat16INTEL"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(2048, &["MatrixBPackedFloat16INTEL"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(4096, &["MatrixAPackedBFloat16INTEL"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(8192, &["MatrixBPackedBFloat16INTEL"], &[], needs(NEVER, NEVER, &[], &[])),
+        enumerant(0, details(42627, 4, 4, 0, 474)), // None
+        enumerant(1, details(42631, 28, 28, 0, 474)), // MatrixASignedComponentsINTEL
+        enumerant(2, details(42659, 28, 28, 0, 474)), // MatrixBSignedComponentsINTEL
+        enumerant(4, details(42687, 20, 20, 0, 474)), // MatrixCBFloat16INTEL
+        enumerant(8, details(42707, 25, 25, 0, 474)), // MatrixResultBFloat16INTEL
+        enumerant(16, details(42732, 22, 22, 0, 474)), // MatrixAPackedInt8INTEL
+        enumerant(32, details(42754, 22, 22, 0, 474)), // MatrixBPackedInt8INTEL
+        enumerant(64, details(42776, 22, 22, 0, 474)), // MatrixAPackedInt4INTEL
+        enumerant(128, details(42798, 22, 22, 0, 474)), // MatrixBPackedInt4INTEL
+        enumerant(256, details(42820, 16, 16, 0, 474)), // MatrixATF32INTEL
+        enumerant(512, details(42836, 16, 16, 0, 474)), // MatrixBTF32INTEL
+        enumerant(1024, details(42852, 25, 25, 0, 474)), // MatrixAPackedFloat16INTEL
+        enumerant(2048, details(42877, 25, 25, 0, 474)), // MatrixBPackedFloat16INTEL
+        enumerant(4096, details(42902, 26, 26, 0, 474)), // MatrixAPackedBFloat16INTEL
+        enumerant(8192, details(42928, 26, 26, 0, 474)), // MatrixBPackedBFloat16INTEL
     ] },
     EnumInfo { name: "FPEncoding", is_mask: false, enumerants: &[
-        enumerant(0, &["BFloat16KHR"], &[], needs(NEVER, NEVER, &[C::BFloat16TypeKHR], &[])),
-        enumerant(4214, &["Float8E4M3EXT"], &[], needs(NEVER, NEVER, &[C::Float8EXT], &[])),
-        enumerant(4215, &["Float8E5M2EXT"], &[], needs(NEVER, NEVER, &[C::Float8EXT], &[])),
-        enumerant(4223, &["Float6E2M3EXT"], &[], needs(NEVER, NEVER, &[C::Float6EXT], &[])),
-        enumerant(4224, &["Float6E3M2EXT"], &[], needs(NEVER, NEVER, &[C::Float6EXT], &[])),
-        enumerant(4225, &["Float4E2M1EXT"], &[], needs(NEVER, NEVER, &[C::Float4EXT], &[])),
-        enumerant(4226, &["Float8UnsignedE8M0EXT"], &[], needs(NEVER, NEVER, &[C::Float8UnsignedE8M0EXT], &[])),
-        enumerant(4227, &["MXInt8EXT"], &[], needs(NEVER, NEVER, &[C::MXInt8EXT], &[])),
+        enumerant(0, details(42954, 11, 11, 0, 478)), // BFloat16KHR
+        enumerant(4214, details(42965, 13, 13, 0, 225)), // Float8E4M3EXT
+        enumerant(4215, details(42978, 13, 13, 0, 225)), // Float8E5M2EXT
+        enumerant(4223, details(42991, 13, 13, 0, 479)), // Float6E2M3EXT
+        enumerant(4224, details(43004, 13, 13, 0, 479)), // Float6E3M2EXT
+        enumerant(4225, details(43017, 13, 13, 0, 480)), // Float4E2M1EXT
+        enumerant(4226, details(43030, 21, 21, 0, 481)), // Float8UnsignedE8M0EXT
+        enumerant(4227, details(43051, 9, 9, 0, 482)), // MXInt8EXT
     ] },
     EnumInfo { name: "CooperativeVectorMatrixLayout", is_mask: false, enumerants: &[
-        enumerant(0, &["RowMajorNV"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(1, &["ColumnMajorNV"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(2, &["InferencingOptimalNV"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(3, &["TrainingOptimalNV"], &[], needs(NEVER, NEVER, &[], &[])),
+        enumerant(0, details(43060, 10, 10, 0, 474)), // RowMajorNV
+        enumerant(1, details(43070, 13, 13, 0, 474)), // ColumnMajorNV
+        enumerant(2, details(43083, 20, 20, 0, 474)), // InferencingOptimalNV
+        enumerant(3, details(43103, 17, 17, 0, 474)), // TrainingOptimalNV
     ] },
     EnumInfo { name: "ComponentType", is_mask: false, enumerants: &[
-        enumerant(0, &["Float16NV"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(1, &["Float32NV"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(2, &["Float64NV"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(3, &["SignedInt8NV"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(4, &["SignedInt16NV"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(5, &["SignedInt32NV"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(6, &["SignedInt64NV"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(7, &["UnsignedInt8NV"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(8, &["UnsignedInt16NV"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(9, &["UnsignedInt32NV"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(10, &["UnsignedInt64NV"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(1000491000, &["SignedInt8PackedNV"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(1000491001, &["UnsignedInt8PackedNV"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(1000491002, &["FloatE4M3NV"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(1000491003, &["FloatE5M2NV"], &[], needs(NEVER, NEVER, &[], &[])),
+        enumerant(0, details(43120, 9, 9, 0, 474)), // Float16NV
+        enumerant(1, details(43129, 9, 9, 0, 474)), // Float32NV
+        enumerant(2, details(43138, 9, 9, 0, 474)), // Float64NV
+        enumerant(3, details(43147, 12, 12, 0, 474)), // SignedInt8NV
+        enumerant(4, details(43159, 13, 13, 0, 474)), // SignedInt16NV
+        enumerant(5, details(43172, 13, 13, 0, 474)), // SignedInt32NV
+        enumerant(6, details(43185, 13, 13, 0, 474)), // SignedInt64NV
+        enumerant(7, details(43198, 14, 14, 0, 474)), // UnsignedInt8NV
+        enumerant(8, details(43212, 15, 15, 0, 474)), // UnsignedInt16NV
+        enumerant(9, details(43227, 15, 15, 0, 474)), // UnsignedInt32NV
+        enumerant(10, details(43242, 15, 15, 0, 474)), // UnsignedInt64NV
+        enumerant(1000491000, details(43257, 18, 18, 0, 474)), // SignedInt8PackedNV
+        enumerant(1000491001, details(43275, 20, 20, 0, 474)), // UnsignedInt8PackedNV
+        enumerant(1000491002, details(43295, 11, 11, 0, 474)), // FloatE4M3NV
+        enumerant(1000491003, details(43306, 11, 11, 0, 474)), // FloatE5M2NV
     ] },
     EnumInfo { name: "GatherModes", is_mask: false, enumerants: &[
-        enumerant(0, &["Gather4x1QCOM"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(1, &["GatherDQCOM"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(2, &["GatherH2QCOM"], &[], needs(NEVER, NEVER, &[], &[])),
-        enumerant(3, &["GatherV2QCOM"], &[], needs(NEVER, NEVER, &[], &[])),
+        enumerant(0, details(43317, 13, 13, 0, 474)), // Gather4x1QCOM
+        enumerant(1, details(43330, 11, 11, 0, 474)), // GatherDQCOM
+        enumerant(2, details(43341, 12, 12, 0, 474)), // GatherH2QCOM
+        enumerant(3, details(43353, 12, 12, 0, 474)), // GatherV2QCOM
     ] },
     EnumInfo { name: "TensorOperands", is_mask: true, enumerants: &[
-        enumerant(0, &["NoneARM"], &[], needs(NEVER, NEVER, &[C::TensorsARM], &[])),
-        enumerant(1, &["NontemporalARM"], &[], needs(NEVER, NEVER, &[C::TensorsARM], &[])),
-        enumerant(2, &["OutOfBoundsValueARM"], &[one(Id)], needs(NEVER, NEVER, &[C::TensorsARM], &[])),
-        enumerant(4, &["MakeElementAvailableARM"], &[one(Id)], needs(NEVER, NEVER, &[C::TensorsARM], &[])),
-        enumerant(8, &["MakeElementVisibleARM"], &[one(Id)], needs(NEVER, NEVER, &[C::TensorsARM], &[])),
-        enumerant(16, &["NonPrivateElementARM"], &[], needs(NEVER, NEVER, &[C::TensorsARM], &[])),
+        enumerant(0, details(43365, 7, 7, 0, 41)), // NoneARM
+        enumerant(1, details(43372, 14, 14, 0, 41)), // NontemporalARM
+        enumerant(2, details(43386, 19, 19, 15, 41)), // OutOfBoundsValueARM
+        enumerant(4, details(43405, 23, 23, 15, 41)), // MakeElementAvailableARM
+        enumerant(8, details(43428, 21, 21, 15, 41)), // MakeElementVisibleARM
+        enumerant(16, details(43449, 20, 20, 0, 41)), // NonPrivateElementARM
     ] },
     EnumInfo { name: "DebugInfoFlags", is_mask: true, enumerants: &[
-        enumerant(0, &["None"], &[], FREE),
-        enumerant(1, &["FlagIsProtected"], &[], FREE),
-        enumerant(2, &["FlagIsPrivate"], &[], FREE),
-        enumerant(3, &["FlagIsPublic"], &[], FREE),
-        enumerant(4, &["FlagIsLocal"], &[], FREE),
-        enumerant(8, &["FlagIsDefinition"], &[], FREE),
-        enumerant(16, &["FlagFwdDecl"], &[], FREE),
-        enumerant(32, &["FlagArtificial"], &[], FREE),
-        enumerant(64, &["FlagExplicit"], &[], FREE),
-        enumerant(128, &["FlagPrototyped"], &[], FREE),
-        enumerant(256, &["FlagObjectPointer"], &[], FREE),
-        enumerant(512, &["FlagStaticMember"], &[], FREE),
-        enumerant(1024, &["FlagIndirectVariable"], &[], FREE),
-        enumerant(2048, &["FlagLValueReference"], &[], FREE),
-        enumerant(4096, &["FlagRValueReference"], &[], FREE),
-        enumerant(8192, &["FlagIsOptimized"], &[], FREE),
-        enumerant(16384, &["FlagIsEnumClass"], &[], FREE),
-        enumerant(32768, &["FlagTypePassByValue"], &[], FREE),
-        enumerant(65536, &["FlagTypePassByReference"], &[], FREE),
+        enumerant(0, details(43469, 4, 4, 0, 0)), // None
+        enumerant(1, details(43473, 15, 15, 0, 0)), // FlagIsProtected
+        enumerant(2, details(43488, 13, 13, 0, 0)), // FlagIsPrivate
+        enumerant(3, details(43501, 12, 12, 0, 0)), // FlagIsPublic
+        enumerant(4, details(43513, 11, 11, 0, 0)), // FlagIsLocal
+        enumerant(8, details(43524, 16, 16, 0, 0)), // FlagIsDefinition
+        enumerant(16, details(43540, 11, 11, 0, 0)), // FlagFwdDecl
+        enumerant(32, details(43551, 14, 14, 0, 0)), // FlagArtificial
+        enumerant(64, details(43565, 12, 12, 0, 0)), // FlagExplicit
+        enumerant(128, details(43577, 14, 14, 0, 0)), // FlagPrototyped
+        enumerant(256, details(43591, 17, 17, 0, 0)), // FlagObjectPointer
+        enumerant(512, details(43608, 16, 16, 0, 0)), // FlagStaticMember
+        enumerant(1024, details(43624, 20, 20, 0, 0)), // FlagIndirectVariable
+        enumerant(2048, details(43644, 19, 19, 0, 0)), // FlagLValueReference
+        enumerant(4096, details(43663, 19, 19, 0, 0)), // FlagRValueReference
+        enumerant(8192, details(43682, 15, 15, 0, 0)), // FlagIsOptimized
+        enumerant(16384, details(43697, 15, 15, 0, 0)), // FlagIsEnumClass
+        enumerant(32768, details(43712, 19, 19, 0, 0)), // FlagTypePassByValue
+        enumerant(65536, details(43731, 23, 23, 0, 0)), // FlagTypePassByReference
     ] },
     EnumInfo { name: "DebugBaseTypeAttributeEncoding", is_mask: false, enumerants: &[
-        enumerant(0, &["Unspecified"], &[], FREE),
-        enumerant(1, &["Address"], &[], FREE),
-        enumerant(2, &["Boolean"], &[], FREE),
-        enumerant(3, &["Float"], &[], FREE),
-        enumerant(4, &["Signed"], &[], FREE),
-        enumerant(5, &["SignedChar"], &[], FREE),
-        enumerant(6, &["Unsigned"], &[], FREE),
-        enumerant(7, &["UnsignedChar"], &[], FREE),
+        enumerant(0, details(43754, 11, 11, 0, 0)), // Unspecified
+        enumerant(1, details(43765, 7, 7, 0, 0)), // Address
+        enumerant(2, details(43772, 7, 7, 0, 0)), // Boolean
+        enumerant(3, details(43779, 5, 5, 0, 0)), // Float
+        enumerant(4, details(43784, 6, 6, 0, 0)), // Signed
+        enumerant(5, details(43790, 10, 10, 0, 0)), // SignedChar
+        enumerant(6, details(43800, 8, 8, 0, 0)), // Unsigned
+        enumerant(7, details(43808, 12, 12, 0, 0)), // UnsignedChar
     ] },
     EnumInfo { name: "DebugCompositeType", is_mask: false, enumerants: &[
-        enumerant(0, &["Class"], &[], FREE),
-        enumerant(1, &["Structure"], &[], FREE),
-        enumerant(2, &["Union"], &[], FREE),
+        enumerant(0, details(43820, 5, 5, 0, 0)), // Class
+        enumerant(1, details(43825, 9, 9, 0, 0)), // Structure
+        enumerant(2, details(43834, 5, 5, 0, 0)), // Union
     ] },
     EnumInfo { name: "DebugTypeQualifier", is_mask: false, enumerants: &[
-        enumerant(0, &["ConstType"], &[], FREE),
-        enumerant(1, &["VolatileType"], &[], FREE),
-        enumerant(2, &["RestrictType"], &[], FREE),
-        enumerant(3, &["AtomicType"], &[], FREE),
+        enumerant(0, details(43839, 9, 9, 0, 0)), // ConstType
+        enumerant(1, details(43848, 12, 12, 0, 0)), // VolatileType
+        enumerant(2, details(43860, 12, 12, 0, 0)), // RestrictType
+        enumerant(3, details(43872, 10, 10, 0, 0)), // AtomicType
     ] },
     EnumInfo { name: "DebugOperation", is_mask: false, enumerants: &[
-        enumerant(0, &["Deref"], &[], FREE),
-        enumerant(1, &["Plus"], &[], FREE),
-        enumerant(2, &["Minus"], &[], FREE),
-        enumerant(3, &["PlusUconst"], &[one(Integer)], FREE),
-        enumerant(4, &["BitPiece"], &[one(Integer), one(Integer)], FREE),
-        enumerant(5, &["Swap"], &[], FREE),
-        enumerant(6, &["Xderef"], &[], FREE),
-        enumerant(7, &["StackValue"], &[], FREE),
-        enumerant(8, &["Constu"], &[one(Integer)], FREE),
-        enumerant(9, &["Fragment"], &[one(Integer), one(Integer)], FREE),
+        enumerant(0, details(43882, 5, 5, 0, 0)), // Deref
+        enumerant(1, details(43887, 4, 4, 0, 0)), // Plus
+        enumerant(2, details(43891, 5, 5, 0, 0)), // Minus
+        enumerant(3, details(43896, 10, 10, 59, 0)), // PlusUconst
+        enumerant(4, details(43906, 8, 8, 11, 0)), // BitPiece
+        enumerant(5, details(43914, 4, 4, 0, 0)), // Swap
+        enumerant(6, details(43918, 6, 6, 0, 0)), // Xderef
+        enumerant(7, details(43924, 10, 10, 0, 0)), // StackValue
+        enumerant(8, details(43934, 6, 6, 59, 0)), // Constu
+        enumerant(9, details(43940, 8, 8, 11, 0)), // Fragment
     ] },
     EnumInfo { name: "DebugImportedEntity", is_mask: false, enumerants: &[
-        enumerant(0, &["ImportedModule"], &[], FREE),
-        enumerant(1, &["ImportedDeclaration"], &[], FREE),
+        enumerant(0, details(43948, 14, 14, 0, 0)), // ImportedModule
+        enumerant(1, details(43962, 19, 19, 0, 0)), // ImportedDeclaration
     ] },
 ];

@@ -3,248 +3,248 @@ use super::prelude::*;
 
 pub static EXTENDED_SETS: [ExtendedSet; 10] = [
     ExtendedSet { name: "GLSL.std.450", instructions: &[
-        enumerant(1, &["Round"], &[one(Id)], FREE),
-        enumerant(2, &["RoundEven"], &[one(Id)], FREE),
-        enumerant(3, &["Trunc"], &[one(Id)], FREE),
-        enumerant(4, &["FAbs"], &[one(Id)], FREE),
-        enumerant(5, &["SAbs"], &[one(Id)], FREE),
-        enumerant(6, &["FSign"], &[one(Id)], FREE),
-        enumerant(7, &["SSign"], &[one(Id)], FREE),
-        enumerant(8, &["Floor"], &[one(Id)], FREE),
-        enumerant(9, &["Ceil"], &[one(Id)], FREE),
-        enumerant(10, &["Fract"], &[one(Id)], FREE),
-        enumerant(11, &["Radians"], &[one(Id)], FREE),
-        enumerant(12, &["Degrees"], &[one(Id)], FREE),
-        enumerant(13, &["Sin"], &[one(Id)], FREE),
-        enumerant(14, &["Cos"], &[one(Id)], FREE),
-        enumerant(15, &["Tan"], &[one(Id)], FREE),
-        enumerant(16, &["Asin"], &[one(Id)], FREE),
-        enumerant(17, &["Acos"], &[one(Id)], FREE),
-        enumerant(18, &["Atan"], &[one(Id)], FREE),
-        enumerant(19, &["Sinh"], &[one(Id)], FREE),
-        enumerant(20, &["Cosh"], &[one(Id)], FREE),
-        enumerant(21, &["Tanh"], &[one(Id)], FREE),
-        enumerant(22, &["Asinh"], &[one(Id)], FREE),
-        enumerant(23, &["Acosh"], &[one(Id)], FREE),
-        enumerant(24, &["Atanh"], &[one(Id)], FREE),
-        enumerant(25, &["Atan2"], &[one(Id), one(Id)], FREE),
-        enumerant(26, &["Pow"], &[one(Id), one(Id)], FREE),
-        enumerant(27, &["Exp"], &[one(Id)], FREE),
-        enumerant(28, &["Log"], &[one(Id)], FREE),
-        enumerant(29, &["Exp2"], &[one(Id)], FREE),
-        enumerant(30, &["Log2"], &[one(Id)], FREE),
-        enumerant(31, &["Sqrt"], &[one(Id)], FREE),
-        enumerant(32, &["InverseSqrt"], &[one(Id)], FREE),
-        enumerant(33, &["Determinant"], &[one(Id)], FREE),
-        enumerant(34, &["MatrixInverse"], &[one(Id)], FREE),
-        enumerant(35, &["Modf"], &[one(Id), one(Id)], FREE),
-        enumerant(36, &["ModfStruct"], &[one(Id)], FREE),
-        enumerant(37, &["FMin"], &[one(Id), one(Id)], FREE),
-        enumerant(38, &["UMin"], &[one(Id), one(Id)], FREE),
-        enumerant(39, &["SMin"], &[one(Id), one(Id)], FREE),
-        enumerant(40, &["FMax"], &[one(Id), one(Id)], FREE),
-        enumerant(41, &["UMax"], &[one(Id), one(Id)], FREE),
-        enumerant(42, &["SMax"], &[one(Id), one(Id)], FREE),
-        enumerant(43, &["FClamp"], &[one(Id), one(Id), one(Id)], FREE),
-        enumerant(44, &["UClamp"], &[one(Id), one(Id), one(Id)], FREE),
-        enumerant(45, &["SClamp"], &[one(Id), one(Id), one(Id)], FREE),
-        enumerant(46, &["FMix"], &[one(Id), one(Id), one(Id)], FREE),
-        enumerant(47, &["IMix"], &[one(Id), one(Id), one(Id)], FREE),
-        enumerant(48, &["Step"], &[one(Id), one(Id)], FREE),
-        enumerant(49, &["SmoothStep"], &[one(Id), one(Id), one(Id)], FREE),
-        enumerant(50, &["Fma"], &[one(Id), one(Id), one(Id)], FREE),
-        enumerant(51, &["Frexp"], &[one(Id), one(Id)], FREE),
-        enumerant(52, &["FrexpStruct"], &[one(Id)], FREE),
-        enumerant(53, &["Ldexp"], &[one(Id), one(Id)], FREE),
-        enumerant(54, &["PackSnorm4x8"], &[one(Id)], FREE),
-        enumerant(55, &["PackUnorm4x8"], &[one(Id)], FREE),
-        enumerant(56, &["PackSnorm2x16"], &[one(Id)], FREE),
-        enumerant(57, &["PackUnorm2x16"], &[one(Id)], FREE),
-        enumerant(58, &["PackHalf2x16"], &[one(Id)], FREE),
-        enumerant(59, &["PackDouble2x32"], &[one(Id)], FREE),
-        enumerant(60, &["UnpackSnorm2x16"], &[one(Id)], FREE),
-        enumerant(61, &["UnpackUnorm2x16"], &[one(Id)], FREE),
-        enumerant(62, &["UnpackHalf2x16"], &[one(Id)], FREE),
-        enumerant(63, &["UnpackSnorm4x8"], &[one(Id)], FREE),
-        enumerant(64, &["UnpackUnorm4x8"], &[one(Id)], FREE),
-        enumerant(65, &["UnpackDouble2x32"], &[one(Id)], FREE),
-        enumerant(66, &["Length"], &[one(Id)], FREE),
-        enumerant(67, &["Distance"], &[one(Id), one(Id)], FREE),
-        enumerant(68, &["Cross"], &[one(Id), one(Id)], FREE),
-        enumerant(69, &["Normalize"], &[one(Id)], FREE),
-        enumerant(70, &["FaceForward"], &[one(Id), one(Id), one(Id)], FREE),
-        enumerant(71, &["Reflect"], &[one(Id), one(Id)], FREE),
-        enumerant(72, &["Refract"], &[one(Id), one(Id), one(Id)], FREE),
-        enumerant(73, &["FindILsb"], &[one(Id)], FREE),
-        enumerant(74, &["FindSMsb"], &[one(Id)], FREE),
-        enumerant(75, &["FindUMsb"], &[one(Id)], FREE),
-        enumerant(76, &["InterpolateAtCentroid"], &[one(Id)], FREE),
-        enumerant(77, &["InterpolateAtSample"], &[one(Id), one(Id)], FREE),
-        enumerant(78, &["InterpolateAtOffset"], &[one(Id), one(Id)], FREE),
-        enumerant(79, &["NMin"], &[one(Id), one(Id)], FREE),
-        enumerant(80, &["NMax"], &[one(Id), one(Id)], FREE),
-        enumerant(81, &["NClamp"], &[one(Id), one(Id), one(Id)], FREE),
+        enumerant(1, details(43981, 5, 5, 15, 0)), // Round
+        enumerant(2, details(43986, 9, 9, 15, 0)), // RoundEven
+        enumerant(3, details(43995, 5, 5, 15, 0)), // Trunc
+        enumerant(4, details(44000, 4, 4, 15, 0)), // FAbs
+        enumerant(5, details(44004, 4, 4, 15, 0)), // SAbs
+        enumerant(6, details(44008, 5, 5, 15, 0)), // FSign
+        enumerant(7, details(44013, 5, 5, 15, 0)), // SSign
+        enumerant(8, details(44018, 5, 5, 15, 0)), // Floor
+        enumerant(9, details(44023, 4, 4, 15, 0)), // Ceil
+        enumerant(10, details(44027, 5, 5, 15, 0)), // Fract
+        enumerant(11, details(44032, 7, 7, 15, 0)), // Radians
+        enumerant(12, details(44039, 7, 7, 15, 0)), // Degrees
+        enumerant(13, details(44046, 3, 3, 15, 0)), // Sin
+        enumerant(14, details(44049, 3, 3, 15, 0)), // Cos
+        enumerant(15, details(44052, 3, 3, 15, 0)), // Tan
+        enumerant(16, details(44055, 4, 4, 15, 0)), // Asin
+        enumerant(17, details(44059, 4, 4, 15, 0)), // Acos
+        enumerant(18, details(44063, 4, 4, 15, 0)), // Atan
+        enumerant(19, details(44067, 4, 4, 15, 0)), // Sinh
+        enumerant(20, details(44071, 4, 4, 15, 0)), // Cosh
+        enumerant(21, details(44075, 4, 4, 15, 0)), // Tanh
+        enumerant(22, details(44079, 5, 5, 15, 0)), // Asinh
+        enumerant(23, details(44084, 5, 5, 15, 0)), // Acosh
+        enumerant(24, details(44089, 5, 5, 15, 0)), // Atanh
+        enumerant(25, details(44094, 5, 5, 16, 0)), // Atan2
+        enumerant(26, details(44099, 3, 3, 16, 0)), // Pow
+        enumerant(27, details(44102, 3, 3, 15, 0)), // Exp
+        enumerant(28, details(44105, 3, 3, 15, 0)), // Log
+        enumerant(29, details(44108, 4, 4, 15, 0)), // Exp2
+        enumerant(30, details(44112, 4, 4, 15, 0)), // Log2
+        enumerant(31, details(44116, 4, 4, 15, 0)), // Sqrt
+        enumerant(32, details(44120, 11, 11, 15, 0)), // InverseSqrt
+        enumerant(33, details(44131, 11, 11, 15, 0)), // Determinant
+        enumerant(34, details(44142, 13, 13, 15, 0)), // MatrixInverse
+        enumerant(35, details(44155, 4, 4, 16, 0)), // Modf
+        enumerant(36, details(44159, 10, 10, 15, 0)), // ModfStruct
+        enumerant(37, details(44169, 4, 4, 16, 0)), // FMin
+        enumerant(38, details(44173, 4, 4, 16, 0)), // UMin
+        enumerant(39, details(44177, 4, 4, 16, 0)), // SMin
+        enumerant(40, details(44181, 4, 4, 16, 0)), // FMax
+        enumerant(41, details(44185, 4, 4, 16, 0)), // UMax
+        enumerant(42, details(44189, 4, 4, 16, 0)), // SMax
+        enumerant(43, details(44193, 6, 6, 27, 0)), // FClamp
+        enumerant(44, details(44199, 6, 6, 27, 0)), // UClamp
+        enumerant(45, details(44205, 6, 6, 27, 0)), // SClamp
+        enumerant(46, details(44211, 4, 4, 27, 0)), // FMix
+        enumerant(47, details(44215, 4, 4, 27, 0)), // IMix
+        enumerant(48, details(44219, 4, 4, 16, 0)), // Step
+        enumerant(49, details(44223, 10, 10, 27, 0)), // SmoothStep
+        enumerant(50, details(44233, 3, 3, 27, 0)), // Fma
+        enumerant(51, details(44236, 5, 5, 16, 0)), // Frexp
+        enumerant(52, details(44241, 11, 11, 15, 0)), // FrexpStruct
+        enumerant(53, details(44252, 5, 5, 16, 0)), // Ldexp
+        enumerant(54, details(44257, 12, 12, 15, 0)), // PackSnorm4x8
+        enumerant(55, details(44269, 12, 12, 15, 0)), // PackUnorm4x8
+        enumerant(56, details(44281, 13, 13, 15, 0)), // PackSnorm2x16
+        enumerant(57, details(44294, 13, 13, 15, 0)), // PackUnorm2x16
+        enumerant(58, details(44307, 12, 12, 15, 0)), // PackHalf2x16
+        enumerant(59, details(44319, 14, 14, 15, 0)), // PackDouble2x32
+        enumerant(60, details(44333, 15, 15, 15, 0)), // UnpackSnorm2x16
+        enumerant(61, details(44348, 15, 15, 15, 0)), // UnpackUnorm2x16
+        enumerant(62, details(44363, 14, 14, 15, 0)), // UnpackHalf2x16
+        enumerant(63, details(44377, 14, 14, 15, 0)), // UnpackSnorm4x8
+        enumerant(64, details(44391, 14, 14, 15, 0)), // UnpackUnorm4x8
+        enumerant(65, details(44405, 16, 16, 15, 0)), // UnpackDouble2x32
+        enumerant(66, details(44421, 6, 6, 15, 0)), // Length
+        enumerant(67, details(44427, 8, 8, 16, 0)), // Distance
+        enumerant(68, details(44435, 5, 5, 16, 0)), // Cross
+        enumerant(69, details(44440, 9, 9, 15, 0)), // Normalize
+        enumerant(70, details(44449, 11, 11, 27, 0)), // FaceForward
+        enumerant(71, details(44460, 7, 7, 16, 0)), // Reflect
+        enumerant(72, details(44467, 7, 7, 27, 0)), // Refract
+        enumerant(73, details(44474, 8, 8, 15, 0)), // FindILsb
+        enumerant(74, details(44482, 8, 8, 15, 0)), // FindSMsb
+        enumerant(75, details(44490, 8, 8, 15, 0)), // FindUMsb
+        enumerant(76, details(44498, 21, 21, 15, 0)), // InterpolateAtCentroid
+        enumerant(77, details(44519, 19, 19, 16, 0)), // InterpolateAtSample
+        enumerant(78, details(44538, 19, 19, 16, 0)), // InterpolateAtOffset
+        enumerant(79, details(44557, 4, 4, 16, 0)), // NMin
+        enumerant(80, details(44561, 4, 4, 16, 0)), // NMax
+        enumerant(81, details(44565, 6, 6, 27, 0)), // NClamp
     ] },
     ExtendedSet { name: "NonSemantic.DebugPrintf", instructions: &[
-        enumerant(1, &["DebugPrintf"], &[one(Id), many(Id)], FREE),
+        enumerant(1, details(44571, 11, 11, 19, 0)), // DebugPrintf
     ] },
     ExtendedSet { name: "NonSemantic.DebugBreak", instructions: &[
-        enumerant(1, &["DebugBreak"], &[], FREE),
+        enumerant(1, details(44582, 10, 10, 0, 0)), // DebugBreak
     ] },
     ExtendedSet { name: "NonSemantic.Shader.DebugInfo.", instructions: &[
-        enumerant(0, &["DebugInfoNone"], &[], FREE),
-        enumerant(1, &["DebugCompilationUnit"], &[one(Id), one(Id), one(Id), one(Id)], FREE),
-        enumerant(2, &["DebugTypeBasic"], &[one(Id), one(Id), one(Id), one(Id), optional(Id)], FREE),
-        enumerant(3, &["DebugTypePointer"], &[one(Id), one(Id), one(Id)], FREE),
-        enumerant(4, &["DebugTypeQualifier"], &[one(Id), one(Id)], FREE),
-        enumerant(5, &["DebugTypeArray"], &[one(Id), many(Id)], FREE),
-        enumerant(6, &["DebugTypeVector"], &[one(Id), one(Id)], FREE),
-        enumerant(7, &["DebugTypedef"], &[one(Id), one(Id), one(Id), one(Id), one(Id), one(Id)], FREE),
-        enumerant(8, &["DebugTypeFunction"], &[one(Id), one(Id), many(Id)], FREE),
-        enumerant(9, &["DebugTypeEnum"], &[one(Id), one(Id), one(Id), one(Id), one(Id), one(Id), one(Id), one(Id), many(IdThenId)], FREE),
-        enumerant(10, &["DebugTypeComposite"], &[one(Id), one(Id), one(Id), one(Id), one(Id), one(Id), one(Id), one(Id), one(Id), many(Id)], FREE),
-        enumerant(11, &["DebugTypeMember"], &[one(Id), one(Id), one(Id), one(Id), one(Id), one(Id), one(Id), one(Id), optional(Id)], FREE),
-        enumerant(12, &["DebugTypeInheritance"], &[one(Id), one(Id), one(Id), one(Id)], FREE),
-        enumerant(13, &["DebugTypePtrToMember"], &[one(Id), one(Id)], FREE),
-        enumerant(14, &["DebugTypeTemplate"], &[one(Id), many(Id)], FREE),
-        enumerant(15, &["DebugTypeTemplateParameter"], &[one(Id), one(Id), one(Id), one(Id), one(Id), one(Id)], FREE),
-        enumerant(16, &["DebugTypeTemplateTemplateParameter"], &[one(Id), one(Id), one(Id), one(Id), one(Id)], FREE),
-        enumerant(17, &["DebugTypeTemplateParameterPack"], &[one(Id), one(Id), one(Id), one(Id), many(Id)], FREE),
-        enumerant(18, &["DebugGlobalVariable"], &[one(Id), one(Id), one(Id), one(Id), one(Id), one(Id), one(Id), one(Id), one(Id), optional(Id)], FREE),
-        enumerant(19, &["DebugFunctionDeclaration"], &[one(Id), one(Id), one(Id), one(Id), one(Id), one(Id), one(Id), one(Id)], FREE),
-        enumerant(20, &["DebugFunction"], &[one(Id), one(Id), one(Id), one(Id), one(Id), one(Id), one(Id), one(Id), one(Id), optional(Id)], FREE),
-        enumerant(21, &["DebugLexicalBlock"], &[one(Id), one(Id), one(Id), one(Id), optional(Id)], FREE),
-        enumerant(22, &["DebugLexicalBlockDiscriminator"], &[one(Id), one(Id), one(Id)], FREE),
-        enumerant(23, &["DebugScope"], &[one(Id), optional(Id)], FREE),
-        enumerant(24, &["DebugNoScope"], &[], FREE),
-        enumerant(25, &["DebugInlinedAt"], &[one(Id), one(Id), optional(Id)], FREE),
-        enumerant(26, &["DebugLocalVariable"], &[one(Id), one(Id), one(Id), one(Id), one(Id), one(Id), one(Id), optional(Id)], FREE),
-        enumerant(27, &["DebugInlinedVariable"], &[one(Id), one(Id)], FREE),
-        enumerant(28, &["DebugDeclare"], &[one(Id), one(Id), one(Id), many(Id)], FREE),
-        enumerant(29, &["DebugValue"], &[one(Id), one(Id), one(Id), many(Id)], FREE),
-        enumerant(30, &["DebugOperation"], &[one(Id), many(Id)], FREE),
-        enumerant(31, &["DebugExpression"], &[many(Id)], FREE),
-        enumerant(32, &["DebugMacroDef"], &[one(Id), one(Id), one(Id), optional(Id)], FREE),
-        enumerant(33, &["DebugMacroUndef"], &[one(Id), one(Id), one(Id)], FREE),
-        enumerant(34, &["DebugImportedEntity"], &[one(Id), one(Id), one(Id), one(Id), one(Id), one(Id), one(Id)], FREE),
-        enumerant(35, &["DebugSource"], &[one(Id), optional(Id)], FREE),
-        enumerant(101, &["DebugFunctionDefinition"], &[one(Id), one(Id)], FREE),
-        enumerant(102, &["DebugSourceContinued"], &[one(Id)], FREE),
-        enumerant(103, &["DebugLine"], &[one(Id), one(Id), one(Id), one(Id), one(Id)], FREE),
-        enumerant(104, &["DebugNoLine"], &[], FREE),
-        enumerant(105, &["DebugBuildIdentifier"], &[one(Id), one(Id)], FREE),
-        enumerant(106, &["DebugStoragePath"], &[one(Id)], FREE),
-        enumerant(107, &["DebugEntryPoint"], &[one(Id), one(Id), one(Id), one(Id)], FREE),
-        enumerant(108, &["DebugTypeMatrix"], &[one(Id), one(Id), one(Id)], FREE),
-        enumerant(109, &["DebugTypeVectorIdEXT"], &[one(Id), one(Id)], FREE),
-        enumerant(110, &["DebugTypeCooperativeMatrixKHR"], &[one(Id), one(Id), one(Id), one(Id), one(Id)], FREE),
+        enumerant(0, details(44592, 13, 13, 0, 0)), // DebugInfoNone
+        enumerant(1, details(44605, 20, 20, 42, 0)), // DebugCompilationUnit
+        enumerant(2, details(44625, 14, 14, 86, 0)), // DebugTypeBasic
+        enumerant(3, details(44639, 16, 16, 27, 0)), // DebugTypePointer
+        enumerant(4, details(44655, 18, 18, 16, 0)), // DebugTypeQualifier
+        enumerant(5, details(44673, 14, 14, 19, 0)), // DebugTypeArray
+        enumerant(6, details(44687, 15, 15, 16, 0)), // DebugTypeVector
+        enumerant(7, details(44702, 12, 12, 43, 0)), // DebugTypedef
+        enumerant(8, details(44714, 17, 17, 32, 0)), // DebugTypeFunction
+        enumerant(9, details(44731, 13, 13, 126, 0)), // DebugTypeEnum
+        enumerant(10, details(44744, 18, 18, 127, 0)), // DebugTypeComposite
+        enumerant(11, details(44762, 15, 15, 128, 0)), // DebugTypeMember
+        enumerant(12, details(44777, 20, 20, 42, 0)), // DebugTypeInheritance
+        enumerant(13, details(44797, 20, 20, 16, 0)), // DebugTypePtrToMember
+        enumerant(14, details(44817, 17, 17, 19, 0)), // DebugTypeTemplate
+        enumerant(15, details(44834, 26, 26, 43, 0)), // DebugTypeTemplateParameter
+        enumerant(16, details(44860, 34, 34, 50, 0)), // DebugTypeTemplateTemplateParameter
+        enumerant(17, details(44894, 30, 30, 129, 0)), // DebugTypeTemplateParameterPack
+        enumerant(18, details(44924, 19, 19, 130, 0)), // DebugGlobalVariable
+        enumerant(19, details(44943, 24, 24, 75, 0)), // DebugFunctionDeclaration
+        enumerant(20, details(44967, 13, 13, 130, 0)), // DebugFunction
+        enumerant(21, details(44980, 17, 17, 86, 0)), // DebugLexicalBlock
+        enumerant(22, details(44997, 30, 30, 27, 0)), // DebugLexicalBlockDiscriminator
+        enumerant(23, details(45027, 10, 10, 54, 0)), // DebugScope
+        enumerant(24, details(45037, 12, 12, 0, 0)), // DebugNoScope
+        enumerant(25, details(45049, 14, 14, 131, 0)), // DebugInlinedAt
+        enumerant(26, details(45063, 18, 18, 132, 0)), // DebugLocalVariable
+        enumerant(27, details(45081, 20, 20, 16, 0)), // DebugInlinedVariable
+        enumerant(28, details(45101, 12, 12, 64, 0)), // DebugDeclare
+        enumerant(29, details(45113, 10, 10, 64, 0)), // DebugValue
+        enumerant(30, details(45123, 14, 14, 19, 0)), // DebugOperation
+        enumerant(31, details(45137, 15, 15, 17, 0)), // DebugExpression
+        enumerant(32, details(45152, 13, 13, 67, 0)), // DebugMacroDef
+        enumerant(33, details(45165, 15, 15, 27, 0)), // DebugMacroUndef
+        enumerant(34, details(45180, 19, 19, 80, 0)), // DebugImportedEntity
+        enumerant(35, details(45199, 11, 11, 54, 0)), // DebugSource
+        enumerant(101, details(45210, 23, 23, 16, 0)), // DebugFunctionDefinition
+        enumerant(102, details(45233, 20, 20, 15, 0)), // DebugSourceContinued
+        enumerant(103, details(45253, 9, 9, 50, 0)), // DebugLine
+        enumerant(104, details(45262, 11, 11, 0, 0)), // DebugNoLine
+        enumerant(105, details(45273, 20, 20, 16, 0)), // DebugBuildIdentifier
+        enumerant(106, details(45293, 16, 16, 15, 0)), // DebugStoragePath
+        enumerant(107, details(45309, 15, 15, 42, 0)), // DebugEntryPoint
+        enumerant(108, details(45324, 15, 15, 27, 0)), // DebugTypeMatrix
+        enumerant(109, details(45339, 20, 20, 16, 0)), // DebugTypeVectorIdEXT
+        enumerant(110, details(45359, 29, 29, 50, 0)), // DebugTypeCooperativeMatrixKHR
     ] },
     ExtendedSet { name: "NonSemantic.ClspvReflection.", instructions: &[
-        enumerant(1, &["Kernel"], &[one(Id), one(Id), optional(Id), optional(Id), optional(Id)], FREE),
-        enumerant(2, &["ArgumentInfo"], &[one(Id), optional(Id), optional(Id), optional(Id), optional(Id)], FREE),
-        enumerant(3, &["ArgumentStorageBuffer"], &[one(Id), one(Id), one(Id), one(Id), optional(Id)], FREE),
-        enumerant(4, &["ArgumentUniform"], &[one(Id), one(Id), one(Id), one(Id), optional(Id)], FREE),
-        enumerant(5, &["ArgumentPodStorageBuffer"], &[one(Id), one(Id), one(Id), one(Id), one(Id), one(Id), optional(Id)], FREE),
-        enumerant(6, &["ArgumentPodUniform"], &[one(Id), one(Id), one(Id), one(Id), one(Id), one(Id), optional(Id)], FREE),
-        enumerant(7, &["ArgumentPodPushConstant"], &[one(Id), one(Id), one(Id), one(Id), optional(Id)], FREE),
-        enumerant(8, &["ArgumentSampledImage"], &[one(Id), one(Id), one(Id), one(Id), optional(Id)], FREE),
-        enumerant(9, &["ArgumentStorageImage"], &[one(Id), one(Id), one(Id), one(Id), optional(Id)], FREE),
-        enumerant(10, &["ArgumentSampler"], &[one(Id), one(Id), one(Id), one(Id), optional(Id)], FREE),
-        enumerant(11, &["ArgumentWorkgroup"], &[one(Id), one(Id), one(Id), one(Id), optional(Id)], FREE),
-        enumerant(12, &["SpecConstantWorkgroupSize"], &[one(Id), one(Id), one(Id)], FREE),
-        enumerant(13, &["SpecConstantGlobalOffset"], &[one(Id), one(Id), one(Id)], FREE),
-        enumerant(14, &["SpecConstantWorkDim"], &[one(Id)], FREE),
-        enumerant(15, &["PushConstantGlobalOffset"], &[one(Id), one(Id)], FREE),
-        enumerant(16, &["PushConstantEnqueuedLocalSize"], &[one(Id), one(Id)], FREE),
-        enumerant(17, &["PushConstantGlobalSize"], &[one(Id), one(Id)], FREE),
-        enumerant(18, &["PushConstantRegionOffset"], &[one(Id), one(Id)], FREE),
-        enumerant(19, &["PushConstantNumWorkgroups"], &[one(Id), one(Id)], FREE),
-        enumerant(20, &["PushConstantRegionGroupOffset"], &[one(Id), one(Id)], FREE),
-        enumerant(21, &["ConstantDataStorageBuffer"], &[one(Id), one(Id), one(Id)], FREE),
-        enumerant(22, &["ConstantDataUniform"], &[one(Id), one(Id), one(Id)], FREE),
-        enumerant(23, &["LiteralSampler"], &[one(Id), one(Id), one(Id)], FREE),
-        enumerant(24, &["PropertyRequiredWorkgroupSize"], &[one(Id), one(Id), one(Id), one(Id)], FREE),
-        enumerant(25, &["SpecConstantSubgroupMaxSize"], &[one(Id)], FREE),
-        enumerant(26, &["ArgumentPointerPushConstant"], &[one(Id), one(Id), one(Id), one(Id), optional(Id)], FREE),
-        enumerant(27, &["ArgumentPointerUniform"], &[one(Id), one(Id), one(Id), one(Id), one(Id), one(Id), optional(Id)], FREE),
-        enumerant(28, &["ProgramScopeVariablesStorageBuffer"], &[one(Id), one(Id), one(Id)], FREE),
-        enumerant(29, &["ProgramScopeVariablePointerRelocation"], &[one(Id), one(Id), one(Id)], FREE),
-        enumerant(30, &["ImageArgumentInfoChannelOrderPushConstant"], &[one(Id), one(Id), one(Id), one(Id)], FREE),
-        enumerant(31, &["ImageArgumentInfoChannelDataTypePushConstant"], &[one(Id), one(Id), one(Id), one(Id)], FREE),
-        enumerant(32, &["ImageArgumentInfoChannelOrderUniform"], &[one(Id), one(Id), one(Id), one(Id), one(Id), one(Id)], FREE),
-        enumerant(33, &["ImageArgumentInfoChannelDataTypeUniform"], &[one(Id), one(Id), one(Id), one(Id), one(Id), one(Id)], FREE),
-        enumerant(34, &["ArgumentStorageTexelBuffer"], &[one(Id), one(Id), one(Id), one(Id), optional(Id)], FREE),
-        enumerant(35, &["ArgumentUniformTexelBuffer"], &[one(Id), one(Id), one(Id), one(Id), optional(Id)], FREE),
-        enumerant(36, &["ConstantDataPointerPushConstant"], &[one(Id), one(Id), one(Id)], FREE),
-        enumerant(37, &["ProgramScopeVariablePointerPushConstant"], &[one(Id), one(Id), one(Id)], FREE),
-        enumerant(38, &["PrintfInfo"], &[one(Id), one(Id), many(Id)], FREE),
-        enumerant(39, &["PrintfBufferStorageBuffer"], &[one(Id), one(Id), one(Id)], FREE),
-        enumerant(40, &["PrintfBufferPointerPushConstant"], &[one(Id), one(Id), one(Id)], FREE),
-        enumerant(41, &["NormalizedSamplerMaskPushConstant"], &[one(Id), one(Id), one(Id), one(Id)], FREE),
-        enumerant(42, &["WorkgroupVariableSize"], &[one(Id), one(Id)], FREE),
+        enumerant(1, details(45388, 6, 6, 66, 0)), // Kernel
+        enumerant(2, details(45394, 12, 12, 133, 0)), // ArgumentInfo
+        enumerant(3, details(45406, 21, 21, 86, 0)), // ArgumentStorageBuffer
+        enumerant(4, details(45427, 15, 15, 86, 0)), // ArgumentUniform
+        enumerant(5, details(45442, 24, 24, 83, 0)), // ArgumentPodStorageBuffer
+        enumerant(6, details(45466, 18, 18, 83, 0)), // ArgumentPodUniform
+        enumerant(7, details(45484, 23, 23, 86, 0)), // ArgumentPodPushConstant
+        enumerant(8, details(45507, 20, 20, 86, 0)), // ArgumentSampledImage
+        enumerant(9, details(45527, 20, 20, 86, 0)), // ArgumentStorageImage
+        enumerant(10, details(45547, 15, 15, 86, 0)), // ArgumentSampler
+        enumerant(11, details(45562, 17, 17, 86, 0)), // ArgumentWorkgroup
+        enumerant(12, details(45579, 25, 25, 27, 0)), // SpecConstantWorkgroupSize
+        enumerant(13, details(45604, 24, 24, 27, 0)), // SpecConstantGlobalOffset
+        enumerant(14, details(45628, 19, 19, 15, 0)), // SpecConstantWorkDim
+        enumerant(15, details(45647, 24, 24, 16, 0)), // PushConstantGlobalOffset
+        enumerant(16, details(45671, 29, 29, 16, 0)), // PushConstantEnqueuedLocalSize
+        enumerant(17, details(45700, 22, 22, 16, 0)), // PushConstantGlobalSize
+        enumerant(18, details(45722, 24, 24, 16, 0)), // PushConstantRegionOffset
+        enumerant(19, details(45746, 25, 25, 16, 0)), // PushConstantNumWorkgroups
+        enumerant(20, details(45771, 29, 29, 16, 0)), // PushConstantRegionGroupOffset
+        enumerant(21, details(45800, 25, 25, 27, 0)), // ConstantDataStorageBuffer
+        enumerant(22, details(45825, 19, 19, 27, 0)), // ConstantDataUniform
+        enumerant(23, details(45844, 14, 14, 27, 0)), // LiteralSampler
+        enumerant(24, details(45858, 29, 29, 42, 0)), // PropertyRequiredWorkgroupSize
+        enumerant(25, details(45887, 27, 27, 15, 0)), // SpecConstantSubgroupMaxSize
+        enumerant(26, details(45914, 27, 27, 86, 0)), // ArgumentPointerPushConstant
+        enumerant(27, details(45941, 22, 22, 83, 0)), // ArgumentPointerUniform
+        enumerant(28, details(45963, 34, 34, 27, 0)), // ProgramScopeVariablesStorageBuffer
+        enumerant(29, details(45997, 37, 37, 27, 0)), // ProgramScopeVariablePointerRelocation
+        enumerant(30, details(46034, 41, 41, 42, 0)), // ImageArgumentInfoChannelOrderPushConstant
+        enumerant(31, details(46075, 44, 44, 42, 0)), // ImageArgumentInfoChannelDataTypePushConstant
+        enumerant(32, details(46119, 36, 36, 43, 0)), // ImageArgumentInfoChannelOrderUniform
+        enumerant(33, details(46155, 39, 39, 43, 0)), // ImageArgumentInfoChannelDataTypeUniform
+        enumerant(34, details(46194, 26, 26, 86, 0)), // ArgumentStorageTexelBuffer
+        enumerant(35, details(46220, 26, 26, 86, 0)), // ArgumentUniformTexelBuffer
+        enumerant(36, details(46246, 31, 31, 27, 0)), // ConstantDataPointerPushConstant
+        enumerant(37, details(46277, 39, 39, 27, 0)), // ProgramScopeVariablePointerPushConstant
+        enumerant(38, details(46316, 10, 10, 32, 0)), // PrintfInfo
+        enumerant(39, details(46326, 25, 25, 27, 0)), // PrintfBufferStorageBuffer
+        enumerant(40, details(46351, 31, 31, 27, 0)), // PrintfBufferPointerPushConstant
+        enumerant(41, details(46382, 33, 33, 42, 0)), // NormalizedSamplerMaskPushConstant
+        enumerant(42, details(46415, 21, 21, 16, 0)), // WorkgroupVariableSize
     ] },
     ExtendedSet { name: "OpenCL.DebugInfo.100", instructions: &[
-        enumerant(0, &["DebugInfoNone"], &[], FREE),
-        enumerant(1, &["DebugCompilationUnit"], &[one(Integer), one(Integer), one(Id), one(Enum(E::SourceLanguage))], FREE),
-        enumerant(2, &["DebugTypeBasic"], &[one(Id), one(Id), one(Enum(E::DebugBaseTypeAttributeEncoding))], FREE),
-        enumerant(3, &["DebugTypePointer"], &[one(Id), one(Enum(E::StorageClass)), one(Enum(E::DebugInfoFlags))], FREE),
-        enumerant(4, &["DebugTypeQualifier"], &[one(Id), one(Enum(E::DebugTypeQualifier))], FREE),
-        enumerant(5, &["DebugTypeArray"], &[one(Id), many(Id)], FREE),
-        enumerant(6, &["DebugTypeVector"], &[one(Id), one(Integer)], FREE),
-        enumerant(7, &["DebugTypedef"], &[one(Id), one(Id), one(Id), one(Integer), one(Integer), one(Id)], FREE),
-        enumerant(8, &["DebugTypeFunction"], &[one(Enum(E::DebugInfoFlags)), one(Id), many(Id)], FREE),
-        enumerant(9, &["DebugTypeEnum"], &[one(Id), one(Id), one(Id), one(Integer), one(Integer), one(Id), one(Id), one(Enum(E::DebugInfoFlags)), many(IdThenId)], FREE),
-        enumerant(10, &["DebugTypeComposite"], &[one(Id), one(Enum(E::DebugCompositeType)), one(Id), one(Integer), one(Integer), one(Id), one(Id), one(Id), one(Enum(E::DebugInfoFlags)), many(Id)], FREE),
-        enumerant(11, &["DebugTypeMember"], &[one(Id), one(Id), one(Id), one(Integer), one(Integer), one(Id), one(Id), one(Id), one(Enum(E::DebugInfoFlags)), optional(Id)], FREE),
-        enumerant(12, &["DebugTypeInheritance"], &[one(Id), one(Id), one(Id), one(Id), one(Enum(E::DebugInfoFlags))], FREE),
-        enumerant(13, &["DebugTypePtrToMember"], &[one(Id), one(Id)], FREE),
-        enumerant(14, &["DebugTypeTemplate"], &[one(Id), many(Id)], FREE),
-        enumerant(15, &["DebugTypeTemplateParameter"], &[one(Id), one(Id), one(Id), one(Id), one(Integer), one(Integer)], FREE),
-        enumerant(16, &["DebugTypeTemplateTemplateParameter"], &[one(Id), one(Id), one(Id), one(Integer), one(Integer)], FREE),
-        enumerant(17, &["DebugTypeTemplateParameterPack"], &[one(Id), one(Id), one(Integer), one(Integer), many(Id)], FREE),
-        enumerant(18, &["DebugGlobalVariable"], &[one(Id), one(Id), one(Id), one(Integer), one(Integer), one(Id), one(Id), one(Id), one(Enum(E::DebugInfoFlags)), optional(Id)], FREE),
-        enumerant(19, &["DebugFunctionDeclaration"], &[one(Id), one(Id), one(Id), one(Integer), one(Integer), one(Id), one(Id), one(Enum(E::DebugInfoFlags))], FREE),
-        enumerant(20, &["DebugFunction"], &[one(Id), one(Id), one(Id), one(Integer), one(Integer), one(Id), one(Id), one(Enum(E::DebugInfoFlags)), one(Integer), one(Id), optional(Id)], FREE),
-        enumerant(21, &["DebugLexicalBlock"], &[one(Id), one(Integer), one(Integer), one(Id), optional(Id)], FREE),
-        enumerant(22, &["DebugLexicalBlockDiscriminator"], &[one(Id), one(Integer), one(Id)], FREE),
-        enumerant(23, &["DebugScope"], &[one(Id), optional(Id)], FREE),
-        enumerant(24, &["DebugNoScope"], &[], FREE),
-        enumerant(25, &["DebugInlinedAt"], &[one(Integer), one(Id), optional(Id)], FREE),
-        enumerant(26, &["DebugLocalVariable"], &[one(Id), one(Id), one(Id), one(Integer), one(Integer), one(Id), one(Enum(E::DebugInfoFlags)), optional(Integer)], FREE),
-        enumerant(27, &["DebugInlinedVariable"], &[one(Id), one(Id)], FREE),
-        enumerant(28, &["DebugDeclare"], &[one(Id), one(Id), one(Id)], FREE),
-        enumerant(29, &["DebugValue"], &[one(Id), one(Id), one(Id), many(Id)], FREE),
-        enumerant(30, &["DebugOperation"], &[one(Enum(E::DebugOperation)), many(Integer)], FREE),
-        enumerant(31, &["DebugExpression"], &[many(Id)], FREE),
-        enumerant(32, &["DebugMacroDef"], &[one(Id), one(Integer), one(Id), optional(Id)], FREE),
-        enumerant(33, &["DebugMacroUndef"], &[one(Id), one(Integer), one(Id)], FREE),
-        enumerant(34, &["DebugImportedEntity"], &[one(Id), one(Enum(E::DebugImportedEntity)), one(Id), one(Id), one(Integer), one(Integer), one(Id)], FREE),
-        enumerant(35, &["DebugSource"], &[one(Id), optional(Id)], FREE),
-        enumerant(36, &["DebugModuleINTEL"], &[one(Id), one(Id), one(Id), one(Integer), one(Id), one(Id), one(Id), one(Integer)], FREE),
+        enumerant(0, details(46436, 13, 13, 0, 0)), // DebugInfoNone
+        enumerant(1, details(46449, 20, 20, 134, 0)), // DebugCompilationUnit
+        enumerant(2, details(46469, 14, 14, 135, 0)), // DebugTypeBasic
+        enumerant(3, details(46483, 16, 16, 136, 0)), // DebugTypePointer
+        enumerant(4, details(46499, 18, 18, 137, 0)), // DebugTypeQualifier
+        enumerant(5, details(46517, 14, 14, 19, 0)), // DebugTypeArray
+        enumerant(6, details(46531, 15, 15, 13, 0)), // DebugTypeVector
+        enumerant(7, details(46546, 12, 12, 138, 0)), // DebugTypedef
+        enumerant(8, details(46558, 17, 17, 139, 0)), // DebugTypeFunction
+        enumerant(9, details(46575, 13, 13, 140, 0)), // DebugTypeEnum
+        enumerant(10, details(46588, 18, 18, 141, 0)), // DebugTypeComposite
+        enumerant(11, details(46606, 15, 15, 142, 0)), // DebugTypeMember
+        enumerant(12, details(46621, 20, 20, 143, 0)), // DebugTypeInheritance
+        enumerant(13, details(46641, 20, 20, 16, 0)), // DebugTypePtrToMember
+        enumerant(14, details(46661, 17, 17, 19, 0)), // DebugTypeTemplate
+        enumerant(15, details(46678, 26, 26, 144, 0)), // DebugTypeTemplateParameter
+        enumerant(16, details(46704, 34, 34, 145, 0)), // DebugTypeTemplateTemplateParameter
+        enumerant(17, details(46738, 30, 30, 146, 0)), // DebugTypeTemplateParameterPack
+        enumerant(18, details(46768, 19, 19, 142, 0)), // DebugGlobalVariable
+        enumerant(19, details(46787, 24, 24, 147, 0)), // DebugFunctionDeclaration
+        enumerant(20, details(46811, 13, 13, 148, 0)), // DebugFunction
+        enumerant(21, details(46824, 17, 17, 149, 0)), // DebugLexicalBlock
+        enumerant(22, details(46841, 30, 30, 150, 0)), // DebugLexicalBlockDiscriminator
+        enumerant(23, details(46871, 10, 10, 54, 0)), // DebugScope
+        enumerant(24, details(46881, 12, 12, 0, 0)), // DebugNoScope
+        enumerant(25, details(46893, 14, 14, 151, 0)), // DebugInlinedAt
+        enumerant(26, details(46907, 18, 18, 152, 0)), // DebugLocalVariable
+        enumerant(27, details(46925, 20, 20, 16, 0)), // DebugInlinedVariable
+        enumerant(28, details(46945, 12, 12, 27, 0)), // DebugDeclare
+        enumerant(29, details(46957, 10, 10, 64, 0)), // DebugValue
+        enumerant(30, details(46967, 14, 14, 153, 0)), // DebugOperation
+        enumerant(31, details(46981, 15, 15, 17, 0)), // DebugExpression
+        enumerant(32, details(46996, 13, 13, 154, 0)), // DebugMacroDef
+        enumerant(33, details(47009, 15, 15, 150, 0)), // DebugMacroUndef
+        enumerant(34, details(47024, 19, 19, 155, 0)), // DebugImportedEntity
+        enumerant(35, details(47043, 11, 11, 54, 0)), // DebugSource
+        enumerant(36, details(47054, 16, 16, 156, 0)), // DebugModuleINTEL
     ] },
     ExtendedSet { name: "SPV_AMD_gcn_shader", instructions: &[
-        enumerant(1, &["CubeFaceIndexAMD"], &[one(Id)], FREE),
-        enumerant(2, &["CubeFaceCoordAMD"], &[one(Id)], FREE),
-        enumerant(3, &["TimeAMD"], &[], FREE),
+        enumerant(1, details(47070, 16, 16, 15, 0)), // CubeFaceIndexAMD
+        enumerant(2, details(47086, 16, 16, 15, 0)), // CubeFaceCoordAMD
+        enumerant(3, details(47102, 7, 7, 0, 0)), // TimeAMD
     ] },
     ExtendedSet { name: "SPV_AMD_shader_ballot", instructions: &[
-        enumerant(1, &["SwizzleInvocationsAMD"], &[one(Id), one(Id)], FREE),
-        enumerant(2, &["SwizzleInvocationsMaskedAMD"], &[one(Id), one(Id)], FREE),
-        enumerant(3, &["WriteInvocationAMD"], &[one(Id), one(Id), one(Id)], FREE),
-        enumerant(4, &["MbcntAMD"], &[one(Id)], FREE),
+        enumerant(1, details(47109, 21, 21, 16, 0)), // SwizzleInvocationsAMD
+        enumerant(2, details(47130, 27, 27, 16, 0)), // SwizzleInvocationsMaskedAMD
+        enumerant(3, details(47157, 18, 18, 27, 0)), // WriteInvocationAMD
+        enumerant(4, details(47175, 8, 8, 15, 0)), // MbcntAMD
     ] },
     ExtendedSet { name: "SPV_AMD_shader_explicit_vertex_parameter", instructions: &[
-        enumerant(1, &["InterpolateAtVertexAMD"], &[one(Id), one(Id)], FREE),
+        enumerant(1, details(47183, 22, 22, 16, 0)), // InterpolateAtVertexAMD
     ] },
     ExtendedSet { name: "SPV_AMD_shader_trinary_minmax", instructions: &[
-        enumerant(1, &["FMin3AMD"], &[one(Id), one(Id), one(Id)], FREE),
-        enumerant(2, &["UMin3AMD"], &[one(Id), one(Id), one(Id)], FREE),
-        enumerant(3, &["SMin3AMD"], &[one(Id), one(Id), one(Id)], FREE),
-        enumerant(4, &["FMax3AMD"], &[one(Id), one(Id), one(Id)], FREE),
-        enumerant(5, &["UMax3AMD"], &[one(Id), one(Id), one(Id)], FREE),
-        enumerant(6, &["SMax3AMD"], &[one(Id), one(Id), one(Id)], FREE),
-        enumerant(7, &["FMid3AMD"], &[one(Id), one(Id), one(Id)], FREE),
-        enumerant(8, &["UMid3AMD"], &[one(Id), one(Id), one(Id)], FREE),
-        enumerant(9, &["SMid3AMD"], &[one(Id), one(Id), one(Id)], FREE),
+        enumerant(1, details(47205, 8, 8, 27, 0)), // FMin3AMD
+        enumerant(2, details(47213, 8, 8, 27, 0)), // UMin3AMD
+        enumerant(3, details(47221, 8, 8, 27, 0)), // SMin3AMD
+        enumerant(4, details(47229, 8, 8, 27, 0)), // FMax3AMD
+        enumerant(5, details(47237, 8, 8, 27, 0)), // UMax3AMD
+        enumerant(6, details(47245, 8, 8, 27, 0)), // SMax3AMD
+        enumerant(7, details(47253, 8, 8, 27, 0)), // FMid3AMD
+        enumerant(8, details(47261, 8, 8, 27, 0)), // UMid3AMD
+        enumerant(9, details(47269, 8, 8, 27, 0)), // SMid3AMD
     ] },
 ];

@@ -9,13 +9,14 @@ pub mod extended;
 pub mod names;
 #[rustfmt::skip]
 pub mod ops;
+#[rustfmt::skip]
+pub mod pools;
 
 pub(super) mod prelude {
     pub use crate::spirv::Kind::*;
     pub use crate::spirv::{Capability as C, EnumKind as E, *};
 
     pub const NEVER: Version = Version::NEVER;
-    pub const FREE: Needs = needs(Version(1, 0), NEVER, &[], &[]);
 
     type Names = &'static [&'static str];
 
@@ -35,20 +36,17 @@ pub(super) mod prelude {
         Operand { kind, count: Count::Many }
     }
 
-    pub const fn op(
-        code: u16,
-        names: Names,
-        class: Class,
-        yields: Yields,
-        operands: &'static [Operand],
-        needs: Needs,
-    ) -> OpInfo {
-        let (op, outline) = (Op(code), Outline::of(operands));
-        let (is_statement, effects) = (op.can_be_statement(class, yields), op.effects_in(class));
-        OpInfo { op, names, class, yields, operands, outline, is_statement, effects, needs }
+    pub const fn details(name_start: u32, name_len: u8, names_len: u8, operands: u16, needs: u16) -> Details {
+        Details { name_start, name_len, names_len, operands, needs }
     }
 
-    pub const fn enumerant(value: u32, names: Names, operands: &'static [Operand], needs: Needs) -> Enumerant {
-        Enumerant { value, names, operands, needs }
+    pub const fn op(code: u16, class: Class, yields: Yields, details: Details) -> OpInfo {
+        let (op, outline) = (Op(code), Outline::of(details.operands()));
+        let (is_statement, effects) = (op.can_be_statement(class, yields), op.effects_in(class));
+        OpInfo { op, class, yields, outline, is_statement, effects, details }
+    }
+
+    pub const fn enumerant(value: u32, details: Details) -> Enumerant {
+        Enumerant { value, details }
     }
 }

@@ -115,7 +115,7 @@ impl<'a> Parser<'a> {
     pub(super) fn operation(&mut self, result: Type) -> Result<(Op, Operands)> {
         let span = self.cursor.span();
         let op = self.cursor.word("an opcode", op_named)?;
-        let mut walk = OperandWalk::new(op.info().map_or(&[], |info| info.operands));
+        let mut walk = OperandWalk::new(op.info().map_or(&[], |info| info.operands()));
         let mut operands = Operands::default();
         let mut has_more = !self.cursor.at_statement_end() && self.cursor.peek() != Some('[');
         while has_more {

@@ -109,7 +109,7 @@ impl Printer<'_> {
     }
 
     fn other_name(&mut self, ty: Type, declaration: Value, element: Type) {
-        let name = self.module[declaration].op.info().map_or("", |info| info.names[0].trim_start_matches("Type"));
+        let name = self.module[declaration].op.info().map_or("", |info| info.name().trim_start_matches("Type"));
         if self.types.get(ty).is_none() {
             self.declare(|printer| {
                 put!(printer, "type {}", printer.types.spell(ty, name));

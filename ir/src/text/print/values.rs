@@ -110,12 +110,12 @@ impl Printer<'_> {
         let module = self.module;
         let (op, args, literals) = (module[value].op, module.args(value), module.literals(value));
         match op.info() {
-            Some(info) => self.out += info.names[0],
+            Some(info) => self.out += info.name(),
             None => put!(self, "op{}", op.0),
         }
         self.out += if args.is_empty() && literals.is_empty() { "" } else { " " };
         let operands = Operands { args, literals, result: module[value].ty, set: None };
-        self.operands(op.info().map_or(&[], |info| info.operands), operands, ", ");
+        self.operands(op.info().map_or(&[], |info| info.operands()), operands, ", ");
     }
 
     pub(super) fn decorations(&mut self, decorations: Decorations) {
@@ -171,7 +171,7 @@ impl Printer<'_> {
             Kind::Enum(kind) => walk.enter(kind, word).then(|| kind.write(word, &mut self.out))?.ok()?,
             Kind::Symbol => self.quoted(Symbol(word)),
             Kind::ExtendedOp => match rest.set.and_then(|set| set.by_number(word)) {
-                Some(known) => self.out += known.names[0],
+                Some(known) => self.out += known.name(),
                 None => put!(self, "{word}"),
             },
             Kind::Number => {

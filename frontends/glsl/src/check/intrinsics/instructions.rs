@@ -73,7 +73,7 @@ impl Checker<'_> {
         match (&instruction.extended, op.info()) {
             (Some((set, number)), _) => {
                 match ExtendedSet::named(set).and_then(|set| set.by_number(*number)) {
-                    Some(row) => self.check_operands(row.operands, &given, row.names[0], span)?,
+                    Some(row) => self.check_operands(row.operands(), &given, row.name(), span)?,
                     None if literals.is_empty() => {}
                     None => return Err(self.unsupported(span, "an instruction of an unknown set can only take ids")),
                 }
@@ -81,7 +81,7 @@ impl Checker<'_> {
                 literals.insert(0, *number);
             }
             (None, Some(info)) => {
-                self.check_operands(info.operands, &given, op, span)?;
+                self.check_operands(info.operands(), &given, op, span)?;
                 ensure!(self, (info.yields == Yields::Typed) != (result == Ty::Void), span, "{op} has another result");
             }
             (None, None) => {}

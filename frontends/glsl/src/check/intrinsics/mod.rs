@@ -134,7 +134,7 @@ impl Checker<'_> {
         }
         let (row, given) =
             (self.known(kind.info(), "execution mode", kind.0, span)?, self.qualifier_operands(form, list)?);
-        self.check_operands(row.operands, &given, kind, span)?;
+        self.check_operands(row.operands(), &given, kind, span)?;
         let (args, literals) = split(&given);
         if !self.modes.list.iter().any(|old| (old.kind, &old.args, &old.literals) == (kind, &args, &literals)) {
             self.modes.list.push(Mode { kind, args, literals, span });
@@ -153,7 +153,7 @@ impl Checker<'_> {
             return Err(self.unsupported(span, format_args!("the decoration {kind} must come from a layout qualifier")));
         }
         let (row, given) = (self.known(kind.info(), "decoration", kind.0, span)?, self.qualifier_operands(form, list)?);
-        self.check_operands(row.operands, &given, kind, span)?;
+        self.check_operands(row.operands(), &given, kind, span)?;
         let (args, literals) = split(&given);
         Ok(Annotation { kind, args: args.into(), literals: literals.into() })
     }

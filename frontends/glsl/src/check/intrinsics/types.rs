@@ -35,7 +35,7 @@ impl Checker<'_> {
             let layout = if is_addressed { Layout::packed(Packing::Std430) } else { Layout::default() };
             given.push(self.type_operand(operand, is_id, layout)?);
         }
-        self.check_operands(op.info().map_or(&[], |info| info.operands), &given, op, span)?;
+        self.check_operands(op.info().map_or(&[], |info| info.operands()), &given, op, span)?;
         self.meet(&requirements, span)?;
         if let Some(&(_, opaque)) = OPAQUES.iter().find(|row| row.0 == op) {
             return Ok(Ty::Opaque(opaque));
