@@ -2,6 +2,7 @@
 """Compares `spivot spirv-cross` with SPIRV-Cross in what hosts depend on: reflection, Metal's indices and entry names.
 
 Usage: tools/compare_spirv_cross.py SPIVOT FOLDER [--spirv-cross PROGRAM] [--only MODE,...] [--floor COUNT]
+                                    [--same MODE=COUNT,...]
 
 FOLDER holds .spv files, as `score - --export FOLDER` writes them. Both tools get the same flags, and the indices are read
 from the Metal that each wrote. A difference that no rule below explains is printed, and is a failure.
@@ -149,6 +150,13 @@ def verdicts(spivot: str, peer: str, mode: str, flags: list[str], path: Path) ->
     return reasons or {"same"}
 
 
+def counts_by_mode(text: str) -> dict[str, int]:
+    counts = {mode: int(count) for mode, count in (pair.split("=") for pair in text.split(","))}
+    if not counts.keys() <= MODES.keys():
+        raise ValueError(text)
+    return counts
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("spivot")
@@ -156,6 +164,7 @@ def main() -> int:
     parser.add_argument("--spirv-cross", default="spirv-cross")
     parser.add_argument("--only", default=",".join(MODES))
     parser.add_argument("--floor", type=int, default=1, help="fail if fewer modules are compared in a mode")
+    parser.add_argument("--same", type=counts_by_mode, default={}, help="fail if fewer have no difference at all")
     arguments = parser.parse_args()
     paths, has_failed = sorted(arguments.folder.glob("*.spv")), False
     for mode in arguments.only.split(","):
@@ -166,7 +175,8 @@ def main() -> int:
         for verdict, count in counts.most_common():
             print(f"{count:6}  {verdict}")
         compared = len(paths) - sum(count for verdict, count in counts.items() if verdict.startswith("not compared"))
-        has_failed |= compared < arguments.floor or any(verdict.startswith("UNEXPLAINED") for verdict in counts)
+        has_failed |= compared < arguments.floor or counts["same"] < arguments.same.get(mode, 0)
+        has_failed |= any(verdict.startswith("UNEXPLAINED") for verdict in counts)
     return int(has_failed)
 
 

@@ -41,7 +41,7 @@ fn seeds_of(name: &str, bytes: Vec<u8>) -> Vec<(Parser, Vec<u8>)> {
     let translated_words = || Some(translated()?.output.as_words()?.to_vec());
     let text = String::from_utf8_lossy(&bytes);
     let (source, words) = match (name.rsplit('.').next(), Stage::of_file(name)) {
-        (Some("spv"), _) => (None, spivot_frontend_spirv::words_from_bytes(&bytes).ok()),
+        (Some("spv"), _) => (None, spivot_frontend_spirv::words_from_bytes(&bytes).ok().map(Vec::from)),
         (Some("spvasm"), _) => (None, spivot_frontend_spirv::assemble(&text).ok().map(|assembly| assembly.words)),
         (Some("metal"), _) => (Some((Parser::Metal, compact(&text))), translated_words()),
         (_, Some(stage)) => {

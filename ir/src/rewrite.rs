@@ -81,10 +81,19 @@ impl Substitution {
 impl Module {
     /// Visits every instruction of every function in order, callees first. When one is visited, its operands have
     /// been replaced already. What the visitor emits is not visited.
-    pub fn rewrite(&mut self, mut visit: impl FnMut(&mut Builder, Value) -> Result<Rewrite>) -> Result<()> {
+    pub fn rewrite(&mut self, visit: impl FnMut(&mut Builder, Value) -> Result<Rewrite>) -> Result<()> {
+        self.rewrite_where(|_, _| true, visit)
+    }
+
+    /// `rewrite`, but an instruction that is not `wanted` is kept without a visit, which is much quicker.
+    pub fn rewrite_where(
+        &mut self,
+        wanted: impl Fn(&Module, Value) -> bool,
+        mut visit: impl FnMut(&mut Builder, Value) -> Result<Rewrite>,
+    ) -> Result<()> {
         let mut substitution = Substitution::default();
         for index in 0..self.function_order.len() {
-            self.rewrite_function(self.function_order[index], &mut substitution, &mut visit)?;
+            self.rewrite_function_where(self.function_order[index], &mut substitution, &wanted, &mut visit)?;
         }
         Ok(())
     }
@@ -143,8 +152,18 @@ impl Module {
         substitution: &mut Substitution,
         visit: &mut impl FnMut(&mut Builder, Value) -> Result<Rewrite>,
     ) -> Result<()> {
+        self.rewrite_function_where(function, substitution, &|_, _| true, visit)
+    }
+
+    pub fn rewrite_function_where(
+        &mut self,
+        function: FunctionId,
+        substitution: &mut Substitution,
+        wanted: &impl Fn(&Module, Value) -> bool,
+        visit: &mut impl FnMut(&mut Builder, Value) -> Result<Rewrite>,
+    ) -> Result<()> {
         self.with_body(function, |module, body| {
-            Rewriter { builder: Builder::new(module, Span::NONE), substitution, edits: SmallVec::new() }
+            Rewriter { builder: Builder::new(module, Span::NONE), substitution, wanted, edits: SmallVec::new() }
                 .region(body, visit)
         })
     }
@@ -160,13 +179,14 @@ struct Edit {
 
 /// Most visits change nothing, so a region is built again only if one did. The edits and the builder's statements are
 /// stacks: those of a region gather on top of those of the regions around it.
-struct Rewriter<'a> {
+struct Rewriter<'a, W> {
+    wanted: &'a W,
     builder: Builder<'a>,
     substitution: &'a mut Substitution,
     edits: SmallVec<[Edit; 16]>,
 }
 
-impl Rewriter<'_> {
+impl<W: Fn(&Module, Value) -> bool> Rewriter<'_, W> {
     fn region(
         &mut self,
         region: &mut Region,
@@ -198,10 +218,9 @@ impl Rewriter<'_> {
         visit: &mut impl FnMut(&mut Builder, Value) -> Result<Rewrite>,
     ) -> Result<usize> {
         let builder = &mut self.builder;
-        while let Some(&Statement::Inst(inst)) = statements.get(index) {
-            if !self.substitution.is_empty() {
-                self.substitution.apply_to_args(builder, inst);
-            }
+        loop {
+            index += pass_over(builder.module, self.substitution, &statements[index..], self.wanted);
+            let Some(&Statement::Inst(inst)) = statements.get(index) else { return Ok(index) };
             let (span, first_new, before) = (builder[inst].span, builder.value_count(), builder.statements.len());
             builder.span = span;
             let outcome = visit(builder, inst).map_err(|error| error.or_at(span))?;
@@ -217,7 +236,6 @@ impl Rewriter<'_> {
             }
             index += 1;
         }
-        Ok(index)
     }
 
     fn apply_edits(&mut self, statements: &mut Vec<Statement>, first_edit: usize, first_emitted: usize) {
@@ -240,6 +258,25 @@ impl Rewriter<'_> {
         }
         self.edits.truncate(first_edit);
     }
+}
+
+/// How many instructions come before a construct or a wanted one. It applies the substitution to those and to that.
+#[inline]
+fn pass_over(
+    module: &mut Module,
+    substitution: &Substitution,
+    statements: &[Statement],
+    wanted: &impl Fn(&Module, Value) -> bool,
+) -> usize {
+    let insts = statements.iter().map_while(Statement::as_inst);
+    if substitution.is_empty() {
+        return insts.take_while(|&inst| !wanted(module, inst)).count();
+    }
+    let is_passed = |&inst: &Value| {
+        substitution.apply_to_args(module, inst);
+        !wanted(module, inst)
+    };
+    insts.take_while(is_passed).count()
 }
 
 fn inherit(module: &mut Module, old: Value, new: Value) {

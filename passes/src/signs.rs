@@ -63,17 +63,18 @@ pub fn make_signs_explicit(module: &mut Module, overflow: Overflow) -> Result<()
     if !module.ops_used().intersects(&WITH_RULES) && !module.may_use(Op::Bitcast) {
         return Ok(());
     }
-    module.rewrite_with_spec_expressions(|builder, inst| {
+    let mut visit = |builder: &mut Builder, inst: Value| {
         let op = builder[inst].op;
-        if builder.may_use(Op::Bitcast) && op.is_access_chain() {
+        if op.is_access_chain() {
             drop_index_casts(builder, inst);
         }
-        Ok(WITH_RULES
-            .contains(op)
-            .then(|| rule(op))
-            .flatten()
-            .map_or(Rewrite::Keep, |rule| fix_signs(builder, inst, rule, overflow)))
-    })
+        Ok(rule(op).map_or(Rewrite::Keep, |rule| fix_signs(builder, inst, rule, overflow)))
+    };
+    module.rewrite_spec_expressions(&mut visit)?;
+    let wanted = |module: &Module, inst: Value| {
+        WITH_RULES.contains(module[inst].op) | module[inst].op.is_access_chain() & module.may_use(Op::Bitcast)
+    };
+    module.rewrite_where(wanted, visit)
 }
 
 /// The integer type of the same shape and width, with this sign. Any other type is returned as it is.

@@ -14,8 +14,7 @@ const UNDEFINED_COMPONENT: u32 = u32::MAX;
 pub fn tidy_values(module: &mut Module) -> Result<()> {
     let visit = |builder: &mut Builder, inst| Ok(tidy(builder, inst).map_or(Rewrite::Keep, Rewrite::Replace));
     module.rewrite_spec_expressions(visit)?;
-    module
-        .rewrite(|builder, inst| if is_plainly_tidy(builder, inst) { Ok(Rewrite::Keep) } else { visit(builder, inst) })
+    module.rewrite_where(|module, inst| !is_plainly_tidy(module, inst), visit)
 }
 
 /// A quick test that most instructions pass.

@@ -130,7 +130,7 @@ impl<'a> Source<'a> {
         };
         Ok(source(match input.language() {
             Some(Language::Spirv) => {
-                Form::Binary(spirv::words_from_bytes(bytes).map_err(|error| refuse("".into(), error))?.into())
+                Form::Binary(spirv::words_from_bytes(bytes).map_err(|error| refuse("".into(), error))?)
             }
             Some(Language::SpirvAssembly) => {
                 let text = decode(bytes);

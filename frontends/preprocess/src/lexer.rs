@@ -396,3 +396,33 @@ fn glsl_number_length(bytes: &[u8]) -> usize {
     };
     suffix + count(&bytes[suffix..], is_word)
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn tokens(text: &str, dialect: Dialect, copies: bool) -> String {
+        let (mut lexer, mut names) = (Lexer::new(Spliced::new(&text.into()), Span(0), dialect), Names::default());
+        let mut all: Vec<Token> = Vec::new();
+        while all.last().is_none_or(|last| last.kind != TokenKind::End) {
+            if copies {
+                lexer.copy_plain(&mut names, &mut all, |_, first| first == b'e');
+            }
+            all.push(lexer.next(&mut names));
+        }
+        format!("{all:?}")
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn copying_gives_what_reading_one_by_one_does(text in "([-+*/.=<>#(;\"ae01é \n]|\\\\\n){0,200}", is_cpp: bool) {
+            let dialect = if is_cpp { Dialect::Cpp } else { Dialect::Glsl };
+            prop_assert_eq!(tokens(&text, dialect, true), tokens(&text, dialect, false));
+        }
+    }
+}

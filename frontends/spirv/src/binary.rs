@@ -16,7 +16,10 @@ pub fn has_magic(bytes: &[u8]) -> bool {
 }
 
 /// The words of a module that was stored in either byte order.
-pub fn words_from_bytes(bytes: &[u8]) -> Result<Vec<u32>> {
+pub fn words_from_bytes(bytes: &[u8]) -> Result<Cow<'_, [u32]>> {
+    if let Ok(words @ [MAGIC, ..]) = bytemuck::try_cast_slice(bytes) {
+        return Ok(words.into());
+    }
     if !has_magic(bytes) {
         return Err(invalid!(Span(0), "this is not a SPIR-V module: it does not start with the magic number"));
     }

@@ -85,7 +85,8 @@ pub fn run(arguments: &Arguments, folder: &Path) -> Result<Status> {
 /// What an earlier run wrote among the inputs is no input. One that the user named is never overwritten.
 fn pass_over_outputs(shaders: &mut Vec<Shader>, given: &[PathBuf], folder: &Path, destinations: &[Destination]) {
     let real = |path: &Path| fs::canonicalize(path).ok();
-    let Some(folder) = real(folder) else { return };
+    let has_entries = |folder: &PathBuf| !fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_none());
+    let Some(folder) = real(folder).filter(has_entries) else { return };
     let is_within = |path: &Path| real(path).is_some_and(|path| path.starts_with(&folder));
     let named: HashSet<&PathBuf> = given.iter().collect();
     if !given.iter().any(|path| is_within(path)) {

@@ -59,10 +59,8 @@ pub fn lower_operations(module: &mut Module, program: &mut Program) -> Result<()
         polyfills: FxHashMap::default(),
     };
     module.rewrite_spec_expressions(|builder, inst| lowering.visit(builder, inst))?;
-    module.rewrite(|builder, inst| {
-        let is_kept = !may_lack_functions && spivot_backend_text::is_plain_instruction(builder, inst);
-        if is_kept { Ok(Rewrite::Keep) } else { lowering.visit(builder, inst) }
-    })
+    let wanted = |module: &Module, inst| may_lack_functions || !spivot_backend_text::is_plain_instruction(module, inst);
+    module.rewrite_where(wanted, |builder, inst| lowering.visit(builder, inst))
 }
 
 /// A call that is being put together.

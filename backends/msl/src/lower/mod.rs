@@ -80,8 +80,9 @@ pub fn lower_operations(module: &mut Module, program: &mut Program, layouts: &La
         lowering.writes_payload = matches!(program.stages[entry], ExecutionModel::TaskEXT | ExecutionModel::TaskNV);
         lowering.built_ins.clear();
         for function in functions_of(module, entry)? {
-            module.rewrite_function(function, &mut substitution, &mut |builder, inst| {
-                if is_plain_instruction(builder, inst) { Ok(Rewrite::Keep) } else { lowering.visit(builder, inst) }
+            let wanted = |module: &Module, inst| !is_plain_instruction(module, inst);
+            module.rewrite_function_where(function, &mut substitution, &wanted, &mut |builder, inst| {
+                lowering.visit(builder, inst)
             })?;
         }
     }

@@ -151,7 +151,7 @@ impl Checker<'_> {
     fn converted_for_assignment(&mut self, target: &Operand, source: &Operand) -> Checked<Operand> {
         let is_for_matrix = self.as_generic(target.ty).is_some_and(|generic| generic.is_matrix());
         let converts = source.ty.basic().is_some_and(|basic| is_for_matrix || basic.is_encoded());
-        let Some(basic) = self.component_of(target.ty).filter(|_| converts) else { return Ok(source.clone()) };
+        let Some(basic) = self.component_of(target.ty).filter(|_| converts) else { return Ok(*source) };
         let ty = source.ty.with_basic(basic);
         self.implicit(source, ty, "the right side").map(|value| source.with_value(ty, value))
     }

@@ -78,3 +78,16 @@ fn nesting_has_limits_and_a_chain_of_operators_has_none() {
     };
     spivot_ir::stack::on_large(check);
 }
+
+#[test]
+fn every_member_of_a_long_struct_is_found() {
+    let members: String = (0..20).map(|index| format!("int m{index}; ")).collect();
+    for index in [0, 11, 12, 19] {
+        let source = format!("struct S {{ {members} int m{index}; }}; void main() {{}}");
+        COMPUTE.refuses(&source, &[&format!("there is a member `m{index}` already")]);
+        COMPUTE.check(
+            &format!("struct S {{ {members} }}; S f() {{ S s; return s; }} void main() {{ int i = f().m{index}; }}"),
+            &[&format!("CompositeExtract…{index}")],
+        );
+    }
+}

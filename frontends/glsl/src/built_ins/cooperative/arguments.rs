@@ -149,7 +149,7 @@ impl Arguments<'_, '_> {
     /// The element of an array that the argument at `index` chooses.
     pub fn element(&mut self, array: &Operand, index: usize) -> Checked<Operand> {
         let offset = self.offset(index)?;
-        self.checker.element(array.clone(), &offset, self.site.span)
+        self.checker.element(*array, &offset, self.site.span)
     }
 
     pub fn address(&mut self, place: &Operand) -> Checked<Value> {
