@@ -56,6 +56,13 @@ fn ir_text_holds_only_what_a_frontend_could_make() {
     global("const #0: u32 = `Constant~SpecConstant` 2", "makes no `const`");
     global("struct $S { array<u32, `1~0u32`> }", "a plain number");
     global("struct $S [`Block~BufferBlock`] { u32 }", "no decoration BufferBlock");
+    global("global %g: ptr<`Output~Input`, i32> = Variable 1i32 [Location 0]", "cannot have an initial value");
+    global("global %g: ptr<`Input~UniformConstant`, u32> = Variable [BuiltIn SubgroupSize]", "an input or an output");
+    global(
+        "global %g: ptr<Private, u32> = Variable\nstruct $S { u32 [OffsetIdEXT `0u32~%g`] }",
+        "constants or buffers",
+    );
+    ir_twins("vulkan1.3", "Vertex @main \"m`a~\0`in\"", "", "", "expected");
     ir_twins("vulkan1.3", "`Vertex~Kernel` @main", "", "", "no stage Kernel");
     ir_twins("vulkan1.3", "Fragment @main [`OriginUpperLeft~0`]", "", "", "does not have the operands");
     ir_twins("vulkan1.3", COMPUTE, "", "`Nop~op9999`", "no opcode 9999");
@@ -67,6 +74,8 @@ fn a_function_of_ir_text_that_nothing_calls_is_dropped() {
         global %b: ptr<StorageBuffer, $B> = Variable [DescriptorSet 0, Binding 0]
         fn @unused() { %0: ptr<StorageBuffer, u32> = AccessChain %b, 0i32; Store %0, 1u32; return }";
     assert!(!accepts("a.ir", "essl300", &ir("Vertex @main", unused, "")).as_text().unwrap().contains("unused"));
+    let invalid = "fn @unused() { `Nop~%0: u32 = PtrDiff`; return }";
+    ir_twins("opengl4.5 without-variable-pointers", COMPUTE, invalid, "", "too few operands");
 }
 
 #[test]
@@ -90,6 +99,8 @@ fn the_types_of_extensions_are_checked() {
     );
     let sum = "%0: ptr<Function, f32> = Variable; %1: $V = FAdd null<$V>, `null<$V>~%0`";
     ir_twins("vulkan1.3", COMPUTE, vector, sum, "is needed");
+    let shuffle = "%0: `$V~array<f32, 2>` = VectorShuffle null<$V>, null<$V>, 0, 1, 2, 3, 4, 5, 6, 7";
+    ir_twins("vulkan1.3", COMPUTE, vector, shuffle, "is needed");
     let split = "%0: ptr<Function, $V> = Variable; %1: $V = GlslModf null<$V>, `%0~null<$V>`";
     ir_twins("vulkan1.3", COMPUTE, vector, split, "is needed");
     let query = "type $T = TypeRayQueryKHR\nglobal %q: ptr<Private, `vec2<f32>~$T`> = Variable";
@@ -108,6 +119,8 @@ fn an_operation_without_rules_hides_no_pointer_and_no_function() {
         ("`FunctionCall~RayQueryGetIntersectionTKHR` @f, 0u32", "a value is needed"),
         ("%0: f32 = `FNegate 1f32~ConvertBF16ToFINTEL type<f32>`", "a value is needed"),
         ("%0: `f32 = FNegate~array<f32> = HitObjectGetRayTMinEXT` 1f32", "a runtime array"),
+        ("%0: `f32 = FNegate~sampler = ColorAttachmentReadEXT` 1f32", "cannot give an image or a sampler"),
+        ("%0: u32 = CopyObject 2u32; ControlBarrier `2u32~%0`, 2u32, 264u32", "a scope must be a constant"),
         (r#"ExtInst "NonSemantic.DebugPrintf", DebugPrintf, `"a"~1u32`"#, "must be a string"),
         (r#"ExtInst "NonSemantic.DebugPrintf", DebugPrintf, "%u", `1u32~type<u32>`"#, "a value is needed"),
     ];
@@ -120,6 +133,10 @@ fn an_operation_without_rules_hides_no_pointer_and_no_function() {
     ir_twins("glsl460", COMPUTE, pushed, "", "an untyped variable");
     let untyped = "global %g: ptr<`Workgroup~Input`, void> = UntypedVariableKHR Workgroup, type<u32>";
     ir_twins("vulkan1.3", COMPUTE, untyped, "", "different storage classes");
+    let shared = "global %g: ptr<Workgroup, `i32> = Variable~void> = UntypedVariableKHR Workgroup, type<i32>`";
+    for route in ["essl310", "glsl460-vulkan", "msl3.0"] {
+        ir_twins(route, COMPUTE, shared, "%0: i32 = AtomicUMax %g, 1u32, 0u32, 1i32", "untyped");
+    }
     let output = "global %o: ptr<Output, f32> = Variable [Location 0]";
     ir_twins("glsl450 wide-varyings", "Vertex @main", output, "`Store~GraphSetOutputARM` %o, 1f32", "be widened");
 }
@@ -174,6 +191,9 @@ fn every_built_in_has_its_type() {
     let mixed = "struct $B [Block] { u32, `vec4<f32>~f32` [BuiltIn Position] }\nglobal %b: ptr<Output, $B> = Variable";
     let body = "%0: ptr<Output, u32> = AccessChain %b, 0i32";
     ir_twins("vulkan1.3 flip-y", "Vertex @main", mixed, body, "the built-in Position");
+    let nested = "struct $I { vec4<f32> `~[BuiltIn Position]` }\nstruct $M { $I }\nstruct $O { $M }
+        global %o: ptr<Output, $O> = Variable [Location 0]";
+    ir_twins("glsl460", "Vertex @main", nested, "", "cannot be a member of another");
     let twice = "global %a: ptr<Input, vec4<f32>> = Variable [BuiltIn FragCoord]
         global %b: ptr<Input, array<vec4<f32>, 1>> = Variable [BuiltIn FragCoord]
         global %o: ptr<Output, vec4<f32>> = Variable [Location 0]";
@@ -186,6 +206,12 @@ fn a_buffer_without_a_block_stays_a_storage_buffer() {
     let buffer =
         "struct $B { u32 offset 0 }\nglobal %b: ptr<StorageBuffer, $B> = Variable [DescriptorSet 0, Binding 0]";
     let source = ir(COMPUTE, buffer, "%0: ptr<StorageBuffer, u32> = AccessChain %b, 0i32; Store %0, 1u32");
+    assert!(accepts("a.ir", "vulkan1.0 assembly", &source).as_text().unwrap().contains("OpTypePointer StorageBuffer"));
+}
+
+#[test]
+fn a_null_pointer_into_a_buffer_keeps_its_storage_class() {
+    let source = ir(COMPUTE, "", "Store null<ptr<StorageBuffer, u32>>, 1u32");
     assert!(accepts("a.ir", "vulkan1.0 assembly", &source).as_text().unwrap().contains("OpTypePointer StorageBuffer"));
 }
 
@@ -250,6 +276,17 @@ fn naga_is_not_given_what_it_cannot_take() {
     let bytes = "struct $B [Block] { `u32~u8` offset 4 }
         global %b: ptr<StorageBuffer, $B> = Variable [DescriptorSet 0, Binding 0]";
     ir_twins("wgsl", COMPUTE, bytes, "CopyMemory %b, %b", "a type that WGSL lacks");
+    let source = |ty: &str| {
+        let globals = format!("spec %s: {ty} = SpecConstant 1 [SpecId 0]\nfn @f() -> {ty} {{ return %s }}");
+        ir(COMPUTE, &globals, &format!("%0: {ty} = FunctionCall @f"))
+    };
+    accepts("a.ir", "wgsl", &source("u32"));
+    assert_ne!(convert("a.ir", "wgsl", &source("u8")).unwrap_err().diagnostics()[0].kind, DiagnosticKind::Internal);
+    let scope = "spec %a: u32 = SpecConstant 1 [SpecId 0]\nspec %s: u32 = IAdd %a, %a";
+    ir_twins("wgsl", COMPUTE, scope, "ControlBarrier `2u32~%s`, 2u32, 264u32", "a scope must be a constant");
+    let ending = "loop ^0 [None] head ^1 { exit ^2 } next ^2 {
+        if true ^3 { exit ^3 } else { TerminateInvocation; unreachable }; exit ^1 }";
+    accepts("a.ir", "wgsl", &ir(FRAGMENT, "", ending).replace("\nreturn\n", "\nunreachable\n"));
     let with_mode = format!("{COMPUTE} `~[OpacityMicromapIdKHR %s]`");
     ir_twins("wgsl", &with_mode, "spec %s: bool = SpecConstantTrue", "", "no execution mode");
     let data = "spec %s: array<u32, 1> = `SpecConstantComposite 1u32~SpecConstantDataKHR 1`

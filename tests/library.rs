@@ -91,6 +91,12 @@ fn glsl_is_read_however_it_was_saved() {
 }
 
 #[test]
+fn glsl_that_quotes_assembly_is_still_glsl() {
+    let quoting = "#version 450\n/*\nOpCapability Shader\n*/\nvoid main() {}";
+    assert!(output(Input::from(quoting).named("a.vert")).as_words().is_some());
+}
+
+#[test]
 fn glsl_has_all_its_errors_reported_with_their_notes() {
     let error = translate(glsl("#version 450\n#define A 1\n#define A 2\n#error no"), &options()).unwrap_err();
     let [redefinition, stated] = error.diagnostics() else { panic!("{error}") };

@@ -6,7 +6,7 @@ use hashbrown::HashTable;
 use rustc_hash::FxHasher;
 use smallvec::SmallVec;
 
-use crate::spirv::{BuiltIn, Decoration};
+use crate::spirv::{BuiltIn, Decoration, StorageClass};
 use crate::{Module, Op, Place, Value};
 
 /// One decoration with its operands. A string operand is packed into `literals` as SPIR-V packs it.
@@ -154,9 +154,13 @@ impl Module {
         self.annotations(decorations).iter().find(|each| each.kind == kind)
     }
 
-    /// Passes do not count an operand of a decoration as a use, so it cannot be a function or a part of one.
+    /// Passes do not count an operand of a decoration as a use, so it cannot be anything that they would move.
     pub fn can_be_in_decoration(&self, value: Value) -> bool {
-        self[value].place != Place::Local && self[value].op != Op::FunctionRef
+        match self[value].place {
+            Place::Local => false,
+            Place::Global => matches!(self.space(value), Some(StorageClass::Uniform | StorageClass::StorageBuffer)),
+            _ => self[value].op != Op::FunctionRef,
+        }
     }
 
     #[inline]

@@ -352,7 +352,7 @@ impl Module {
         is_found
     }
 
-    /// False only if neither the result nor an operand is, holds or leads to any of these.
+    /// `Types::may_reach` for the result or an operand. It does not follow a pointer that a struct or an array holds.
     #[inline(always)]
     pub fn may_touch(&self, inst: Value, any_of: Contents) -> bool {
         let may_reach = |value: Value| self.types.may_reach(self[value].ty, any_of);

@@ -82,6 +82,7 @@ pub fn write(steps: &mut Steps, target: Target, options: Options) -> Result<Writ
 
     // Before anything is refused, so that what has no effect is not.
     steps.apply("remove-dead-code", passes::remove_dead_code)?;
+    pointers::refuse_untyped(&steps.module)?;
     steps.apply("tidy-control", passes::tidy_control)?;
     steps.apply("narrow-switches", switches::narrow_selectors)?;
     steps.run("store-initializers", |module| initializers::store_outputs(module, &program))?;

@@ -50,6 +50,22 @@ pub fn is_followed(module: &Module, root: Value) -> bool {
     is_kept_space(module, root) && module[root].place != Place::Global
 }
 
+/// The passes that follow take the type of an access from its pointer.
+pub fn refuse_untyped(module: &Module) -> Result<()> {
+    let is_untyped = |ty: Type| module.types.as_pointer(ty).is_some_and(|pointer| pointer.pointee == Type::VOID);
+    let mut span = Span::NONE;
+    let is_used = module.types.all().any(is_untyped)
+        && module.any_inst(|inst| {
+            span = module[inst].span;
+            module.args(inst).iter().any(|&arg| is_untyped(module[arg].ty))
+        });
+    if is_used {
+        Err(unsupported!(span, "untyped pointers and descriptor heaps are not supported for GLSL"))
+    } else {
+        Ok(())
+    }
+}
+
 fn is_comparison(op: Op) -> bool {
     matches!(op, Op::PtrEqual | Op::PtrNotEqual)
 }

@@ -34,8 +34,9 @@ impl Target {
         self.is_vulkan || self.profile == Profile::Es
     }
 
+    #[inline]
     pub(crate) fn has_in_core(self, feature: &Feature) -> bool {
-        self.has(feature) && self.version >= self.availability(feature).core
+        (self.version >= self.availability(feature).core) & (self.is_vulkan | !feature.needs_vulkan)
     }
 
     /// Whether the target has the feature, with or without an extension.
@@ -65,8 +66,7 @@ impl Requirements {
     /// Asks for the feature's extension if the target needs it. The error has no span; the caller knows the place.
     #[inline]
     pub fn require(&mut self, feature: &Feature) -> Result<()> {
-        let is_in_core = self.target.version >= self.target.availability(feature).core;
-        if is_in_core & (self.target.is_vulkan | !feature.needs_vulkan) { Ok(()) } else { self.require_more(feature) }
+        if self.target.has_in_core(feature) { Ok(()) } else { self.require_more(feature) }
     }
 
     #[inline(never)]

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 /// The shortest digits that read back as the same finite float, with a point or an exponent.
 pub fn write_float(out: &mut String, number: f32) {
-    // Beyond this range the two differ in when they use an exponent.
+    // Beyond this range `zmij` and `{:?}` differ in when they use an exponent. Within it, only in how they round a tie.
     if number == 0.0 || (1e-3..1e5).contains(&number.abs()) {
         out.push_str(zmij::Buffer::new().format_finite(number));
     } else {

@@ -70,7 +70,8 @@ impl Discards {
     }
 
     fn may_end(&self, module: &Module, inst: Value) -> bool {
-        module.as_call(inst).is_some_and(|(callee, _)| self.ending.contains(callee))
+        matches!(module[inst].op, Op::Kill | Op::TerminateInvocation)
+            || module.as_call(inst).is_some_and(|(callee, _)| self.ending.contains(callee))
     }
 
     /// Emits it, and tells whether the function must now return.

@@ -77,11 +77,13 @@ pub fn make_overrides(module: &mut Module, warnings: &mut Vec<Warning>) -> Resul
     }
     module.entry_points.iter_mut().for_each(|entry| constants.apply(entry.workgroup_size.iter_mut().flatten()));
     constants.apply_to_functions(module);
+    let mut is_changed = !constants.is_empty();
     for function in module.function_order.clone() {
         let is_expression =
             |module: &Module, value| module[value].place == Place::Spec && module.default_bits(value).is_none();
         compute_locally(module, function, is_expression, |builder, value, mut args| {
             constants.apply(&mut args);
+            is_changed = true;
             let (node, literals) = (builder[value], builder.copy_literals(value));
             builder.span = node.span;
             let op = if node.op == Op::SpecConstantComposite { Op::CompositeConstruct } else { node.op };
@@ -94,21 +96,30 @@ pub fn make_overrides(module: &mut Module, warnings: &mut Vec<Warning>) -> Resul
             verdict = check_specialised(module, inst);
         }
     });
-    if verdict.is_err() || constants.is_empty() {
+    for body in module.bodies() {
+        body.for_each_control_operand(&mut |operand| {
+            if verdict.is_ok() {
+                verdict = check_width(module, operand);
+            }
+        });
+    }
+    if verdict.is_err() || !is_changed {
         return verdict;
     }
-    // A rule may hold for a specialisation constant, and not for its default.
-    validate(module).map_err(|error| unsupported!(error.span, "with the defaults that WGSL must keep, {error}"))
+    // A rule may hold for a specialisation constant, and not for its default or for what is computed in its place.
+    validate(module).map_err(|error| unsupported!(error.span, "with the constants that WGSL can have, {error}"))
+}
+
+fn check_width(module: &Module, value: Value) -> Result<()> {
+    if module[value].place == Place::Spec && !module.types.scalar_of(module[value].ty).is_some_and(is_wgsl_scalar) {
+        return Err(unsupported!(module[value].span, "WGSL has no overrides of this width"));
+    }
+    Ok(())
 }
 
 /// Refuses an instruction for which a specialisation constant could be neither an override nor computed.
 fn check_specialised(module: &Module, inst: Value) -> Result<()> {
-    let is_lost = |&&arg: &&Value| {
-        module[arg].place == Place::Spec && !module.types.scalar_of(module[arg].ty).is_some_and(is_wgsl_scalar)
-    };
-    if let Some(&lost) = module.args(inst).iter().find(is_lost) {
-        return Err(unsupported!(module[lost].span, "WGSL has no overrides of this width"));
-    }
+    module.args(inst).iter().try_for_each(|&arg| check_width(module, arg))?;
     let (op, span) = (module[inst].op, module[inst].span);
     if op.class() == Class::Constant {
         return Err(unsupported!(span, "{op} is not supported for WGSL"));

@@ -7,6 +7,9 @@ use crate::engine::{Engine, Flow};
 use crate::token::Role;
 use crate::{Dialect, Name, Token, TokenKind};
 
+/// No other name is predefined.
+const PREDEFINED_STARTS: [&str; 3] = ["__", "GL_", "VULKAN"];
+
 #[derive(Default)]
 pub struct Macros {
     /// By name.
@@ -68,7 +71,7 @@ impl Macros {
     #[inline]
     pub fn may_be_defined(&self, name: Name, first: u8) -> bool {
         match self.get(name) {
-            Meaning::NotLookedUp => matches!(first, b'_' | b'G' | b'V'),
+            Meaning::NotLookedUp => PREDEFINED_STARTS.iter().any(|start| start.as_bytes()[0] == first),
             meaning => meaning != Meaning::Nothing,
         }
     }
@@ -103,7 +106,7 @@ impl Engine<'_> {
     fn look_up(&mut self, name: Name) -> Meaning {
         let text = self.names.get(name);
         let meaning = match text {
-            _ if !(text.starts_with("__") || text.starts_with("GL_") || text == "VULKAN") => Meaning::Nothing,
+            _ if !PREDEFINED_STARTS.iter().any(|start| text.starts_with(start)) => Meaning::Nothing,
             "__LINE__" => Meaning::Line,
             "__FILE__" => Meaning::File,
             "__has_include" if self.dialect == Dialect::Cpp => Meaning::Operator,

@@ -79,7 +79,7 @@ pub struct Note {
 pub trait Predefined {
     /// Called at `#version`.
     fn version(&mut self, number: u32, profile: Option<&str>);
-    /// Asked at most once for each identifier, and only for `VULKAN` and those that start with `GL_` or `__`.
+    /// Asked at most once for each identifier, and only for those that start with `GL_`, `__` or `VULKAN`.
     fn value(&self, name: &str) -> Option<u32>;
 }
 

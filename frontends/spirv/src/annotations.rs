@@ -208,10 +208,7 @@ impl Reader<'_> {
                 let mut operands = Operands::default();
                 self.decode(inst, DECORATION, words, &mut operands)?;
                 if operands.args.iter().any(|&arg| !self.module.can_be_in_decoration(arg)) {
-                    return Err(invalid!(
-                        inst.span(),
-                        "the operands of a decoration must be constants or global variables"
-                    ));
+                    return Err(invalid!(inst.span(), "the operands of a decoration must be constants or buffers"));
                 }
                 let plain = Annotation::new(Decoration(operands.literals[0]), &operands.literals[1..]);
                 Annotation { args: SmallVec::from_slice(&operands.args), ..plain }

@@ -181,7 +181,6 @@ impl Op {
     }
 
     /// Whether it is one of the common operations that have no pointer and no resource for an operand or a result.
-    /// A walk that looks for those can pass over them at once.
     #[inline]
     pub const fn is_on_numbers(self) -> bool {
         Op::SNegate.0 <= self.0 && self.0 <= Op::Dot.0 || matches!(self, Op::VectorShuffle)

@@ -3,13 +3,15 @@
 
 use super::parse::parse_with;
 use crate::spirv::{Class, Decoration, ExecutionModel, MemoryModel};
-use crate::{Decorations, Length, Module, Op, Place, Result, Span, Type, TypeData, Value, invalid, unsupported};
+use crate::{
+    Decorations, Length, Module, Op, Place, Result, Span, Type, TypeData, Value, invalid, unsupported, validate,
+};
 
 /// These are part of a type, or of a storage class.
 const SPELLED_OTHERWISE: [Decoration; 4] =
     [Decoration::BufferBlock, Decoration::RowMajor, Decoration::ColMajor, Decoration::MatrixStride];
 
-/// Like `parse`, but gives only what the SPIR-V reader could. The module is not yet validated.
+/// Like `parse`, but gives only what the SPIR-V reader could.
 pub fn read(text: &str) -> Result<Module> {
     let mut module = parse_with(text, true)?;
     check_header(&module)?;
@@ -20,6 +22,9 @@ pub fn read(text: &str) -> Result<Module> {
         check_type(&module, ty).map_err(|error| error.or_at(module.types.span(ty)))?;
     }
     if !module.entry_points.is_empty() {
+        // Passes look at every value, so even a function that is dropped must be valid.
+        module.function_order = module.reachable_functions(module.function_order.iter().copied())?;
+        validate(&module)?;
         module.order_functions()?;
     }
     Ok(module)
@@ -76,7 +81,7 @@ fn check_decorations(module: &Module, decorations: Decorations) -> Result<()> {
     module.annotations(decorations).iter().try_for_each(|each| match each.kind {
         kind if SPELLED_OTHERWISE.contains(&kind) => Err(invalid!(Span::NONE, "the IR has no decoration {kind}")),
         kind if each.args.iter().any(|&arg| !module.can_be_in_decoration(arg)) => {
-            Err(invalid!(Span::NONE, "the operands of {kind} must be constants or global variables"))
+            Err(invalid!(Span::NONE, "the operands of {kind} must be constants or buffers"))
         }
         _ => Ok(()),
     })

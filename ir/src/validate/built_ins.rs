@@ -3,20 +3,51 @@
 use super::describe::describe;
 use super::rules::{BOOLS, FLOATS, INTS, Inst, Shape};
 use crate::spirv::{BuiltIn, StorageClass};
-use crate::{Decorations, EntitySet, Result, Type, invalid};
+use crate::{Decorations, EntitySet, Module, Result, Type, invalid};
 
-/// Checks a global variable, or the members of its block unless that is among `checked`. Many variables may share one.
-pub fn check(variable: &Inst, checked: &mut EntitySet<Type>) -> Result<()> {
+/// The structs that have been looked at. Many variables may share one.
+#[derive(Default)]
+pub struct Checked {
+    blocks: EntitySet<Type>,
+    members: EntitySet<Type>,
+}
+
+/// Checks a global variable, and the members of its block.
+pub fn check(variable: &Inst, checked: &mut Checked) -> Result<()> {
     let (module, types) = (variable.module, variable.types());
     let pointee = module.pointee(variable.value);
     check_one(variable, module[variable.value].decorations, pointee)?;
+    check_space(variable)?;
     let block = types.innermost_element(pointee);
     let members = types.members(block);
     let is_varying = matches!(module.space(variable.value), Some(StorageClass::Input | StorageClass::Output));
-    if members.is_empty() || !is_varying || !checked.insert(block) {
+    if members.is_empty() || !is_varying || !checked.blocks.insert(block) {
         return Ok(());
     }
-    members.iter().try_for_each(|member| check_one(variable, member.decorations, member.ty))
+    members.iter().try_for_each(|member| {
+        check_one(variable, member.decorations, member.ty)?;
+        let is_nested = holds_built_in(module, member.ty, &mut checked.members);
+        variable.require(!is_nested, "a struct of built-ins cannot be a member of another")
+    })
+}
+
+fn holds_built_in(module: &Module, ty: Type, seen: &mut EntitySet<Type>) -> bool {
+    let inner = module.types.innermost_element(ty);
+    let members = module.types.members(inner);
+    !members.is_empty()
+        && seen.insert(inner)
+        && members.iter().any(|it| module.built_in(it.decorations).is_some() || holds_built_in(module, it.ty, seen))
+}
+
+/// Passes make private copies of inputs and outputs.
+fn check_space(variable: &Inst) -> Result<()> {
+    let module = variable.module;
+    match (module.built_in(module[variable.value].decorations), module.space(variable.value)) {
+        (Some(BuiltIn::SamplerHeapEXT | BuiltIn::ResourceHeapEXT), _)
+        | (_, Some(StorageClass::Input | StorageClass::Output | StorageClass::Private))
+        | (None, _) => Ok(()),
+        (Some(built_in), _) => Err(invalid!(variable.span, "the built-in {built_in} must be an input or an output")),
+    }
 }
 
 fn check_one(variable: &Inst, decorations: Decorations, ty: Type) -> Result<()> {

@@ -1,6 +1,7 @@
 //! Accepts the commonest instructions in their plainest forms, in a fraction of the time that the rules take.
 //!
-//! It refuses nothing: what it does not accept goes to the rules. Debug builds check that they agree with it.
+//! It refuses nothing: what it does not accept goes to the rules. Debug builds check that they agree with it
+//! on instructions and variables.
 
 use crate::spirv::StorageClass;
 use crate::{Contents, Module, Op, Place, Type, TypeData, Types, Value};

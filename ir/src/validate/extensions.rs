@@ -13,6 +13,14 @@ const POINTER_SOURCES: [Op; 15] = [
     Op::AllocateNodePayloadsAMDX, Op::ConstantCompositeReplicateEXT,
 ];
 
+/// The operations that need a capability and may give a handle.
+#[rustfmt::skip]
+const HANDLE_SOURCES: [Op; 11] = [
+    Op::ConvertUToImageNV, Op::ConvertUToSamplerNV, Op::ConvertUToSampledImageNV, Op::ConvertHandleToImageINTEL,
+    Op::ConvertHandleToSamplerINTEL, Op::ConvertHandleToSampledImageINTEL, Op::CopyLogical, Op::ExpectKHR, Op::ExtInst,
+    Op::CompositeConstructReplicateEXT, Op::ConstantCompositeReplicateEXT,
+];
+
 /// Their first operand is a type.
 #[rustfmt::skip]
 const TYPE_TAKERS: [Op; 12] = [
@@ -24,7 +32,7 @@ const TYPE_TAKERS: [Op; 12] = [
 const CALLERS: [Op; 3] =
     [Op::CooperativeMatrixReduceEXT, Op::CooperativeMatrixPerElementOpEXT, Op::CooperativeMatrixLoadTensorNV];
 
-/// Passes follow every pointer to its variable and every function to its calls, so no other operation may hide one.
+/// Passes follow every pointer and handle to its variable and every function to its calls, so no other operation may hide one.
 #[inline]
 pub fn check(inst: &Inst, info: &OpInfo) -> Result<()> {
     let is_basic = inst.op <= Op::PtrDiff && inst.op != Op::ExtInst && info.needs().capabilities.is_empty();
@@ -33,6 +41,9 @@ pub fn check(inst: &Inst, info: &OpInfo) -> Result<()> {
     }
     if inst.types().contains(inst.ty, Contents::LOGICAL_POINTER) && !POINTER_SOURCES.contains(&inst.op) {
         return Err(invalid!(inst.span, "{} cannot give a pointer", inst.op));
+    }
+    if inst.types().contains(inst.ty, Contents::HANDLE) && !HANDLE_SOURCES.contains(&inst.op) {
+        return Err(invalid!(inst.span, "{} cannot give an image or a sampler", inst.op));
     }
     inst.require(!inst.types().contains(inst.ty, Contents::RUNTIME_ARRAY), "a runtime array cannot be a result")?;
     for (index, &arg) in inst.args.iter().enumerate() {
@@ -76,6 +87,10 @@ pub fn is_overloaded(inst: &Inst) -> bool {
     let addresses = if inst.op.is_on_numbers() { Contents::PHYSICAL_POINTER } else { Contents::empty() };
     let is_data =
         |ty: Type| ty != Type::VOID && !types.contains(ty, addresses | Contents::LOGICAL_POINTER | Contents::HANDLE);
+    let is_fit = |ty: Type| match inst.op {
+        Op::VectorShuffle => is_extended(ty) || matches!(types[ty], TypeData::Vector { .. }),
+        _ => is_data(ty),
+    };
     let mut all = operands.chain([inst.ty]);
-    can_be && all.clone().all(is_data) && all.any(is_extended)
+    can_be && all.clone().all(is_fit) && all.any(is_extended)
 }

@@ -5,15 +5,15 @@ use super::scope::Scope;
 use super::types::is_integer_constant;
 use super::{built_ins, constants};
 use crate::spirv::{Class, ExecutionMode};
-use crate::{EntitySet, EntryPoint, Op, Place, Result, Type, invalid};
+use crate::{EntryPoint, Op, Place, Result, Type, invalid};
 
 pub fn check(scope: &mut Scope) -> Result<()> {
-    let (module, mut checked_blocks) = (scope.module, EntitySet::new());
+    let (module, mut checked) = (scope.module, built_ins::Checked::default());
     for &global in &module.globals {
         let inst = Inst::new(module, global, module[global].span);
         match module[global].place {
             Place::Global if inst.op == Op::Variable => {
-                built_ins::check(&inst, &mut checked_blocks)?;
+                built_ins::check(&inst, &mut checked)?;
                 scope.add_variable(&inst)?;
                 continue;
             }

@@ -91,7 +91,13 @@ fn check_variable(inst: &Inst) -> Result<()> {
     if needs_size && inst.types().contains(ty, Contents::RUNTIME_ARRAY) {
         return Err(invalid!(inst.span, "a variable in {} memory cannot hold a runtime array", pointer.space));
     }
-    if inst.args.is_empty() { Ok(()) } else { inst.expect_type_of(&"the initial value", inst.type_of(FIRST), ty) }
+    if inst.args.is_empty() {
+        return Ok(());
+    }
+    if matches!(pointer.space, StorageClass::Input | StorageClass::PushConstant) {
+        return Err(invalid!(inst.span, "a variable in {} memory cannot have an initial value", pointer.space));
+    }
+    inst.expect_type_of(&"the initial value", inst.type_of(FIRST), ty)
 }
 
 fn check_chain(inst: &Inst, first_index: usize) -> Result<()> {

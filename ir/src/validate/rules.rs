@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use super::describe::{describe, mismatch, with_article};
 use crate::spirv::Scope;
-use crate::{Error, Module, Op, Pointer, Result, Scalar, Span, Type, TypeData, Types, Value, invalid};
+use crate::{Error, Module, Op, Place, Pointer, Result, Scalar, Span, Type, TypeData, Types, Value, invalid};
 
 /// The result of an instruction, or one of its id operands.
 #[derive(Clone, Copy)]
@@ -212,13 +212,13 @@ impl<'a> Inst<'a> {
     #[inline(never)]
     fn expect_in_full(&self, slot: Slot, rule: Rule) -> Result<()> {
         self.expect_of(&slot, self.type_of(slot), rule)?;
-        if let (Rule::Scope, Slot::Arg(index)) = (rule, slot)
-            && let Some(scope) = self.module.constant_u32(self.args[index])
-            && Scope(scope).info().is_none()
-        {
-            return Err(invalid!(self.span, "{slot} is {scope}, which is not a scope"));
+        let (Rule::Scope, Slot::Arg(index)) = (rule, slot) else { return Ok(()) };
+        match self.module.constant_u32(self.args[index]) {
+            Some(scope) if Scope(scope).info().is_none() => {
+                Err(invalid!(self.span, "{slot} is {scope}, which is not a scope"))
+            }
+            _ => self.require(self.module[self.args[index]].place != Place::Local, "a scope must be a constant"),
         }
-        Ok(())
     }
 
     /// `expect` for a type that is not a slot's own, or that has a better name.

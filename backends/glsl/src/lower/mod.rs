@@ -189,12 +189,6 @@ impl Lowering<'_> {
             | Op::SampledImage
             | Op::ImageTexelPointer
             | Op::ConvertUToAccelerationStructureKHR => return Ok(Rewrite::Keep),
-            Op::UntypedAccessChainKHR => {
-                return Err(unsupported!(
-                    Span::NONE,
-                    "untyped pointers and descriptor heaps are not supported for GLSL"
-                ));
-            }
             Op::AssumeTrueKHR => return Ok(Rewrite::Remove),
             Op::CopyMemory => {
                 let value = builder.load(builder.args(inst)[1]);

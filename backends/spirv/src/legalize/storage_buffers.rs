@@ -2,7 +2,7 @@
 //! brings the `StorageBuffer` class.
 
 use spivot_ir::spirv::{Class, Decoration, StorageClass};
-use spivot_ir::{EntitySet, Module, Op, Scalar, Type, TypeData, Value};
+use spivot_ir::{EntitySet, Module, Op, Place, Scalar, Type, TypeData, Value};
 
 /// The structs to write as `BufferBlock`, or `None` if the module needs the storage class or its source used it.
 pub fn buffer_blocks(module: &Module) -> Option<EntitySet<Type>> {
@@ -48,7 +48,9 @@ fn needs_class(module: &Module) -> bool {
             _ => usize::from(is_derived || op.class() == Class::Atomic),
         };
         let result = Some(inst).filter(|_| !is_derived);
-        module.args(inst).iter().copied().skip(plain_operands).chain(result).for_each(&mut note);
+        let (plain, others) = module.args(inst).split_at(plain_operands.min(module.args(inst).len()));
+        let null_or_undefined = plain.iter().filter(|&&arg| module[arg].place == Place::Constant);
+        null_or_undefined.chain(others).copied().chain(result).for_each(&mut note);
     });
     is_needed
 }

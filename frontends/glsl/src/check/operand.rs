@@ -76,6 +76,7 @@ impl Paths {
 
     /// The operands of an access chain. The path must have a step.
     pub fn with_root(&self, Path { start, len }: Path) -> &[Value] {
+        debug_assert!(len > 0);
         &self.0[start as usize..][..=len as usize]
     }
 

@@ -76,6 +76,7 @@ impl Checker<'_> {
         self.address_as(place, ty, is_non_uniform)
     }
 
+    /// The place must have a path.
     pub fn address_as(&mut self, place: &Place, pointer: Type, is_non_uniform: bool) -> Value {
         let chain = self.b.builder.emit(Op::AccessChain, pointer, self.paths.with_root(place.path));
         if is_non_uniform {

@@ -340,6 +340,7 @@ impl Checker<'_> {
 
     #[inline]
     pub fn holds(&self, ty: Ty) -> Holds {
+        // Most types are these, and need no call.
         if let Ty::Scalar(basic) | Ty::Vector(basic, _) = ty { holds_of(basic) } else { self.any_holds(ty) }
     }
 

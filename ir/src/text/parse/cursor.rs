@@ -136,12 +136,12 @@ impl<'a> Cursor<'a> {
     }
 }
 
-/// The string that `text` starts with, and how many bytes it takes.
+/// The string that `text` starts with, and how many bytes it takes. In SPIR-V a null character would end it.
 fn unquote(text: &str) -> Option<(String, usize)> {
     let (mut characters, mut string) = (text.strip_prefix('"')?.chars(), String::new());
     loop {
         match characters.next()? {
-            '"' => return Some((string, text.len() - characters.as_str().len())),
+            '"' => return (!string.contains('\0')).then(|| (string, text.len() - characters.as_str().len())),
             '\\' => string.push(characters.next().map(|escaped| if escaped == 'n' { '\n' } else { escaped })?),
             character => string.push(character),
         }
