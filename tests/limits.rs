@@ -337,6 +337,33 @@ fn sizes_are_bounded() {
 }
 
 #[test]
+fn types_and_their_copies_are_bounded() {
+    on_small_stack(|| {
+        let block =
+            |n: usize| glsl(&format!("layout(binding = 1) buffer Large {{ uint large[{n}]; }};"), "x = large[x];");
+        block((1 << 30) - 1).translates_to("vulkan1.3");
+        block(1 << 30).is_refused("vulkan1.3", "4 GiB");
+        let array = |n: usize| metal(&format!("struct Large {{ uint all[{n}]; }};"), "x = sizeof(Large);");
+        array((1 << 29) - 1).translates_to("vulkan1.3");
+        array(1 << 29).is_refused("vulkan1.3", "2 GiB");
+        let compared = |n: usize| glsl(&format!("shared uint a[{n}], b[{n}];"), "if (a == b) x++;");
+        compared(1000).translates_to("vulkan1.3");
+        compared((1 << 18) + 1).is_refused("vulkan1.3", "262144 parts");
+    });
+}
+
+#[test]
+fn an_id_may_have_255_decorations() {
+    let decorated = |n| {
+        let Shader(name, text) = assembly("", "");
+        let decorations = chain(n, "OpDecorateString %x UserSemantic \"#\"\n");
+        Shader(name, text.replace("OpDecorate %Data", &format!("{decorations} OpDecorate %Data")))
+    };
+    decorated(255).translates_to("vulkan1.3");
+    decorated(256).is_refused("vulkan1.3", "255 decorations");
+}
+
+#[test]
 fn a_run_is_bounded() {
     on_small_stack(|| {
         let mut options = running();

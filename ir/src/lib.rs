@@ -14,6 +14,7 @@ pub mod spirv;
 pub mod stack;
 mod symbols;
 pub mod text;
+mod type_data;
 mod types;
 mod validate;
 mod values;
@@ -30,9 +31,8 @@ pub use region::{Case, Construct, ConstructKind, Join, Label, Loop, Region, Stat
 pub use rewrite::{Rewrite, Substitution};
 pub use spirv::{Op, OpSet};
 pub use symbols::{Symbol, Symbols};
-pub use types::{
-    Contents, Image, Length, MatrixLayout, Member, Pointer, Scalar, Stride, Struct, Type, TypeData, Types,
-};
+pub use type_data::{Contents, Image, Length, MatrixLayout, Member, Pointer, Scalar, Stride, Struct, Type, TypeData};
+pub use types::Types;
 pub use validate::validate;
 pub use values::{Node, Place, Value};
 pub use views::{ImageAccess, MemoryOperands};

@@ -13,18 +13,24 @@ pub(crate) fn unrolled_parts(module: &Module, ty: Type) -> Option<u32> {
 
 /// Keeps the output linear in the input, though a few nested structs can have exponentially many leaves.
 pub(crate) struct Budget {
-    parts_left: usize,
+    pub limit: usize,
+    spent: usize,
 }
 
 impl Budget {
     pub fn new(module: &Module) -> Budget {
-        Budget { parts_left: module.value_count().saturating_mul(32).saturating_add(1 << 17) }
+        Budget { spent: 0, limit: module.value_count().saturating_mul(32).saturating_add(1 << 17) }
     }
 
     pub fn spend_part(&mut self) -> Result<()> {
-        self.parts_left = self.parts_left.checked_sub(1).ok_or_else(|| {
-            over_limit!(Span::NONE, "this composite must be copied part by part, and it has too many parts")
-        })?;
+        self.spent += 1;
+        if self.spent > self.limit {
+            let limit = self.limit;
+            return Err(over_limit!(
+                Span::NONE,
+                "this composite must be copied part by part, past the limit of {limit} parts"
+            ));
+        }
         Ok(())
     }
 }

@@ -28,7 +28,10 @@ pub fn expand(module: &mut Module) -> Result<()> {
     let limit = module.value_count() + MAX_NEW_VALUES;
     module.rewrite_with_spec_expressions(|builder, inst| {
         if builder.value_count() > limit {
-            return Err(over_limit!(Span::NONE, "the long vectors have too many components to write out"));
+            return Err(over_limit!(
+                Span::NONE,
+                "the long vectors take more than {MAX_NEW_VALUES} values to write out"
+            ));
         }
         Ok(lower(builder, inst)?.map_or(Rewrite::Keep, Rewrite::Replace))
     })?;

@@ -156,7 +156,10 @@ impl Reader<'_> {
             return Err(self.not_a(group, "a decoration group"));
         }
         if self.annotations.notes.len() > MAX_NOTES_PER_WORD * self.words.len() {
-            return Err(over_limit!(inst.span(), "the decoration groups expand to too many decorations"));
+            return Err(over_limit!(
+                inst.span(),
+                "the decoration groups expand to more than {MAX_NOTES_PER_WORD} decorations for each word"
+            ));
         }
         for note in self.annotations.of(group) {
             if Op(self.words[note.position as usize] as u16) != Op::Name {

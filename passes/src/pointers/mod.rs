@@ -124,5 +124,11 @@ fn nesting(region: &Region) -> usize {
 
 /// Accounts for handling one shape of one pointer, which keeps the pass linear in the module.
 fn spend(budget: &mut Budget) -> Result<()> {
-    budget.spend_part().map_err(|_| over_limit!(Span::NONE, "too many pointers can each point to too many places"))
+    budget.spend_part().map_err(|_| {
+        over_limit!(
+            Span::NONE,
+            "too many pointers can each point to too many places: the limit is {} pairs",
+            budget.limit
+        )
+    })
 }

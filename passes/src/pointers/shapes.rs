@@ -54,7 +54,7 @@ impl Shapes {
         let (ty, before) = (module.pointee(variable), self.last_tag);
         self.last_tag = before.saturating_add(self.tag_count(module, ty));
         if self.last_tag == Tag::MAX {
-            return Err(over_limit!(module[variable].span, "this variable has too many members to lower pointers"));
+            return Err(over_limit!(module[variable].span, "pointers can be lowered among 2^31 members at most"));
         }
         self.roots.push((before + 1, variable, ty));
         Ok(before + 1)

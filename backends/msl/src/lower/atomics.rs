@@ -6,7 +6,7 @@ use spivot_ir::spirv::{Dim, MemorySemantics, StorageClass};
 use spivot_ir::{Builder, Effects, EntitySet, Module, Op, Result, Rewrite, Scalar, Span, Type, Value, unsupported};
 
 use super::barriers::Ordering;
-use super::images::Call;
+use super::texture_calls::Call;
 use super::{Lowering, convert, convert_components, no_equivalent};
 use crate::helpers::Helpers;
 use crate::support::address_space;

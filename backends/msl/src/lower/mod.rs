@@ -13,7 +13,9 @@ mod library;
 mod logging;
 mod pointers;
 pub mod ray_queries;
+mod sampling;
 mod subgroups;
+mod texture_calls;
 
 use spivot_backend_text::{has_operator, is_plain_instruction};
 use spivot_ir::spirv::{BuiltIn, Class, ExecutionModel};

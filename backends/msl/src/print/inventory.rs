@@ -119,11 +119,12 @@ impl Taker<'_> {
         self.found.tables.extend(is_table.then_some(value));
         match self.budget.checked_sub(leaves as usize) {
             Some(left) => self.budget = left,
-            None => {
-                _ = self.fault.get_or_insert_with(|| {
-                    over_limit!(types.span(node.ty), "the constants of this type are too large to write out")
-                })
-            }
+            None => _ = self.fault.get_or_insert_with(|| {
+                over_limit!(
+                    types.span(node.ty),
+                    "the constants of this type are too large to write out: they have over {MAX_CONSTANT_LEAVES} parts"
+                )
+            }),
         }
     }
 

@@ -114,7 +114,10 @@ impl<'a> Checker<'a> {
             body.statements.splice(0..0, std::mem::take(&mut self.body.variables));
             return Ok(body);
         }
-        Err(self.over_limit(span, "too many variables of this function are written to only through references"))
+        Err(self.over_limit(
+            span,
+            format_args!("{MAX_WALKS} walks of this function did not find every variable that a reference writes to"),
+        ))
     }
 
     /// Calls a function that overload resolution has chosen.

@@ -39,6 +39,7 @@ mod raw;
 pub mod scopes;
 mod statements;
 pub mod templates;
+mod type_syntax;
 pub mod types;
 mod variable_pointers;
 mod variables;
