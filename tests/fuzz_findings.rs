@@ -112,6 +112,16 @@ fn the_types_of_extensions_are_checked() {
 }
 
 #[test]
+fn a_shuffle_needs_the_length_of_its_first_operand() {
+    let globals = "capability LongVectorEXT\nspec %n: u32 = SpecConstant 6 [SpecId 0]
+        type $V of f32 = TypeVectorIdEXT type<f32>, %n
+        global %long: ptr<Workgroup, $V> = Variable\nglobal %short: ptr<Workgroup, vec3<f32>> = Variable";
+    let body = "%0: $V = Load %long; %1: vec3<f32> = Load %short
+        %2: vec3<f32> = VectorShuffle `%1, %0~%0, %1`, 2, 1, 4; Store %short, %2";
+    ir_twins("glsl460-vulkan", COMPUTE, globals, body, "cannot be shuffled");
+}
+
+#[test]
 fn an_operation_without_rules_hides_no_pointer_and_no_function() {
     let globals = "global %g: ptr<Private, vec2<f32>> = Variable\nfn @f(%a: u32) { return }";
     let rows = [

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 use spivot_ir::{
     Builder, Member, Module, Op, OpSet, Place, Result, Rewrite, Struct, Symbol, Type, TypeData, Value, ops_where,
+    unsupported,
 };
 
 /// A composite with more parts than this is copied and changed in a variable, not built again.
@@ -12,9 +13,19 @@ const UNDEFINED_COMPONENT: u32 = u32::MAX;
 /// Leaves no `CompositeInsert`, `VectorInsertDynamic`, `CopyObject`, `Modf`, `Frexp` or replicating constructor, no access chain without
 /// an index, and no `VectorShuffle` of two vectors.
 pub fn tidy_values(module: &mut Module) -> Result<()> {
-    let visit = |builder: &mut Builder, inst| Ok(tidy(builder, inst).map_or(Rewrite::Keep, Rewrite::Replace));
+    let visit = |builder: &mut Builder, inst| {
+        if builder[inst].op == Op::VectorShuffle && !has_known_lengths(builder, inst) {
+            return Err(unsupported!(builder[inst].span, "an OpTypeVectorIdEXT cannot be shuffled for this target"));
+        }
+        Ok(tidy(builder, inst).map_or(Rewrite::Keep, Rewrite::Replace))
+    };
     module.rewrite_spec_expressions(visit)?;
     module.rewrite_where(|module, inst| !is_plainly_tidy(module, inst), visit)
+}
+
+/// The first operand's length tells which operand an index means.
+fn has_known_lengths(module: &Module, shuffle: Value) -> bool {
+    [shuffle, module.args(shuffle)[0]].iter().all(|&vector| matches!(module.type_data(vector), TypeData::Vector { .. }))
 }
 
 /// A quick test that most instructions pass.
