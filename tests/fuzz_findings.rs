@@ -251,6 +251,9 @@ fn a_vector_of_one_is_not_taken_for_a_scalar() {
         global %o: ptr<Output, f32> = Variable [Location 0]";
     let body = "%0: ptr<Uniform, f32> = AccessChain %b, 0i32; %1: f32 = Load %0; Store %o, %1";
     ir_twins("essl300 flatten-uniforms", FRAGMENT, block, body, "a vector of this length");
+    let shared = "capability LongVectorEXT\nglobal %g: ptr<Workgroup, vec1<f32>> = Variable";
+    let body = "%0: vec1<f32> = Load %g; %1: vec1<f32> = `GlslFMin~GlslNMin` %0, %0; Store %g, %1";
+    ir_twins("glsl460-vulkan", COMPUTE, shared, body, "NMin is not supported");
 }
 
 #[cfg(feature = "wgsl")]

@@ -10,12 +10,13 @@ use super::library::{LibraryFunction, library_function, vector_function};
 use super::{Lowering, pure, recast, to_int, with_int_result};
 use crate::features as has;
 
-/// Whether GLSL has few operations for the type: cooperative types, and floats of other encodings.
+/// Whether GLSL has few operations for the type: cooperative types, vectors of one, and floats of other encodings.
 fn is_exotic(module: &Module, ty: Type) -> bool {
-    matches!(
-        module.types[module.types.component(ty)],
-        TypeData::Other { .. } | TypeData::Scalar(Scalar::Float { encoding: Some(_), .. })
-    )
+    matches!(module.types[ty], TypeData::Vector { count: 1, .. })
+        || matches!(
+            module.types[module.types.component(ty)],
+            TypeData::Other { .. } | TypeData::Scalar(Scalar::Float { encoding: Some(_), .. })
+        )
 }
 
 impl Lowering<'_> {
@@ -236,8 +237,8 @@ impl Lowering<'_> {
             Op::ConvertSToF | Op::SConvert => is_signed(from),
             Op::ConvertUToF | Op::UConvert => !is_signed(from),
             Op::VectorShuffle => {
-                matches!(builder.type_data(args[0]), TypeData::Vector { count: ..=4, .. })
-                    && builder.types.width(ty) <= 4
+                matches!(builder.type_data(args[0]), TypeData::Vector { count: 2..=4, .. })
+                    && matches!(builder.types.width(ty), 2..=4)
             }
             _ => false,
         };
