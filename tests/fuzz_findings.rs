@@ -55,6 +55,7 @@ fn ir_text_holds_only_what_a_frontend_could_make() {
     global("spec %s: u32 = `SpecConstant~ConstantDataKHR` 2 [SpecId 3]", "makes no `spec`");
     global("const #0: u32 = `Constant~SpecConstant` 2", "makes no `const`");
     global("struct $S { array<u32, `1~0u32`> }", "a plain number");
+    global("struct $S { ptr<PhysicalStorageBuffer, `u32~ptr<Function, u32>`> }", "cannot lead to a logical one");
     global("struct $S [`Block~BufferBlock`] { u32 }", "no decoration BufferBlock");
     global("global %g: ptr<`Output~Input`, i32> = Variable 1i32 [Location 0]", "cannot have an initial value");
     global("global %g: ptr<`Input~UniformConstant`, u32> = Variable [BuiltIn SubgroupSize]", "an input or an output");
@@ -101,6 +102,7 @@ fn the_types_of_extensions_are_checked() {
     ir_twins("vulkan1.3", COMPUTE, vector, sum, "is needed");
     let shuffle = "%0: `$V~array<f32, 2>` = VectorShuffle null<$V>, null<$V>, 0, 1, 2, 3, 4, 5, 6, 7";
     ir_twins("vulkan1.3", COMPUTE, vector, shuffle, "is needed");
+    ir_twins("vulkan1.3", COMPUTE, vector, "%0: $V = GlslFMin `null<$V>~type<f32>`, null<$V>", "is needed");
     let split = "%0: ptr<Function, $V> = Variable; %1: $V = GlslModf null<$V>, `%0~null<$V>`";
     ir_twins("vulkan1.3", COMPUTE, vector, split, "is needed");
     let query = "type $T = TypeRayQueryKHR\nglobal %q: ptr<Private, `vec2<f32>~$T`> = Variable";
@@ -201,6 +203,8 @@ fn every_built_in_has_its_type() {
     let mixed = "struct $B [Block] { u32, `vec4<f32>~f32` [BuiltIn Position] }\nglobal %b: ptr<Output, $B> = Variable";
     let body = "%0: ptr<Output, u32> = AccessChain %b, 0i32";
     ir_twins("vulkan1.3 flip-y", "Vertex @main", mixed, body, "the built-in Position");
+    let culled = "global %c: ptr<Output, array<`bool~u32`, 8>> = Variable [BuiltIn CullPrimitiveEXT]";
+    ir_twins("vulkan1.3", COMPUTE, culled, "", "the built-in CullPrimitiveEXT");
     let nested = "struct $I { vec4<f32> `~[BuiltIn Position]` }\nstruct $M { $I }\nstruct $O { $M }
         global %o: ptr<Output, $O> = Variable [Location 0]";
     ir_twins("glsl460", "Vertex @main", nested, "", "cannot be a member of another");
@@ -232,6 +236,8 @@ fn metal_refuses_what_its_interface_cannot_hold() {
     accepts("a.ir", "msl3.0", &source);
     let error = convert("a.ir", "msl3.0", &source.replace("Workgroup", "Input")).unwrap_err();
     assert!(error.to_string().contains("no pointers to inputs and outputs"), "{error}");
+    let unused = "struct $S { u32 offset 0 }\nglobal %o: ptr<Output, $S> = Variable null<plain<$S>>";
+    accepts("a.ir", "msl3.0", &ir(&format!("{COMPUTE} interface()"), unused, ""));
     let control =
         "entry TessellationControl @main [OutputVertices 1, Triangles]\nfn @main() { `~TerminateRayKHR;` unreachable }";
     twins("a.ir", "msl3.0", control, "OpTerminateRayKHR");
@@ -300,6 +306,14 @@ fn naga_is_not_given_what_it_cannot_take() {
     let ending = "loop ^0 [None] head ^1 { exit ^2 } next ^2 {
         if true ^3 { exit ^3 } else { TerminateInvocation; unreachable }; exit ^1 }";
     accepts("a.ir", "wgsl", &ir(FRAGMENT, "", ending).replace("\nreturn\n", "\nunreachable\n"));
+    let wide = "global %w: ptr<Workgroup, array<u32, 32, stride `4~1073741824`>> = Variable";
+    ir_twins("wgsl", COMPUTE, wide, "CopyMemory %w, %w", "may span");
+    let mask = "global %m: ptr<Output, i32> = Variable [BuiltIn SampleMask]";
+    accepts("a.ir", "wgsl", &ir(FRAGMENT, mask, "Store %m, 2i32"));
+    let spaced = "struct $B [Block] { array<i32, stride 8> offset 16 }
+        global %b: ptr<StorageBuffer, $B> = Variable [DescriptorSet 0, Binding 0]";
+    let body = "%0: i32 = ArrayLength %b, 0; %1: ptr<StorageBuffer, i32> = AccessChain %b, 0i32, 0i32; Store %1, %0";
+    accepts("a.ir", "wgsl", &ir(COMPUTE, spaced, body));
     let with_mode = format!("{COMPUTE} `~[OpacityMicromapIdKHR %s]`");
     ir_twins("wgsl", &with_mode, "spec %s: bool = SpecConstantTrue", "", "no execution mode");
     let data = "spec %s: array<u32, 1> = `SpecConstantComposite 1u32~SpecConstantDataKHR 1`

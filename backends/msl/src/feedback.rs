@@ -2,8 +2,8 @@
 
 use spivot_ir::spirv::{BuiltIn, Decoration, ExecutionMode, StorageClass};
 use spivot_ir::{
-    Builder, Contents, Decorations, Effects, EntityRef, Module, Op, Result, SecondaryMap, Span, Stride, Type, TypeData,
-    Value, invalid, unsupported,
+    Builder, Contents, Decorations, Effects, EntityRef, EntitySet, Module, Op, Result, SecondaryMap, Span, Stride,
+    Type, TypeData, Value, invalid, unsupported,
 };
 use spivot_passes::{global_uses, split_accesses};
 
@@ -71,11 +71,16 @@ pub fn drop_offsets(module: &mut Module) -> Result<()> {
     // The types of values stay, so no such block may be moved as a whole.
     let uses = global_uses(module);
     for entry in module.entry_points.clone() {
-        for &output in uses[entry.function].iter().chain(&entry.interface) {
+        let mut seen = EntitySet::new();
+        for &output in uses[entry.function].iter().chain(&entry.interface).filter(|&&global| seen.insert(global)) {
             if let Some(&initial) = module.args(output).first().filter(|_| has_offsets(module, output)) {
-                module.set_args(output, &[]);
                 module.prepend(entry.function, |builder| builder.store(output, initial));
             }
+        }
+    }
+    for global in module.globals.clone() {
+        if has_offsets(module, global) {
+            module.set_args(global, &[]);
         }
     }
     split_accesses(module, has_offsets)?;

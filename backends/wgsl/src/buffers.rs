@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use spivot_ir::spirv::{Class, Decoration, StorageClass};
 use spivot_ir::{Annotation, Builder, EntitySet, Length, Member, Module, Op, Place, Result, Rewrite, SecondaryMap};
 use spivot_ir::{Stride, Struct, Substitution, Type, TypeData, Value, unsupported};
-use spivot_passes::{global_uses, resource_binding, resource_name, split_accesses};
+use spivot_passes::{convert, global_uses, resource_binding, resource_name, split_accesses};
 
 use crate::layout::{Layouts, extent};
 use crate::support::is_wgsl_scalar;
@@ -229,5 +229,6 @@ fn array_length(builder: &mut Builder, inst: Value, words: Value) -> Value {
     let bytes = with_number(builder, Op::IMul, count, 4);
     let at_least = with_number(builder, Op::GlslUMax, bytes, start);
     let rest = with_number(builder, Op::ISub, at_least, start);
-    with_number(builder, Op::UDiv, rest, stride.unwrap_or(1) as u32)
+    let length = with_number(builder, Op::UDiv, rest, stride.unwrap_or(1) as u32);
+    convert(builder, builder[inst].ty, length)
 }

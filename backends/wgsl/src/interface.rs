@@ -182,7 +182,10 @@ fn leaves(module: &Module, variable: Value) -> Result<Vec<Leaf>> {
             gather(module, whole, decorations, &mut None, &mut found)?;
             return Ok(found);
         }
-        Some(B::SampleMask) => Leaf { path: vec![0], ty: module.types.innermost_element(ty), is_whole: false, ..whole },
+        Some(B::SampleMask) => {
+            let path = module.types.array_levels(ty).map(|_| 0).collect();
+            Leaf { path, ty: module.types.innermost_element(ty), is_whole: false, ..whole }
+        }
         Some(B::ClipDistance) if slot.is_output => whole,
         // naga converts these to unsigned itself.
         Some(B::VertexIndex | B::InstanceIndex | B::SampleId | B::PrimitiveId) => whole,

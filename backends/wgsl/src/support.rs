@@ -1,7 +1,9 @@
 //! Refuses what WGSL cannot express, and what naga would take and get wrong.
 
 use spivot_ir::spirv::{Class, Decoration, Dim, ExecutionMode, ExecutionModel, ImageFormat, StorageClass};
-use spivot_ir::{ConstructKind, Error, Label, Mode, SecondaryMap, Terminator, Warning, over_limit, unsupported};
+use spivot_ir::{
+    ConstructKind, Error, Label, Member, Mode, SecondaryMap, Terminator, Warning, over_limit, unsupported,
+};
 use spivot_ir::{EntitySet, EntryPoint, Image, Module, Op, Place, Region, Result, Scalar, Span, Type, TypeData, Value};
 use spivot_passes::{global_uses, resource_name};
 
@@ -11,6 +13,7 @@ use crate::layout::part_count;
 const MAX_NESTING: usize = 42;
 /// How many scalars and vectors a type may hold. naga counts its bytes in 32 bits.
 const MAX_LEAVES: u64 = 1 << 26;
+const MAX_BYTES: u64 = 16 * MAX_LEAVES;
 
 pub fn check_stages(module: &Module) -> Result<()> {
     use ExecutionModel as M;
@@ -29,7 +32,8 @@ fn lacks_mode(mode: &Mode) -> Error {
 }
 
 pub fn check_contents(module: &Module, warnings: &mut Vec<Warning>) -> Result<()> {
-    let (uses, mut checker) = (global_uses(module), TypeChecker { module, leaves: SecondaryMap::new() });
+    let (uses, mut checker) =
+        (global_uses(module), TypeChecker { module, leaves: SecondaryMap::new(), reach: SecondaryMap::new() });
     let mut used = EntitySet::new();
     for entry in &module.entry_points {
         check_modes(module, entry, &uses[entry.function])?;
@@ -101,6 +105,8 @@ struct TypeChecker<'a> {
     module: &'a Module,
     /// How many each type has, or 0 if it has not been checked.
     leaves: SecondaryMap<Type, u64>,
+    /// How far stated offsets and strides reach.
+    reach: SecondaryMap<Type, u64>,
 }
 
 fn lacks(what: impl std::fmt::Display) -> Result<()> {
@@ -147,6 +153,19 @@ impl TypeChecker<'_> {
         };
         if leaves > MAX_LEAVES {
             return Err(over_limit!(Span::NONE, "a type for WGSL may hold {MAX_LEAVES} scalars and vectors at most"));
+        }
+        self.reach[ty] = match self.module.types[ty] {
+            TypeData::Array { element: part, .. } | TypeData::Matrix { column: part, .. } => {
+                let step = self.module.types.part_offset(ty, 1).unwrap_or(0).max(self.reach[part]);
+                step * u64::from(part_count(self.module, ty).unwrap_or(1))
+            }
+            _ => {
+                let end = |member: &Member| u64::from(member.offset.unwrap_or(0)) + self.reach[member.ty];
+                self.module.types.members(ty).iter().map(end).max().unwrap_or(0)
+            }
+        };
+        if self.reach[ty] > MAX_BYTES {
+            return Err(over_limit!(Span::NONE, "a type for WGSL may span {MAX_BYTES} bytes at most"));
         }
         self.leaves[ty] = leaves.max(1);
         Ok(())

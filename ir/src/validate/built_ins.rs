@@ -75,7 +75,16 @@ fn shape_of(built_in: BuiltIn) -> Option<Shape> {
         B::PointSize | B::ClipDistance | B::CullDistance | B::FragDepth | B::TessLevelOuter | B::TessLevelInner => {
             floats.width(1)
         }
-        B::FrontFacing | B::HelperInvocation => BOOLS.width(1),
+        B::FrontFacing | B::HelperInvocation | B::CullPrimitiveEXT | B::FullyCoveredEXT => BOOLS.width(1),
+        B::WorldRayOriginKHR | B::WorldRayDirectionKHR | B::ObjectRayOriginKHR | B::ObjectRayDirectionKHR => {
+            floats.width(3)
+        }
+        B::RayTminKHR | B::RayTmaxKHR => floats.width(1),
+        B::PrimitiveTriangleIndicesEXT | B::LaunchIdKHR | B::LaunchSizeKHR => ints.width(3),
+        B::PrimitiveLineIndicesEXT | B::FragSizeEXT => ints.width(2),
+        B::PrimitivePointIndicesEXT | B::PrimitiveShadingRateKHR | B::ShadingRateKHR | B::FragInvocationCountEXT
+        | B::InstanceCustomIndexKHR | B::RayGeometryIndexKHR | B::HitKindKHR | B::IncomingRayFlagsKHR
+        | B::CullMaskKHR => ints.width(1),
         B::NumWorkgroups | B::WorkgroupId | B::LocalInvocationId | B::GlobalInvocationId => ints.width(3),
         B::VertexId | B::InstanceId | B::VertexIndex | B::InstanceIndex | B::BaseVertex | B::BaseInstance
         | B::DrawIndex | B::PrimitiveId | B::InvocationId | B::Layer | B::ViewportIndex | B::PatchVertices

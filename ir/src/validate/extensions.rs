@@ -1,6 +1,6 @@
 //! What holds even for the operations and types of extensions, most of which have no rules of their own.
 
-use super::rules::{ANY, Inst, RESULT, Slot};
+use super::rules::{ANY, Inst, RESULT, Slot, value_type};
 use crate::spirv::{Class, OpInfo};
 use crate::{Contents, Op, Result, Type, TypeData, invalid};
 
@@ -79,7 +79,7 @@ pub fn is_overloaded(inst: &Inst) -> bool {
     let (module, types) = (inst.module, inst.types());
     let operands = inst.args.iter().enumerate();
     let operands =
-        operands.map(|(at, &arg)| if Some(at) == by_reference { module.pointee(arg) } else { module[arg].ty });
+        operands.map(|(at, &arg)| if Some(at) == by_reference { module.pointee(arg) } else { value_type(module, arg) });
     let is_extended = |ty: Type| match types[ty] {
         TypeData::Other { element, .. } => matches!(types[element], TypeData::Scalar(_)),
         other => matches!(other, TypeData::Vector { count: 1, .. }),

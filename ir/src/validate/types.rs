@@ -106,6 +106,9 @@ fn check_type(module: &Module, ty: Type) -> Result<()> {
             from_last.try_for_each(|(position, member)| check_part(module, ty, member.ty, position == 0))
         }
         TypeData::Pointer(pointer) => {
+            let is_physical = pointer.space == StorageClass::PhysicalStorageBuffer;
+            let holds_logical = is_physical && types.contains(pointer.pointee, Contents::LOGICAL_POINTER);
+            require!(!holds_logical, "a physical pointer cannot lead to a logical one")?;
             let is_known = pointer.space <= StorageClass::StorageBuffer || pointer.space.info().is_some();
             require!(is_known, "{} is not a storage class", pointer.space)
         }

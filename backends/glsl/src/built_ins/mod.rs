@@ -153,11 +153,14 @@ fn own_variable(module: &mut Module, program: &mut Program, root: Value, member:
     let built_in = built_in.ok_or_else(|| unsupported!(Span::NONE, "GLSL cannot mix built-ins with other members"))?;
     let is_same = |known: &&BuiltInVariable| known.built_in == built_in && module.space(known.variable) == Some(space);
     if let Some(known) = program.built_ins.iter().find(is_same) {
-        let shape =
-            |ty| (module.types.array_levels(ty).count(), module.types.width(module.types.innermost_element(ty)));
+        let shape = |ty| {
+            let element = module.types.innermost_element(ty);
+            let family = module.types.scalar_of(element).map(|scalar| (scalar.is_int(), scalar.is_float()));
+            (module.types.array_levels(ty).count(), (module.types.width(element), family))
+        };
         let outer = member.map_or(0, |_| shape(pointee).0);
-        let (levels, width) = shape(member.map_or(pointee, |member| member.ty));
-        if shape(module.pointee(known.variable)) != (outer + levels, width) {
+        let (levels, element) = shape(member.map_or(pointee, |member| member.ty));
+        if shape(module.pointee(known.variable)) != (outer + levels, element) {
             return Err(invalid!(module[root].span, "the built-in {built_in} is declared with two types"));
         }
         return Ok(known.variable);
