@@ -103,6 +103,7 @@ fn the_types_of_extensions_are_checked() {
     let shuffle = "%0: `$V~array<f32, 2>` = VectorShuffle null<$V>, null<$V>, 0, 1, 2, 3, 4, 5, 6, 7";
     ir_twins("vulkan1.3", COMPUTE, vector, shuffle, "is needed");
     ir_twins("vulkan1.3", COMPUTE, vector, "%0: $V = GlslFMin `null<$V>~type<f32>`, null<$V>", "is needed");
+    ir_twins("vulkan1.3", COMPUTE, vector, "%0: `$V~array<$V, 1>` = FAdd null<$V>, null<$V>", "is needed");
     let split = "%0: ptr<Function, $V> = Variable; %1: $V = GlslModf null<$V>, `%0~null<$V>`";
     ir_twins("vulkan1.3", COMPUTE, vector, split, "is needed");
     let query = "type $T = TypeRayQueryKHR\nglobal %q: ptr<Private, `vec2<f32>~$T`> = Variable";

@@ -89,7 +89,18 @@ pub fn is_overloaded(inst: &Inst) -> bool {
         |ty: Type| ty != Type::VOID && !types.contains(ty, addresses | Contents::LOGICAL_POINTER | Contents::HANDLE);
     let is_fit = |ty: Type| match inst.op {
         Op::VectorShuffle => is_extended(ty) || matches!(types[ty], TypeData::Vector { .. }),
-        _ => is_data(ty),
+        op if matches!(op.class(), Class::Composite | Class::Constant) => is_data(ty),
+        Op::IAddCarry
+        | Op::ISubBorrow
+        | Op::UMulExtended
+        | Op::SMulExtended
+        | Op::GlslModfStruct
+        | Op::GlslFrexpStruct
+            if ty == inst.ty =>
+        {
+            is_data(ty) && types.members(ty).len() == 2
+        }
+        _ => is_data(ty) && !types.is_aggregate(ty),
     };
     let mut all = operands.chain([inst.ty]);
     can_be && all.clone().all(is_fit) && all.any(is_extended)
