@@ -15,20 +15,30 @@ pub fn report(spivot: &str, shader: &str, folder: &str) -> Result<()> {
     let (spirv, metal) = (format!("{outputs}/shader.spv"), format!("{outputs}/shader.metal"));
     let compile = |output| vec![spivot, "translate", "--target", "vulkan1.3", shader, "-o", output];
     let batch = |jobs| vec![spivot, "translate", "--target", "msl3.2", "--jobs", jobs, folder, "--out-dir", &outputs];
+    // Processes share nothing, so their gain is the most that the machine's second core can give.
+    let two_batches = |script| {
+        vec!["sh", "-c", script, &outputs, spivot, "translate", "--target", "msl3.2", "-j1", folder, "--out-dir"]
+    };
     let pairs = [
         (
             "GLSL to SPIR-V, beside `glslang`",
-            40.0,
+            "40",
             compile(&spirv),
             vec!["glslang", "--quiet", "--target-env", "vulkan1.3", shader, "-o", &spirv],
         ),
         (
             "SPIR-V to Metal, beside `spirv-cross`",
-            1.5,
+            "1.5",
             vec![spivot, "translate", "--target", "msl3.2", &module, "-o", &metal],
             vec!["spirv-cross", "--msl", "--msl-version", "30200", &module, "--output", &metal],
         ),
-        ("A batch to Metal with two jobs, beside one", 1.8, batch("2"), batch("1")),
+        ("A batch to Metal with two jobs, beside one", "1.8", batch("2"), batch("1")),
+        (
+            "Two such batches of one job at once, beside one after the other",
+            "",
+            two_batches(r#""$@" "$0/a" & "$@" "$0/b"; wait"#),
+            two_batches(r#""$@" "$0/a"; "$@" "$0/b""#),
+        ),
     ];
     time(&compile(&module), outputs.as_ref())?;
     println!("| Command | The other's ms | spivot's ms | Ratio | Aim |\n|---|---:|---:|---:|---:|");
