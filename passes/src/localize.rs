@@ -31,7 +31,6 @@ pub fn localize_private_variables(module: &mut Module, stays_global: impl Fn(Val
             continue;
         }
         moved.extend(variables.iter().copied());
-        module.entry_points[index].interface.retain(|&global| !moved.contains(global));
         module.with_body(function, |module, body| {
             body.statements.splice(0..0, variables.into_iter().map(Statement::Inst));
             body.for_each_inst(&mut |inst| {
@@ -47,6 +46,7 @@ pub fn localize_private_variables(module: &mut Module, stays_global: impl Fn(Val
         });
     }
     module.globals.retain(|&global| !moved.contains(global));
+    module.entry_points.iter_mut().for_each(|entry| entry.interface.retain(|&global| !moved.contains(global)));
 }
 
 #[cfg(test)]
