@@ -261,6 +261,13 @@ fn a_vector_of_one_is_not_taken_for_a_scalar() {
     let shared = "capability LongVectorEXT\nglobal %g: ptr<Workgroup, vec1<f32>> = Variable";
     let body = "%0: vec1<f32> = Load %g; %1: vec1<f32> = `GlslFMin~GlslNMin` %0, %0; Store %g, %1";
     ir_twins("glsl460-vulkan", COMPUTE, shared, body, "NMin is not supported");
+    let pair = format!("{shared}\nglobal %pair: ptr<Workgroup, vec2<f32>> = Variable");
+    let body = "%0: vec1<f32> = Load %g; %1: vec1<f32> = FMod %0, %0; %2: f32 = CompositeExtract %0, 0
+        %3: f32 = CompositeExtract %1, 0; %4: vec2<f32> = CompositeConstruct %2, `%3~%1`; Store %pair, %4";
+    ir_twins("msl3.0", COMPUTE, &pair, body, "a vector of one");
+    let glsl = accepts("a.ir", "glsl460-vulkan", &ir(COMPUTE, &pair, &body.replace("`%3~%1`", "%3")));
+    let glsl = glsl.as_text().unwrap();
+    assert!(glsl.contains("mod(") && glsl.matches("[0]").count() == 2, "{glsl}");
 }
 
 #[cfg(feature = "wgsl")]

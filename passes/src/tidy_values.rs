@@ -139,7 +139,7 @@ fn shuffle(builder: &mut Builder, inst: Value, first: Value, second: Value) -> O
 fn component_of(module: &Module, value: Value) -> Option<(Value, u32)> {
     match (module[value].op, module.args(value), module.literals(value)) {
         (Op::CompositeExtract, &[vector], &[index]) if module[value].name == Symbol::EMPTY => {
-            matches!(module.type_data(vector), TypeData::Vector { .. }).then_some((vector, index))
+            matches!(module.type_data(vector), TypeData::Vector { count: 2.., .. }).then_some((vector, index))
         }
         _ => None,
     }

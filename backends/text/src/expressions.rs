@@ -202,7 +202,7 @@ impl<D: Dialect> Writer<'_, D> {
         self.value(composite, Precedence::Postfix);
         for &index in module.literals(inst) {
             match module.types[ty] {
-                TypeData::Vector { count: ..=4, .. } => self.swizzle(&[index]),
+                TypeData::Vector { count: 2..=4, .. } => self.swizzle(&[index]),
                 TypeData::Struct(_) => {
                     self.out.push('.');
                     member_name(self, ty, index);

@@ -61,7 +61,7 @@ pub fn is_valid_instruction(module: &Module, inst: Value) -> bool {
             let count = float_count(types, ty);
             let floats = |&part: &Value| match float_count(types, type_of(part)) {
                 0 => (type_of(part) == Type::F32).then_some(1),
-                count => Some(u64::from(count)),
+                count => (count > 1).then_some(u64::from(count)),
             };
             parts.len() > 1 && parts.iter().map(floats).sum::<Option<u64>>() == Some(count.into())
         }

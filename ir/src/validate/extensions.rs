@@ -2,7 +2,7 @@
 
 use super::rules::{ANY, Inst, RESULT, Slot, value_type};
 use crate::spirv::{Class, OpInfo};
-use crate::{Contents, Op, Result, Type, TypeData, invalid};
+use crate::{Contents, Op, Result, Type, TypeData, invalid, unsupported};
 
 /// The operations that need a capability and may give a logical pointer.
 #[rustfmt::skip]
@@ -35,6 +35,13 @@ const CALLERS: [Op; 3] =
 /// Passes follow every pointer and handle to its variable and every function to its calls, so no other operation may hide one.
 #[inline]
 pub fn check(inst: &Inst, info: &OpInfo) -> Result<()> {
+    // Passes take as many parts as a vector has components to be scalars.
+    if inst.op == Op::CompositeConstruct
+        && inst.types().width(inst.ty) > 1
+        && inst.args.iter().any(|&part| matches!(inst.module.type_data(part), TypeData::Vector { count: 1, .. }))
+    {
+        return Err(unsupported!(inst.span, "a vector of one as a part of a vector is not supported"));
+    }
     let is_basic = inst.op <= Op::PtrDiff && inst.op != Op::ExtInst && info.needs().capabilities.is_empty();
     if is_basic || !inst.op.is_core() {
         return Ok(());

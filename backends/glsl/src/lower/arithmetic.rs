@@ -10,13 +10,21 @@ use super::library::{LibraryFunction, library_function, vector_function};
 use super::{Lowering, pure, recast, to_int, with_int_result};
 use crate::features as has;
 
-/// Whether GLSL has few operations for the type: cooperative types, vectors of one, and floats of other encodings.
+/// Whether GLSL has few operations for the type: cooperative types, and floats of other encodings.
 fn is_exotic(module: &Module, ty: Type) -> bool {
+    matches!(
+        module.types[module.types.component(ty)],
+        TypeData::Other { .. } | TypeData::Scalar(Scalar::Float { encoding: Some(_), .. })
+    )
+}
+
+fn is_vector_of_one(module: &Module, ty: Type) -> bool {
     matches!(module.types[ty], TypeData::Vector { count: 1, .. })
-        || matches!(
-            module.types[module.types.component(ty)],
-            TypeData::Other { .. } | TypeData::Scalar(Scalar::Float { encoding: Some(_), .. })
-        )
+}
+
+/// Whether the operation is one operator or one call, and is not built from others.
+fn is_written_whole(op: Op) -> bool {
+    has_operator(op) && op != Op::SRem || vector_function(op).is_some() || library_function(op).is_some()
 }
 
 impl Lowering<'_> {
@@ -43,6 +51,13 @@ impl Lowering<'_> {
             _ if op.class() != Class::Other && (is_exotic(builder, ty) || is_exotic(builder, operand)) => {
                 return self.exotic(builder, inst);
             }
+            // What is built from other operations would take such a vector for a scalar.
+            _ if op != Op::VectorShuffle
+                && (is_vector_of_one(builder, ty) || is_vector_of_one(builder, operand))
+                && !is_written_whole(op) =>
+            {
+                return self.intrinsic(builder, inst).map(Some);
+            }
             _ if self.may_lack_functions
                 && let Some(call) = self.polyfill(builder, inst)? =>
             {
@@ -62,7 +77,9 @@ impl Lowering<'_> {
             self.require(&has::SMALL_FUNCTIONS)?;
         }
         Ok(Some(match op {
-            Op::VectorShuffle if builder.types.width(operand).max(builder.types.width(ty)) <= 4 => return Ok(None),
+            Op::VectorShuffle if [operand, ty].iter().all(|&it| matches!(builder.types.width(it), 2..=4)) => {
+                return Ok(None);
+            }
             Op::VectorShuffle => {
                 let parts: Vec<Value> =
                     builder.copy_literals(inst).iter().map(|&index| builder.extract(first, index)).collect();

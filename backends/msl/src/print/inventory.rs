@@ -122,7 +122,7 @@ impl Taker<'_> {
             None => _ = self.fault.get_or_insert_with(|| {
                 over_limit!(
                     types.span(node.ty),
-                    "the constants of this type are too large to write out: they have over {MAX_CONSTANT_LEAVES} parts"
+                    "the constants are too large to write out: with this type's, they have over {MAX_CONSTANT_LEAVES} parts"
                 )
             }),
         }
