@@ -115,6 +115,12 @@ fn the_types_of_extensions_are_checked() {
 }
 
 #[test]
+fn no_value_is_a_runtime_array() {
+    let body = "`%0: array<u32, 2> = CompositeInsert 1u32, undef<array<u32, 2>>~%0: array<u32> = CompositeInsert 1u32, undef<array<u32>>`, 0";
+    ir_twins("msl3.0", COMPUTE, "", body, "a runtime array cannot be a result");
+}
+
+#[test]
 fn a_shuffle_needs_the_length_of_its_first_operand() {
     let globals = "capability LongVectorEXT\nspec %n: u32 = SpecConstant 6 [SpecId 0]
         type $V of f32 = TypeVectorIdEXT type<f32>, %n
@@ -261,6 +267,13 @@ fn a_vector_of_one_is_not_taken_for_a_scalar() {
     let shared = "capability LongVectorEXT\nglobal %g: ptr<Workgroup, vec1<f32>> = Variable";
     let body = "%0: vec1<f32> = Load %g; %1: vec1<f32> = `GlslFMin~GlslNMin` %0, %0; Store %g, %1";
     ir_twins("glsl460-vulkan", COMPUTE, shared, body, "NMin is not supported");
+    for (result, reason) in [
+        ("vec1<f32> = CompositeConstruct `1.0f32~1u32`", "32-bit unsigned integer"),
+        ("`f32~f16` = Dot %0, %0", "16-bit float"),
+        ("`vec1<bool>~bool` = FOrdEqual %0, %0", "where a float"),
+    ] {
+        ir_twins("vulkan1.3", COMPUTE, shared, &format!("%0: vec1<f32> = Load %g; %1: {result}"), reason);
+    }
     let pair = format!("{shared}\nglobal %pair: ptr<Workgroup, vec2<f32>> = Variable");
     let body = "%0: vec1<f32> = Load %g; %1: vec1<f32> = FMod %0, %0; %2: f32 = CompositeExtract %0, 0
         %3: f32 = CompositeExtract %1, 0; %4: vec2<f32> = CompositeConstruct %2, `%3~%1`; Store %pair, %4";

@@ -29,7 +29,7 @@ pub fn check(inst: &Inst) -> Result<()> {
         Op::ConvertSToF | Op::ConvertUToF => (Is(FLOATS), &[AsWide(INTS, RESULT)]),
         Op::FConvert => (Is(FLOATS), &[AsWide(FLOATS, RESULT)]),
 
-        Op::Any | Op::All => (BOOL, const { &[Is(BOOLS.at_least(2))] }),
+        Op::Any | Op::All => (BOOL, const { &[Is(BOOLS.vectors())] }),
         Op::LogicalEqual | Op::LogicalNotEqual | Op::LogicalOr | Op::LogicalAnd | Op::LogicalNot => {
             (Is(BOOLS), &[SAME; 2])
         }
@@ -38,8 +38,8 @@ pub fn check(inst: &Inst) -> Result<()> {
             (Is(BOOLS), &[AsWide(FLOATS, RESULT), SameAs(FIRST)])
         }
 
-        Op::VectorTimesScalar => (const { Is(FLOATS.at_least(2)) }, &[SAME, Rule::ComponentOf(RESULT)]),
-        Op::Dot => (FLOAT, const { &[MadeOf(FLOATS.at_least(2), RESULT), SameAs(FIRST)] }),
+        Op::VectorTimesScalar => (const { Is(FLOATS.vectors()) }, &[SAME, Rule::ComponentOf(RESULT)]),
+        Op::Dot => (FLOAT, const { &[MadeOf(FLOATS.vectors(), RESULT), SameAs(FIRST)] }),
         op if op.class() == Class::Derivative => (Is(FLOATS), &[SAME]),
         _ => return check_irregular(inst),
     };
@@ -64,7 +64,7 @@ fn check_irregular(inst: &Inst) -> Result<()> {
         op if (Op::MatrixTimesScalar..=Op::OuterProduct).contains(&op) => check_matrix_product(inst),
         op if (Op::SDot..=Op::SUDotAccSat).contains(&op) => {
             // The only literal says that each operand is four bytes packed into a scalar.
-            let factor = if inst.literals.is_empty() { Is(INTS.at_least(2)) } else { INT32 };
+            let factor = if inst.literals.is_empty() { Is(INTS.vectors()) } else { INT32 };
             inst.signature(INT, &[factor, IntsLike(FIRST), SAME])
         }
         _ => Ok(()),
@@ -137,7 +137,7 @@ mod tests {
         check("%r: vec2<bool> = SLessThan %i2, `%i2~%i3`", "a vector of 2 32-bit integers is needed");
         check("%r: bool = FUnordEqual %f, `%f~1.0f64`", "a 64-bit float where a 32-bit float");
         check("%r: vec2<f32> = ConvertSToF `%i2~%i`", "a vector of 2 integers is needed");
-        check("%r: bool = All `%b2~%b`", "a vector of at least 2 booleans");
+        check("%r: bool = All `%b2~%b`", "a vector of booleans");
         check("%r: f32 = DPdx `%f~%f2`", "the first operand is a vector of 2");
         check("%r: `$Words~$Pair` = IAddCarry %u, %u", "a member of the result is a 32-bit float");
         check("%r: i32 = SDot %u, %u`, PackedVectorFormat4x8Bit~`", "a vector of at least 2 integers");

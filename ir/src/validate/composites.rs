@@ -4,12 +4,12 @@ use rustc_hash::FxHashSet;
 
 use super::rules::Rule::{ComponentOf, Is, MadeOf};
 use super::rules::*;
-use crate::{Length, Op, Result, Type, TypeData, Types, invalid};
+use crate::{Length, Op, Result, Type, TypeData, Types, invalid, unsupported};
 
 /// Pairs of types that are known to match logically. Without it, nested types take exponential time.
 pub type MatchingTypes = FxHashSet<(Type, Type)>;
 
-const VECTOR: Shape = SCALARS.at_least(2);
+const VECTOR: Shape = SCALARS.vectors();
 const UNDEFINED_COMPONENT: u32 = u32::MAX;
 
 pub fn check(inst: &Inst, matching: &mut MatchingTypes) -> Result<()> {
@@ -84,6 +84,10 @@ pub fn check_replicated(inst: &Inst) -> Result<()> {
 
 fn check_vector_parts(inst: &Inst) -> Result<()> {
     inst.expect_rest(0, MadeOf(SCALARS, RESULT))?;
+    // Passes take as many parts as components to be scalars.
+    if inst.args.iter().any(|&part| matches!(inst.module.type_data(part), TypeData::Vector { count: 1, .. })) {
+        return Err(unsupported!(inst.span, "a vector of one as a part of a vector is not supported"));
+    }
     let given = inst.args.iter().map(|&part| u64::from(inst.types().width(inst.module[part].ty))).sum();
     expect_count(inst, given, inst.types().width(inst.ty))
 }

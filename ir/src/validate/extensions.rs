@@ -2,7 +2,7 @@
 
 use super::rules::{ANY, Inst, RESULT, Slot, value_type};
 use crate::spirv::{Class, OpInfo};
-use crate::{Contents, Op, Result, Type, TypeData, invalid, unsupported};
+use crate::{Contents, Op, Result, Type, TypeData, invalid};
 
 /// The operations that need a capability and may give a logical pointer.
 #[rustfmt::skip]
@@ -35,12 +35,9 @@ const CALLERS: [Op; 3] =
 /// Passes follow every pointer and handle to its variable and every function to its calls, so no other operation may hide one.
 #[inline]
 pub fn check(inst: &Inst, info: &OpInfo) -> Result<()> {
-    // Passes take as many parts as a vector has components to be scalars.
-    if inst.op == Op::CompositeConstruct
-        && inst.types().width(inst.ty) > 1
-        && inst.args.iter().any(|&part| matches!(inst.module.type_data(part), TypeData::Vector { count: 1, .. }))
-    {
-        return Err(unsupported!(inst.span, "a vector of one as a part of a vector is not supported"));
+    // A load has a message of its own.
+    if inst.types().contains(inst.ty, Contents::RUNTIME_ARRAY) && inst.op.is_core() && inst.op != Op::Load {
+        return Err(invalid!(inst.span, "a runtime array cannot be a result"));
     }
     let is_basic = inst.op <= Op::PtrDiff && inst.op != Op::ExtInst && info.needs().capabilities.is_empty();
     if is_basic || !inst.op.is_core() {
@@ -52,7 +49,6 @@ pub fn check(inst: &Inst, info: &OpInfo) -> Result<()> {
     if inst.types().contains(inst.ty, Contents::HANDLE) && !HANDLE_SOURCES.contains(&inst.op) {
         return Err(invalid!(inst.span, "{} cannot give an image or a sampler", inst.op));
     }
-    inst.require(!inst.types().contains(inst.ty, Contents::RUNTIME_ARRAY), "a runtime array cannot be a result")?;
     for (index, &arg) in inst.args.iter().enumerate() {
         let may_be_no_value = match inst.module[arg].op {
             Op::FunctionRef => CALLERS.contains(&inst.op),
@@ -69,7 +65,7 @@ pub fn check(inst: &Inst, info: &OpInfo) -> Result<()> {
     Ok(())
 }
 
-/// Extensions overload arithmetic and composites for their own types, such as cooperative matrices and vectors of one.
+/// Extensions overload arithmetic and composites for their own types, such as cooperative matrices.
 #[cold]
 pub fn is_overloaded(inst: &Inst) -> bool {
     let can_be = match inst.op.class() {
@@ -87,10 +83,7 @@ pub fn is_overloaded(inst: &Inst) -> bool {
     let operands = inst.args.iter().enumerate();
     let operands =
         operands.map(|(at, &arg)| if Some(at) == by_reference { module.pointee(arg) } else { value_type(module, arg) });
-    let is_extended = |ty: Type| match types[ty] {
-        TypeData::Other { element, .. } => matches!(types[element], TypeData::Scalar(_)),
-        other => matches!(other, TypeData::Vector { count: 1, .. }),
-    };
+    let is_extended = |ty: Type| matches!(types[ty], TypeData::Other { element, .. } if matches!(types[element], TypeData::Scalar(_)));
     let addresses = if inst.op.is_on_numbers() { Contents::PHYSICAL_POINTER } else { Contents::empty() };
     let is_data =
         |ty: Type| ty != Type::VOID && !types.contains(ty, addresses | Contents::LOGICAL_POINTER | Contents::HANDLE);

@@ -187,7 +187,7 @@ mod tests {
         check("Store %shared, %u, MakePointerAvailable, `2u32~%f`", "the third operand");
         check("Store %address, %u, Aligned, `4~6`", "a power of two");
         check("CopyMemory %local, `%input~%shared`", "the source is a 32-bit unsigned integer");
-        check("%r: plain<$Buffer> = `Undef~Load %buffer`", "element by element");
+        check("`%r: u32 = Undef~%r: plain<$Buffer> = Load %buffer`", "element by element");
     }
 
     #[test]

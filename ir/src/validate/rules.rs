@@ -40,13 +40,15 @@ enum Family {
     Any,
 }
 
-/// A set of scalar and vector types. A scalar has width 1.
+/// A set of scalar and vector types. A scalar has width 1, and so has a vector of one.
 #[derive(Clone, Copy)]
 pub struct Shape {
     family: Family,
     bits: Option<u32>,
     min_width: u32,
     max_width: u32,
+    /// `None` for both scalars and vectors.
+    is_vector: Option<bool>,
 }
 
 pub const BOOLS: Shape = Shape::of(Family::Bool);
@@ -57,7 +59,7 @@ pub const SCALARS: Shape = Shape::of(Family::Any);
 
 impl Shape {
     const fn of(family: Family) -> Shape {
-        Shape { family, bits: None, min_width: 1, max_width: u32::MAX }
+        Shape { family, bits: None, min_width: 1, max_width: u32::MAX, is_vector: None }
     }
 
     pub const fn bits(self, bits: u32) -> Shape {
@@ -65,7 +67,16 @@ impl Shape {
     }
 
     pub const fn width(self, width: u32) -> Shape {
-        Shape { min_width: width, max_width: width, ..self }
+        Shape { min_width: width, max_width: width, is_vector: Some(width > 1), ..self }
+    }
+
+    pub const fn vectors(self) -> Shape {
+        Shape { is_vector: Some(true), ..self }
+    }
+
+    #[inline]
+    fn as_wide_as(self, types: &Types, model: Type) -> Shape {
+        Shape { is_vector: Some(matches!(types[model], TypeData::Vector { .. })), ..self.width(types.width(model)) }
     }
 
     pub const fn at_least(self, min_width: u32) -> Shape {
@@ -74,9 +85,9 @@ impl Shape {
 
     #[inline]
     pub fn accepts(self, types: &Types, ty: Type) -> bool {
-        let (component, width) = match &types[ty] {
-            &TypeData::Vector { element, count, .. } => (&types[element], count),
-            other => (other, 1),
+        let (component, width, is_vector) = match &types[ty] {
+            &TypeData::Vector { element, count, .. } => (&types[element], count, true),
+            other => (other, 1, false),
         };
         let &TypeData::Scalar(scalar) = component else { return false };
         let is_of_family = match self.family {
@@ -89,6 +100,7 @@ impl Shape {
         is_of_family
             && self.bits.is_none_or(|bits| bits == scalar.bits())
             && (self.min_width..=self.max_width).contains(&width)
+            && self.is_vector != Some(!is_vector)
     }
 }
 
@@ -103,6 +115,8 @@ impl Display for Shape {
         };
         let noun = self.bits.map_or_else(|| family.to_string(), |bits| format!("{bits}-bit {family}"));
         match (self.min_width, self.max_width) {
+            (1, 1) if self.is_vector == Some(true) => write!(f, "a vector of one {noun}"),
+            (1, _) if self.is_vector == Some(true) => write!(f, "a vector of {noun}s"),
             (1, 1) => f.write_str(&with_article(&noun)),
             (1, _) => write!(f, "{} or a vector of them", with_article(&noun)),
             (min, max) if min == max => write!(f, "a vector of {min} {noun}s"),
@@ -234,10 +248,10 @@ impl<'a> Inst<'a> {
             }
             Rule::Scope => INTS.bits(32).width(1),
             Rule::Is(shape) => shape,
-            Rule::AsWide(shape, other) => shape.width(types.width(self.type_of(other))),
+            Rule::AsWide(shape, other) => shape.as_wide_as(types, self.type_of(other)),
             Rule::IntsLike(other) => {
                 let model = self.type_of(other);
-                INTS.width(types.width(model)).bits(types.scalar_of(model).map_or(0, Scalar::bits))
+                INTS.as_wide_as(types, model).bits(types.scalar_of(model).map_or(0, Scalar::bits))
             }
             Rule::MadeOf(shape, other) => {
                 return self.expect_made_of(subject, found, shape, types.component(self.type_of(other)));
