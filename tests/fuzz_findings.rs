@@ -49,6 +49,7 @@ fn ir_text_holds_only_what_a_frontend_could_make() {
         let input = format!("global %g: ptr<Input, u32> = Variable [`BuiltIn SubgroupSize~{decoration}`]");
         global(&format!("spec %s: u32 = SpecConstant 1\n{input}"), "does not have the operands");
     }
+    global("spec %s: f32 = SpecConstant 1.0\nspec %t: `f32 = FNegate~void = PtrCastToGeneric` %s", "a value");
     global("memory_model `GLSL450~OpenCL`", "no memory model OpenCL");
     global("capability `1~77777`", "no capability 77777");
     global("spec %s: bool = SpecConstantTrue [`SpecId 0~BuiltIn Position`]", "can be a built-in");

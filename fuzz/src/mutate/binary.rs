@@ -98,7 +98,8 @@ pub fn mutate(original: &[u8], donor: &[u8], rng: &mut Rng) -> Option<Vec<u8>> {
 fn similar_op(old: &OpInfo, rng: &mut Rng) -> Option<Op> {
     let keeps_class = rng.bool();
     let is_similar = |new: &&OpInfo| {
-        (new.yields, new.operands().len()) == (old.yields, old.operands().len()) && (!keeps_class || new.class == old.class)
+        (new.yields, new.operands().len()) == (old.yields, old.operands().len())
+            && (!keeps_class || new.class == old.class)
     };
     any(Op::all().filter(is_similar), rng).map(|new| new.op)
 }

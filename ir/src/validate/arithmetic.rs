@@ -67,7 +67,7 @@ fn check_irregular(inst: &Inst) -> Result<()> {
             let factor = if inst.literals.is_empty() { Is(INTS.vectors()) } else { INT32 };
             inst.signature(INT, &[factor, IntsLike(FIRST), SAME])
         }
-        _ => Ok(()),
+        _ => inst.expect(RESULT, ANY),
     }
 }
 
@@ -140,7 +140,7 @@ mod tests {
         check("%r: bool = All `%b2~%b`", "a vector of booleans");
         check("%r: f32 = DPdx `%f~%f2`", "the first operand is a vector of 2");
         check("%r: `$Words~$Pair` = IAddCarry %u, %u", "a member of the result is a 32-bit float");
-        check("%r: i32 = SDot %u, %u`, PackedVectorFormat4x8Bit~`", "a vector of at least 2 integers");
+        check("%r: i32 = SDot %u, %u`, PackedVectorFormat4x8Bit~`", "a vector of integers");
     }
 
     #[test]

@@ -2,8 +2,10 @@
 
 use super::rules::Rule::{Is, SameAs};
 use super::rules::*;
-use crate::spirv::StorageClass;
-use crate::{Contents, Length, MatrixLayout, MemoryOperands, Op, Place, Result, Type, TypeData, Types, invalid};
+use crate::spirv::{MemoryAccess, StorageClass};
+use crate::{
+    Contents, Length, MatrixLayout, MemoryOperands, Op, Place, Result, Type, TypeData, Types, invalid, unsupported,
+};
 
 pub fn check(inst: &Inst) -> Result<()> {
     match inst.op {
@@ -69,6 +71,10 @@ fn check_copy(inst: &Inst) -> Result<()> {
 fn check_operands(inst: &Inst, accesses: &[MemoryOperands], first_scope: usize) -> Result<()> {
     let is_aligned = accesses.iter().all(|access| access.alignment.is_none_or(u32::is_power_of_two));
     inst.require(is_aligned, "an alignment must be a power of two")?;
+    let of_aliases = MemoryAccess::AliasScopeINTELMask | MemoryAccess::NoAliasINTELMask;
+    if accesses.iter().any(|access| access.mask.intersects(of_aliases)) {
+        return Err(unsupported!(inst.span, "the alias scopes of OpenCL are not supported"));
+    }
     inst.expect_rest(first_scope, SCOPE)
 }
 
@@ -186,6 +192,7 @@ mod tests {
         check("Store `%local~%input`, %f", "writes to Input memory");
         check("Store %shared, %u, MakePointerAvailable, `2u32~%f`", "the third operand");
         check("Store %address, %u, Aligned, `4~6`", "a power of two");
+        check("Store %shared, %u, `MakePointerAvailable~AliasScopeINTELMask`, 2u32", "alias scopes");
         check("CopyMemory %local, `%input~%shared`", "the source is a 32-bit unsigned integer");
         check("`%r: u32 = Undef~%r: plain<$Buffer> = Load %buffer`", "element by element");
     }
