@@ -75,6 +75,14 @@ mod tests {
     }
 
     #[test]
+    fn a_variable_that_moves_leaves_the_interface_of_an_entry_point_that_only_lists_it() {
+        let functions = "entry GLCompute @other size(1u32, 1u32, 1u32) interface(%v)
+            fn @main() { %0: vec2<u32> = Load %v; return }
+            fn @other() { return }";
+        check(functions, false, true);
+    }
+
+    #[test]
     fn a_variable_that_a_callee_uses_stays() {
         check(
             "fn @g() { %0: vec2<u32> = Load %v; return }
